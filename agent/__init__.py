@@ -1,0 +1,1 @@
+"""The triage agent: an MCP client that reaches data only through the servers."""

@@ -1,0 +1,1 @@
+"""Gathers the evidence for one ticket, with no model."""

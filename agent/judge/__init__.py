@@ -1,0 +1,1 @@
+"""Turns evidence into findings: rules first, then a model if one is named."""

@@ -1,0 +1,91 @@
+"""The report. Its JSON form is a contract: fields may be added, never renamed or removed."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from servers.git.schema import Fix, Location, Revision, Suspect
+from servers.sentry.schema import Issue
+from servers.text.schema import ParsedError
+from servers.zendesk.schema import Unread
+
+Kind = Literal["bug", "feature", "question", "other"]
+Priority = Literal["low", "normal", "high", "urgent"]
+Verdict = Literal["not_a_bug", "already_fixed", "regression", "known_issue", "new_bug", "needs_info"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class TicketHeader(Part):
+    id: str
+    subject: str = ""
+    url: str | None = None
+
+
+class SimilarTicket(Part):
+    id: str
+    subject: str
+    score: float
+    status: str
+    strong: bool
+
+
+class Citation(Part):
+    id: str
+    server: str
+    tool: str
+    excerpt: str
+
+
+class Problem(Part):
+    server: str
+    message: str
+
+
+class Usage(Part):
+    model: str = "none"
+    model_turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    tool_calls: int = 0
+    seconds: float = 0
+
+
+class Report(Part):
+    """The triage of one ticket. Lists are best first. When `status` is failed, only `problems` says anything."""
+
+    schema_version: Literal[1] = 1
+    ticket: TicketHeader
+    status: Literal["complete", "partial", "failed"]
+    kind: Kind = "other"
+    priority: Priority = "normal"
+    priority_reasons: list[str] = []
+    verdict: Verdict = "needs_info"
+    summary: str = ""
+    root_cause: str | None = Field(None, description="A model's explanation.")
+    suggested_fix: str | None = Field(None, description="A model's suggestion, in words.")
+    next_steps: list[str] = []
+    draft_reply: str = Field("", description="For a person to review. It is never sent.")
+    errors: list[ParsedError] = []
+    sentry_issues: list[Issue] = []
+    similar_tickets: list[SimilarTicket] = []
+    revisions: list[Revision] = []
+    locations: list[Location] = []
+    suspect_commits: list[Suspect] = []
+    fixed_by: Fix | None = None
+    owners: list[str] = []
+    flags: list[str] = []
+    evidence: list[Citation] = []
+    cites: dict[str, list[str]] = Field({}, description="For each field, the ids of the evidence behind it.")
+    unread: list[Unread] = Field([], description="Attachments that were not read, and why.")
+    sources_off: list[str] = Field([], description="Sources that are not configured.")
+    gaps: list[str] = Field([], description="What could not be told or was dropped, though nothing failed.")
+    problems: list[Problem] = []
+    note: Literal["posted", "already_posted", "declined", "failed"] | None = Field(None, description="With --post.")
+    usage: Usage = Field(default_factory=Usage)
+
+    def with_problem(self, server: str, message: str) -> "Report":
+        problems = [*self.problems, Problem(server=server, message=message)]
+        return self.model_copy(update={"status": "partial", "problems": problems})

@@ -1,0 +1,1 @@
+"""Benchmarks: each module measures one job beside a baseline, in the same run."""

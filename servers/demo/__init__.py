@@ -1,0 +1,1 @@
+"""An invented product with tickets, Sentry events and a Git history."""

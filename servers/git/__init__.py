@@ -1,0 +1,1 @@
+"""Read-only access to Git repositories, and the search for a fault in them."""

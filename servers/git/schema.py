@@ -1,0 +1,193 @@
+"""The Git server's tools and what they return."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from servers.schema import Call, R, Result, Role
+from servers.text.schema import Frame
+
+
+class Revision(Result):
+    """The revision that the customer is taken to run, in one repository."""
+
+    repo: str
+    sha: str
+    name: str  # a tag, or what the caller typed, or "HEAD"
+    chosen_by: Literal["caller", "sentry", "ticket", "default"]
+    head_date: str
+
+
+class Excerpt(Result):
+    start: int  # the number of the first line
+    text: str
+
+
+class Location(Result):
+    repo: str
+    path: str
+    function: str | None = None
+    line: int | None = None
+    confidence: float
+    reasons: list[str] = []
+    code: Excerpt | None = None  # for the best few only
+
+
+class Located(Result):
+    revisions: list[Revision]
+    locations: list[Location] = []
+    owners: list[str] = []
+
+
+class Commit(Result):
+    repo: str
+    sha: str
+    subject: str
+    author: str
+    date: str
+
+
+class Suspect(Commit):
+    confidence: float
+    reasons: list[str] = []
+    release: str | None = None  # the first release that holds it
+
+
+class Fix(Commit):
+    release: str | None = None  # None while no release holds it
+    reasons: list[str] = []
+
+
+class Culprits(Result):
+    suspects: list[Suspect] = []
+    fixed_by: Fix | None = None
+    last_good: str | None = None  # the tag that the search for suspects began after
+    notes: list[str] = []  # gaps, such as a shallow clone's missing history, and how to close them
+
+
+class Match(Result):
+    repo: str
+    path: str
+    line: int
+    text: str
+
+
+class Matches(Result):
+    matches: list[Match] = []
+    more: str | None = None
+
+
+class FileLines(Result):
+    repo: str
+    path: str
+    sha: str
+    total_lines: int
+    code: Excerpt
+    more: str | None = None
+
+
+class BlamedLines(Result):
+    sha: str
+    code: Excerpt
+
+
+class Blamed(Result):
+    path: str
+    lines: list[BlamedLines] = []
+    commits: list[Commit] = []
+    more: str | None = None
+
+
+class Commits(Result):
+    commits: list[Commit] = []
+    more: str | None = None
+
+
+class CommitDetail(Commit):
+    body: str = ""
+    files: list[str] = []
+    diff: str = ""
+    more: str | None = None
+
+
+class GitCall(Call[R]):
+    server: ClassVar[Role] = "git"
+    seconds: ClassVar[float] = 14  # with Sentry's 12, two dead sources still leave a report within 30 s
+
+
+class FaultCall(GitCall[R]):
+    title: str
+    report: str = ""
+    frames: list[Frame] = Field([], description="Not already in report; innermost first")
+    revs: list[str] = Field([], description="What the customer runs: REV or REPO=REV")
+    release: str | None = Field(None, description="Sentry release of the customer's event")
+
+
+class LocateFault(FaultCall[Located]):
+    """Rank the files and functions behind a bug report or feature request, with reasons, code and owners."""
+
+    tool = "locate_fault"
+
+    limit: int = Field(10, ge=1)
+
+
+class FindCommits(FaultCall[Culprits]):
+    """Find the commits that may have caused a reported bug, and any later commit and release that fix it."""
+
+    tool = "find_commits"
+
+    first_bad: str | None = Field(None, description="First release with the error")
+
+
+class RepoCall(GitCall[R]):
+    repo: str | None = None
+    rev: str | None = None
+
+
+class SearchCode(RepoCall[Matches]):
+    """Find lines that hold a plain-text query, at rev (default HEAD), under path if given."""
+
+    tool = "search_code"
+
+    query: str
+    path: str | None = None
+    limit: int = Field(20, ge=1)
+
+
+class ReadFile(RepoCall[FileLines]):
+    """Read lines start to end of a file at rev. Name repo when there are several."""
+
+    tool = "read_file"
+
+    path: str
+    start: int = Field(1, ge=1)
+    end: int | None = None
+
+
+class Blame(RepoCall[Blamed]):
+    """Show the commit that last changed each line, looking through formatting commits."""
+
+    tool = "blame"
+
+    path: str
+    start: int = Field(1, ge=1)
+    end: int | None = None
+
+
+class History(RepoCall[Commits]):
+    """List commits up to rev, newest first: those that touch path, follow since (a revision) or mention query."""
+
+    tool = "history"
+
+    path: str | None = None
+    since: str | None = None
+    query: str | None = None
+    limit: int = Field(20, ge=1)
+
+
+class ShowCommit(RepoCall[CommitDetail]):
+    """Show the message and diff of the commit rev, for one path if given."""
+
+    tool = "show_commit"
+
+    path: str | None = None

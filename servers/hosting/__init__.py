@@ -1,0 +1,1 @@
+"""What the three servers share: MCP, transports, authentication, audit and upstream HTTP."""

@@ -1,0 +1,1 @@
+"""Pure functions over text: redaction, stack traces, versions and search terms."""

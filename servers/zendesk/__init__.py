@@ -1,0 +1,1 @@
+"""Tickets, from Zendesk's REST API, a SQLite database or files."""

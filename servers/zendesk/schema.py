@@ -1,0 +1,152 @@
+"""The Zendesk server's tools and what they return."""
+
+from datetime import datetime
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from servers.schema import Call, Illustrated, R, Result, Role
+from servers.text.schema import ParsedError
+
+FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
+
+
+class Comment(Result):
+    by: str  # a role and a number that is stable within the ticket, such as "requester" or "agent 2"
+    at: str
+    text: str
+    private: bool = False
+
+
+class Attachment(Result):
+    id: int
+    name: str
+    size: int = 0
+    private: bool = False
+
+
+class Link(Result):
+    relation: Literal["merged_into", "merged_from", "follow_up_of", "followed_up_by", "problem"]
+    ticket_id: int
+
+
+class Ticket(Result):
+    id: int
+    subject: str
+    status: str
+    url: str | None = None
+    created_at: datetime | None = None
+    type: str | None = None
+    priority: str | None = None
+    tags: list[str] = []
+    fields: dict[str, str] = {}
+    requester_id: int | None = None
+    organization_id: int | None = None
+    links: list[Link] = []
+    comments: list[Comment] = []
+    more: str | None = None  # what was left out, and how to get it
+    # The rest comes from the whole thread, whichever page is shown.
+    last_comment_id: int | None = None
+    attachments: list[Attachment] = []
+    errors: list[ParsedError] = []
+    sentry_refs: list[str] = []
+    highlights: list[Comment] = []  # lines on versions and impact, from comments that are not on this page
+    flags: list[str] = []
+
+
+class TicketHit(Result):
+    id: int
+    subject: str
+    status: str
+    created_at: datetime | None = None
+    score: float = 0  # 0 to 1, when searching with `like`
+    strong: bool = False  # very likely the same fault
+
+
+class TicketHits(Result):
+    tickets: list[TicketHit] = []
+    more: str | None = None
+
+
+class LogGroup(Result):
+    message: str
+    count: int
+    member: str | None = None
+    line: int | None = None
+    first: str | None = None
+    last: str | None = None
+
+
+class Unread(Result):
+    name: str
+    reason: str
+
+
+class AttachmentDigest(Illustrated):
+    name: str
+    members: list[str] = []
+    groups: list[LogGroup] = []
+    errors: list[ParsedError] = []
+    versions: list[str] = []  # the lines that state them
+    sentry_refs: list[str] = []
+    lines: list[str] = []  # when searching or reading by line
+    unread: list[Unread] = []
+    flags: list[str] = []
+    more: str | None = None
+
+
+class NoteOutcome(Result):
+    posted: bool  # false when the ticket already has this note
+    detail: str
+
+
+class ZendeskCall(Call[R]):
+    server: ClassVar[Role] = "zendesk"
+    seconds: ClassVar[float] = 25
+
+
+class GetTicket(ZendeskCall[Ticket]):
+    """Read a ticket: its cleaned, redacted thread, with the errors and attachments found anywhere in it."""
+
+    tool = "get_ticket"
+
+    ticket_id: int
+    page: int = Field(1, ge=1)
+
+
+class SearchTickets(ZendeskCall[TicketHits]):
+    """Search tickets by words, or status:open and the like. To find duplicates of a report, give its subject as
+    query and its text as like."""
+
+    tool = "search_tickets"
+
+    query: str
+    limit: int = Field(10, ge=1)
+    like: str | None = None
+    page: int = Field(1, ge=1)
+
+
+class ReadAttachment(ZendeskCall[AttachmentDigest]):
+    """Digest an attachment or archive: members, grouped errors, traces, versions. Or give search (plain text) or
+    line to see lines, of one member if named."""
+
+    tool = "read_attachment"
+
+    ticket_id: int
+    attachment_id: int
+    member: str | None = None
+    search: str | None = None
+    line: int | None = Field(None, ge=1)
+
+
+class AddInternalNote(ZendeskCall[NoteOutcome]):
+    """Add one private, plain-text note. Repeating it adds nothing until the ticket has a newer comment than
+    last_comment_id."""
+
+    tool = "add_internal_note"
+    writes = True
+
+    ticket_id: int
+    note: str
+    last_comment_id: int | None = None
+    partial: bool = False

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def no_real_accounts(monkeypatch, shared_cache):
+    """No test may reach an account, a model or a cache that the developer's shell names."""
+    for name in list(os.environ):
+        if name.startswith(("ZENDESK_", "SENTRY_", "TRIAGE_", "ANTHROPIC_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TRIAGE_CACHE_DIR", str(shared_cache))
