@@ -1,0 +1,50 @@
+"""Search terms: the words of prose and of identifiers, in one form."""
+
+import re
+from functools import lru_cache
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being but by can could did do does
+    doing for from had has have having he hello her here hi him his how i if in into is it its just me my no nor not of
+    on once only or other our ours out over own please regards same she should so some such than thank thanks that the
+    their them then there these they this those through to too under until up us very was we were what when where which
+    while who why will with would you your""".split()  # noqa: SIM905
+)
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts written without spaces, searched as pairs of characters
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+LONGEST_WORD = 64  # anything longer is encoded data
+
+
+def terms(text: str) -> list[str]:
+    """Lower-cased and stemmed, without stop words. `parseHTTPDates` gives itself, then parse, http and date."""
+    return [term for word in _WORD.findall(text) for term in word_terms(word)]
+
+
+@lru_cache(maxsize=1 << 17)
+def word_terms(word: str) -> tuple[str, ...]:
+    if _UNSPACED_START.match(word):
+        return tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
+    if len(word) > LONGEST_WORD:
+        return ()
+    parts = [part.lower() for part in (_PART.findall(word) if word.isascii() else word.split("_"))]
+    stems = [stem(part) for part in parts if len(part) > 1 and part not in STOP_WORDS]
+    return (word.strip("_").lower(), *stems) if len(parts) > 1 else tuple(stems)
+
+
+def stem(word: str) -> str:
+    """Joins a word's inflections (parse, parses, parsed, parsing) and no more, as derived words differ in code."""
+    if len(word) <= 3:
+        return word
+    if word.endswith(("ies", "ied")):
+        return word[:-3] + "y"
+    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-1]
+    for suffix in ("ing", "ed"):
+        root = word.removesuffix(suffix)
+        if root != word and len(root) > 2 and any(vowel in root for vowel in "aeiouy"):
+            word = root[:-1] if len(root) > 3 and root[-1] == root[-2] and root[-1] not in "lsz" else root
+            break
+    return word[:-1] if len(word) > 3 and word.endswith("e") else word
