@@ -1,0 +1,38 @@
+"""Text as a reader sees it, so that nothing can hide from redaction or speak only to a model."""
+
+import re
+import unicodedata
+
+_CONTROL = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
+_ZERO_WIDTH = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200d\u2060-\u2065\u206a-\u206f\u3164\ufeff\uffa0"
+_SELECTORS = r"\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_TAGS = r"\U000e0000-\U000e007f"
+_LAYOUT = r"\xad\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+
+# A terminal's escape sequence goes whole, or "[31m" would be left in the text.
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0B])")
+_INVISIBLE = re.compile(rf"[{_CONTROL}{_ZERO_WIDTH}{_LAYOUT}\ufe00-\ufe0f\ud800-\udfff\U000e0000-\U000e0fff]+")
+_ASCII_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
+_LINE_END = re.compile("\r+\n?|[\u2028\u2029]")
+_FLAG_EMOJI = re.compile(rf"\U0001f3f4[{_TAGS}]{{4,6}}\U000e007f")
+_HIDDEN = re.compile(
+    rf"[{_TAGS}\u202d\u202e]|[{_SELECTORS}]{{3}}|[{_ZERO_WIDTH}]{{8}}|[A-Za-z0-9][{_ZERO_WIDTH}]{{1,7}}[A-Za-z0-9]"
+)
+
+
+def visible(text: str) -> str:
+    """NFKC, with \\n for every line end, and without colours, invisible or control characters or lone surrogates."""
+    if text.isascii():
+        plain = text.encode()
+        if len(plain.translate(None, _ASCII_CONTROLS)) == len(plain):
+            return text
+    text = _INVISIBLE.sub("", _ESCAPE.sub("", text.replace("\r\n", "\n")))
+    return unicodedata.normalize("NFKC", _LINE_END.sub("\n", text))
+
+
+def has_hidden(text: str) -> bool:
+    """Whether invisible characters could carry a message, reverse the text or split a word.
+
+    Those of emoji, of right-to-left scripts and of a byte-order mark are ordinary writing, and do not count.
+    """
+    return not text.isascii() and bool(_HIDDEN.search(_FLAG_EMOJI.sub("", text)))
