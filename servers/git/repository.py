@@ -1,0 +1,258 @@
+"""The only place that runs git. It reads objects, never the work tree, and no setting in a repository runs a program."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from servers.errors import ConfigError, SourceError
+from servers.git.memo import Memo
+from servers.git.withheld import is_withheld
+from servers.hosting.deadline import still_working
+
+OPEN_SECONDS = 10
+PIPE_BYTES = 1 << 20
+FEW_OBJECTS = 32  # more get a process of their own, so that small questions do not queue behind an index
+
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "color.ui": "never",
+    "diff.orderFile": os.devnull,
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.follow": "false",
+    "log.showRoot": "true",
+    "log.showSignature": "false",
+}
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # stops a partial clone's fetch in versions that predate GIT_NO_LAZY_FETCH
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_FLUSH": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+    "GIT_CONFIG_COUNT": str(len(_SETTINGS)),
+    **{f"GIT_CONFIG_KEY_{number}": key for number, key in enumerate(_SETTINGS)},
+    **{f"GIT_CONFIG_VALUE_{number}": value for number, value in enumerate(_SETTINGS.values())},
+}
+_NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv")
+_SAFE_OPTIONS = {
+    "blame": ("--no-textconv", "--no-ignore-revs-file"),
+    "diff-tree": _NO_DIFF_PROGRAMS,
+    "log": _NO_DIFF_PROGRAMS,
+}
+# Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
+_REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
+
+
+class TreeEntry(NamedTuple):
+    path: str
+    oid: str
+    size: int
+
+
+class GitObject(NamedTuple):
+    oid: str
+    kind: str
+    content: bytes
+
+
+def decode(output: bytes) -> str:
+    return output.decode("utf-8-sig", "replace")
+
+
+class Repository:
+    def __init__(self, name: str, path: Path, env: Mapping[str, str]) -> None:
+        """Raises ConfigError unless `path` is the top of a repository, bare or not, that has a commit."""
+        self.name = name
+        self.path = path
+        program = shutil.which("git", path=env.get("PATH"))
+        if not program:
+            raise ConfigError("The git program was not found. Install Git and put it on PATH.")
+        self._git_dir = _git_dir(path)
+        # Naming the directory skips git's check of its owner, which a CI job or a container would fail.
+        self._git = (os.fspath(Path(program).absolute()), f"--git-dir={self._git_dir}")
+        self._env = _ENVIRONMENT | {key: env[key] for key in ("PATH", "SYSTEMROOT") if key in env}
+        self.common_dir = self._check()  # shared by all of a repository's work trees
+        self._reader: asyncio.subprocess.Process | None = None
+        self._reader_lock = asyncio.Lock()
+        self._trees: Memo[list[TreeEntry]] = Memo(4)
+
+    def _check(self) -> Path:
+        command = (*self._git, "rev-parse", "--git-common-dir", "--quiet", "--verify", "HEAD^{commit}")
+        try:
+            done = subprocess.run(
+                command, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, timeout=OPEN_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise ConfigError(f"git did not run on {self.path} ({type(error).__name__}). Check both.") from None
+        if not done.stdout:
+            raise ConfigError(f"git cannot read {self.path} ({_complaint(done.stderr)}). Repair it or clone it again.")
+        if done.returncode:
+            raise ConfigError(f"{self.path} has no commits on its current branch. Commit, or point HEAD at a branch.")
+        return Path(os.fsdecode(done.stdout.splitlines()[0])).resolve()
+
+    async def run(self, command: str, *args: str, stdin: bytes = b"", limit: int | None = None) -> bytes:
+        """A git command's output. With `limit`, git is stopped once it has written more bytes than that.
+
+        Pass revisions as SHAs, from `resolve`, and paths after "--".
+        """
+        output = bytearray()
+        async with self._process(command, *_SAFE_OPTIONS.get(command, ()), *args) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(stdin)
+            process.stdin.close()
+            while chunk := await process.stdout.read(PIPE_BYTES):
+                output += chunk
+                still_working()
+                if limit is not None and len(output) > limit:
+                    return bytes(output)
+            complaint = await process.stderr.read()
+            if await process.wait():
+                raise self._failure(command, complaint)
+        return bytes(output)
+
+    async def resolve(self, rev: str) -> str:
+        """The SHA of the commit that `rev` names now. Raises SourceError."""
+        if not _REVISION.fullmatch(rev):
+            raise SourceError("invalid", f"{rev[:80]!r} is not a revision. Give a tag, a branch or a commit SHA.")
+        # A fresh clone has only its default branch; the others are under the remote's name.
+        for name in (rev, f"refs/remotes/origin/{rev}"):
+            if found := await self.read_object(f"{name}^{{commit}}"):
+                return found.oid
+        fetch = "git fetch --unshallow --tags" if self.shallow_commits() else "git fetch --tags"
+        raise SourceError("not_found", f"{self.name} has no revision {rev!r}. Check its spelling, or run `{fetch}`.")
+
+    async def tree(self, sha: str) -> list[TreeEntry]:
+        """The regular files of a commit, in path order: no symbolic links, submodules or withheld files."""
+
+        async def list_files() -> list[TreeEntry]:
+            files = []
+            for row in decode(await self.run("ls-tree", "-r", "-l", "-z", "--full-tree", sha)).split("\0")[:-1]:
+                details, _, path = row.partition("\t")
+                mode, _, oid, size = details.split()
+                if mode.startswith("100") and size.isdigit() and not is_withheld(path):
+                    files.append(TreeEntry(path, oid, int(size)))
+            return files
+
+        return await self._trees.get(sha, list_files)
+
+    async def read_blobs(self, oids: Sequence[str]) -> list[bytes]:
+        """The contents, in the order asked. All are held in memory, so ask for a large tree in parts."""
+        return [found.content if found else b"" for found in await self.read_objects(oids)]
+
+    async def read_file(self, sha: str, path: str) -> bytes | None:
+        """None if the commit has no such file, or it is withheld."""
+        found = None if is_withheld(path) or re.search("[\n\r\0]", path) else await self.read_object(f"{sha}:{path}")
+        return found.content if found and found.kind == "blob" else None
+
+    async def read_object(self, name: str) -> GitObject | None:
+        return (await self.read_objects([name]))[0]
+
+    async def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
+        if len(names) > FEW_OBJECTS:
+            async with self._process("cat-file", "--batch") as process:
+                return await self._ask(process, names)
+        async with self._reader_lock:
+            if not self._reader or self._reader.returncode is not None:
+                self._reader = await self._start("cat-file", "--batch")
+            try:
+                return await self._ask(self._reader, names)
+            except BaseException:  # half an answer is still in the pipe
+                await self.close()
+                raise
+
+    async def _ask(self, process: asyncio.subprocess.Process, names: Sequence[str]) -> list[GitObject | None]:
+        assert process.stdin and process.stdout and process.stderr
+        process.stdin.write("".join(f"{name}\n" for name in names).encode(errors="replace"))
+        objects: list[GitObject | None] = []
+        try:
+            for _ in names:
+                header = (await process.stdout.readuntil()).split()
+                if header[-1].isdigit():
+                    content = await process.stdout.readexactly(int(header[2]) + 1)
+                    objects.append(GitObject(header[0].decode(), header[1].decode(), content[:-1]))
+                    still_working()
+                else:
+                    objects.append(None)
+        except asyncio.IncompleteReadError:
+            raise self._failure("cat-file", await process.stderr.read()) from None
+        return objects
+
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks. Empty for a full clone."""
+        try:
+            return frozenset((self.common_dir / "shallow").read_text().split())
+        except FileNotFoundError:
+            return frozenset()
+
+    async def close(self) -> None:
+        """Ends the reading process. A later question starts another."""
+        reader, self._reader = self._reader, None
+        if reader:
+            await _stop(reader)
+
+    async def _start(self, *args: str) -> asyncio.subprocess.Process:
+        pipe = subprocess.PIPE
+        try:
+            return await asyncio.create_subprocess_exec(
+                *self._git, *args, cwd=self.common_dir, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe,
+                limit=PIPE_BYTES,
+            )  # fmt: skip
+        except OSError as error:
+            advice = "Check that the repository is still there."
+            raise SourceError("unavailable", f"git did not start in {self.name} ({error.strerror}). {advice}") from None
+
+    @asynccontextmanager
+    async def _process(self, *args: str) -> AsyncIterator[asyncio.subprocess.Process]:
+        process = await self._start(*args)
+        try:
+            yield process
+        finally:
+            await _stop(process)
+
+    def _failure(self, command: str, stderr: bytes) -> SourceError:
+        if b"promisor" in stderr or b"lazy fetch" in stderr:
+            advice = "Clone it again without --filter."
+            return SourceError("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
+        advice = "Check the repository with `git fsck`."
+        return SourceError("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
+
+
+def _git_dir(path: Path) -> Path:
+    """Only the top of a repository is accepted: a folder inside one would expose more than was named."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is unreadable)
+        raise ConfigError(f"{path} is not a folder. Give the path of a Git repository on this machine.")
+    top = path.resolve()
+    if not os.access(top, os.R_OK | os.X_OK):
+        raise ConfigError(f"{path} cannot be read by this user. Grant read access to it.")
+    if (top / ".git").exists():
+        return top / ".git"
+    if (top / "HEAD").is_file() and (top / "objects").is_dir():
+        return top
+    if outer := next((parent for parent in top.parents if (parent / ".git").exists()), None):
+        raise ConfigError(f"{path} is not a Git repository, but a folder inside one. Give its top folder: {outer}")
+    raise ConfigError(f"{path} is not a Git repository. Give the path of a clone, bare or not.")
+
+
+def _complaint(stderr: bytes) -> str:
+    return (decode(stderr).strip().splitlines() or ["no message"])[-1].removeprefix("fatal: ")[:200]
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            process.kill()
+    assert process.stdin
+    process.stdin.close()
+    await process.communicate()  # the pipes close only once they are drained

@@ -1,0 +1,152 @@
+"""Reads the product's versions out of a report, as people type them, and leaves the platform's alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal, NamedTuple
+
+READ_CHARACTERS = 100_000
+CONTEXT_CHARACTERS = 70
+
+Role = Literal["current", "good", "first_bad", "ignored"]
+
+_VERSION = r"""(?<![\w.$€£/])(?P<v>v\.?)?
+    (?P<number>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)\.?\d{0,14}(?![a-z]))?)
+    (?![\w%]|\.\d)(?!\ ?(?:[kmgt]i?b|ms|sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|percent|%|[mg]hz|usd|eur|[ap]m)\b)"""
+_PLATFORMS = """
+    aarch64 alpine android apache arch babel bash brave bun cargo centos chrome chromium clang cmake conda cpython curl
+    darwin debian deno docker dotnet edg edge electron excel fedora firefox g++ gcc gecko git glibc go golang gradle
+    http https ios ipados iphone ipython java javac jdk jre jvm kernel kotlin kubernetes linux mac macos macosx mariadb
+    maven mint mojave monterey mozilla msvc mysql net nginx node nodejs npm numpy openjdk openssl opera os osx outlook
+    pandas perl php pip platform postgres postgresql pypy python rails react redis rhel ruby rust rustc safari scipy
+    sequoia sonoma sqlite ssl tls tomcat typescript ubuntu ventura webkit webpack win windows x xcode yarn zsh browser
+    """
+_FILLER = r"(?:\W|_|\b(?:version|ver|release|build|is|was|of|the|a|an|our|your|my)\b)*"
+_CUES: dict[str, str] = {
+    "label": r"\b(?:version|ver|release|build)\b[^.\d]{0,40}$",
+    "running": rf"\b(?:on|running|run|using|use|with|in|at|installed|have|affects?){_FILLER}$",
+    "upgraded_to": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went)\w*\b.{{0,45}}\b(?:to|onto){_FILLER}$",
+    "upgraded_from": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went|coming|regress)\w*\b.{{0,30}}\bfrom{_FILLER}$",
+    "went_back": rf"\b(?:downgrad\w+|roll\w* ?back|revert\w*|go\w* back|went back|pinn\w+)\b.{{0,30}}\bto{_FILLER}$",
+    "began": rf"\b(?:since|start\w* (?:in|with|from|at)|as of|introduced (?:in|with)|broke (?:in|with)|after|"
+    rf"regress\w* in|before|prior to|until){_FILLER}$",
+    "worked": r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|pass(?:es|ed)|correct(?:ly)?)\b",
+    "failed": r"\b(?:fail\w*|br(?:eak|oke)\w*|crash\w*|errors?|bugs?|issues?|problems?|happen\w*|occur\w*|reproduc\w+|"
+    r"wrong|raises?|throws?|hangs?)\b",
+    "negated": r"(?:\b(?:not|no|never|nothing|stopp?\w*|cannot|without)\b|n['\u2019]t\b|\b(?:doesnt|didnt|dont)\b)",
+    "not_theirs": r"\b(?:(?:fix\w*|resolved|planned|deprecated|removed|added|available) (?:in|for)|should (?:we|i)|"
+    r"(?:plan\w*|going|want|like|need|about|unable|n['\u2019]t|cannot|not) (?:yet |to )?(?:upgrad|updat|mov)\w*)\b[^\d]{0,25}$",
+    "clause_end": r"[.!?;](?:\s|$)|\n|,\s|\s(?:but|and|while|whereas|however|though|although)\s",
+    "transition": r"\s*(?:to|-+>|=>|→)\s*\w{0,20}\s*",
+    "used_to_work": r"\b(?:used to (?:work|be (?:able|fine|possible))|(?:a|this|possible|likely) regression|"
+    r"regression (?:in|from|since|between|introduced)|^\W*regression|stopped working|no longer works?|"
+    r"(?:worked|was working|were working|was fine)\b[^.\n]{0,40}\b(?:before|previously|until|earlier|yesterday|"
+    r"last (?:week|month|release|version)|(?:previous|older|old|prior) (?:version|release))|previously worked|"
+    r"(?:since|after) (?:(?:we|i|the|our|your|last|latest|recent|an?) )*(?:upgrad|update\b|updated to|updating to))",
+}
+
+
+@dataclass(frozen=True)
+class Versions:
+    """Each version is bare, as in 4.18.0 or 2.0rc1."""
+
+    current: str | None = None
+    last_good: str | None = None
+    first_bad: str | None = None
+    used_to_work: bool = False
+    candidates: tuple[str, ...] = field(default=(), compare=False)  # all that may be current, likeliest first
+
+
+class _Mention(NamedTuple):
+    number: str
+    role: Role
+    weight: int  # how surely it is the product's
+
+
+def read_versions(text: str, products: Iterable[str] = ()) -> Versions:
+    """`products` are the product's names, if known: a version beside one wins, and is never taken for a platform's."""
+    text = text[:READ_CHARACTERS]
+    mentions = sorted(_mentions(text, {name.lower() for name in products}), key=lambda mention: -mention.weight)
+    good = [mention.number for mention in mentions if mention.role == "good"]
+    running = [mention.number for mention in mentions if mention.role in ("current", "first_bad")]
+    candidates = tuple(dict.fromkeys(number for number in running if number not in good)) or tuple(running[:1])
+    current = next(iter(candidates), None)
+    earlier = [number for number in good if not current or _numbers(number) < _numbers(current)]
+    first_bad = next((mention.number for mention in mentions if mention.role == "first_bad"), None)
+    last_good = max(earlier, key=_numbers, default=None)
+    return Versions(current, last_good, first_bad, bool(last_good or _cue("used_to_work").search(text)), candidates)
+
+
+def mentions_version(line: str) -> bool:
+    """Whether the line gives a version, the product's or a platform's, and not just a number with a point in it."""
+    return any(
+        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or _has("label", before)
+        for match in _version().finditer(line[:READ_CHARACTERS])
+        for before in [line[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]]
+    )
+
+
+def _mentions(text: str, products: set[str]) -> Iterator[_Mention]:
+    previous_end, foreign = -CONTEXT_CHARACTERS, False
+    for match in _version().finditer(text):
+        before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]
+        after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
+        follows = _cue("transition").fullmatch(text, previous_end, match.start()) if previous_end > 0 else None
+        subject = _subject(before)
+        named = subject in products
+        foreign = (foreign if follows else subject in _platforms()) and not named
+        previous_end = match.end()
+        if foreign:
+            continue
+        before = _cue("clause_end").split(before.rstrip())[-1] + " "
+        role = "current" if follows else _role(before, _cue("clause_end").split(after)[0])
+        cues = 4 * named + 2 * _has("label", before) + bool(match["v"]) + _has("running", before)
+        weight = cues + 3 * bool(follows or _has("upgraded_to", before)) + (role != "current")
+        if weight or match["number"].count(".") == 2:
+            yield _Mention(match["number"], role, weight)
+
+
+def _role(before: str, after: str) -> Role:
+    if _has("not_theirs", before):
+        return "ignored"
+    if _has("upgraded_from", before) or _has("went_back", before):
+        return "good"
+    if _has("upgraded_to", before):
+        return "current"
+    if _has("began", before):
+        return "first_bad"
+    for words in (before, after):
+        if _has("worked", words) or _has("failed", words):
+            return "good" if _has("worked", words) != _has("negated", words) else "current"
+    return "current"
+
+
+def _subject(before: str) -> str:
+    """The word that a version belongs to: Python, in `Python version: 3.11`."""
+    words = re.findall(r"[a-z][a-z+]*", before.rstrip().rpartition("\n")[2].lower())
+    skipped = ("version", "ver", "v", "release", "is", "js", "from", "to", "server")
+    return next((word for word in reversed(words) if word not in skipped), "")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
+
+
+def _has(cue: str, words: str) -> bool:
+    return _cue(cue).search(words) is not None
+
+
+@cache
+def _cue(name: str) -> re.Pattern[str]:
+    return re.compile(_CUES[name], re.IGNORECASE)
+
+
+@cache
+def _version() -> re.Pattern[str]:
+    return re.compile(_VERSION, re.IGNORECASE | re.VERBOSE)
+
+
+@cache
+def _platforms() -> frozenset[str]:
+    return frozenset(_PLATFORMS.split())
