@@ -37,14 +37,20 @@ def load_cases(path: Path) -> list[Case]:
 
 
 @contextmanager
-def scratch_repository(clones: Path, case: Case, head: str) -> Iterator[Path]:
-    """A bare repository that borrows the clone's objects and has one ref, so that it cannot see the answer."""
+def scratch_repository(clones: Path, case: Case, head: str, *, tags: bool = False) -> Iterator[Path]:
+    """A bare repository that borrows the clone's objects and has one branch, so that it cannot see the answer.
+
+    With `tags`, it also has the clone's tags that `head` descends from.
+    """
     objects = _git(case.clone(clones), "rev-parse", "--path-format=absolute", "--git-path", "objects")
     with tempfile.TemporaryDirectory(prefix="triage-case-") as folder:
         path = Path(folder, case.repo.partition("/")[2])
         _git(Path(folder), "init", "--bare", "--template=", "--initial-branch=main", path.name)
         (path / "objects/info/alternates").write_text(f"{objects}\n")
         (path / "refs/heads/main").write_text(f"{head}\n")
+        if tags:
+            listing = _git(case.clone(clones), "tag", f"--merged={head}", "--format=%(objectname) %(refname)")
+            (path / "packed-refs").write_text(f"{listing}\n" if listing else "")
         yield path
 
 

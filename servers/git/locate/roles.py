@@ -1,0 +1,60 @@
+"""What a file is for, judged by its path."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from servers.git.locate.outline import GRAMMARS
+
+CODE_SUFFIXES = frozenset(GRAMMARS) | frozenset(
+    """rb rake php cs fs vb kt kts scala groovy swift m dart ex exs erl hs ml clj cljs lua pl pm r jl nim zig cr elm
+    vue svelte astro coffee pyx pxd sh bash zsh ps1 bat sql f f90 sol gd tcl cob pas d v asm s cls apex""".split()  # noqa: SIM905
+)
+RESOURCE_SUFFIXES = frozenset(
+    """html htm jinja jinja2 j2 erb haml slim ejs hbs mustache liquid twig tmpl tpl gohtml cshtml razor jsp heex pug
+    css scss sass less graphql gql proto prisma tf yaml yml toml ini cfg conf properties json xml""".split()  # noqa: SIM905
+)
+PROSE_SUFFIXES = frozenset({"md", "mdx", "rst", "txt", "adoc"})
+
+_GENERATED = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.yarn)/|[.-]min\.\w+$|[.-]lock\.\w+$")
+_TEST = re.compile(
+    r"(?:^|/)(?:tests|__tests__|__mocks__|testdata|e2e|cypress|\w+[._-][Tt]ests|SelfTest)/"
+    r"|^(?:test|testing|spec)/|(?:^|/)src/(?:test|\w+Test|integration-test)/|/(?:test|spec)/.*(?<!\.py)$"
+    r"|(?:^|/)(?:test_[^/]*|tests|conftest)\.py$|[._-](?:test|spec|unittest)\.\w+$|[a-z]Tests?\.\w+$"
+)
+_ASIDE = re.compile(
+    r"(?:^|/)(?:\.\w+|docs?|examples?|samples?|tutorials?|galleries|demos?|bench(?:es|marks?)?|asv_\w+|fixtures"
+    r"|vendor(?:ed)?|_vendor|third[_-]?party|extern(?:als?)?|dist|single_include)/"
+    r"|^(?:scripts?|tools|bin|ci|release|build|contrib)/|^setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$"
+)
+
+
+class Role(IntEnum):
+    CODE = 0
+    ASIDE = 1  # code beside the product: examples, tooling, copies of other projects
+    RESOURCE = 2  # templates, styles, schemas and configuration
+    TEST = 3
+    PROSE = 4
+
+    @property
+    def is_ranked(self) -> bool:
+        return self < Role.TEST
+
+
+def suffix_of(path: str) -> str:
+    return path.rpartition(".")[2].lower()
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role | None:
+    """None for a file that is not indexed."""
+    suffix = suffix_of(path)
+    if suffix in CODE_SUFFIXES:
+        if _GENERATED.search(path):
+            return None
+        return Role.TEST if _TEST.search(path) else Role.ASIDE if _ASIDE.search(path) else Role.CODE
+    if suffix in RESOURCE_SUFFIXES:
+        return None if _GENERATED.search(path) or _TEST.search(path) or _ASIDE.search(path) else Role.RESOURCE
+    if suffix in PROSE_SUFFIXES and not (_GENERATED.search(path) or _TEST.search(path)):
+        return Role.PROSE
+    return None
