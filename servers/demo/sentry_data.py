@@ -51,10 +51,12 @@ def api_records(spec: IssueSpec) -> list[dict[str, Any]]:
     error = spec.error
     if isinstance(error, str):
         error = next(iter(parse_errors(error)), ParsedError(message=error))
-    summary = {
-        "title": _plain_type(error.headline, error),
-        "type": "error" if error.type else "default",
-        "metadata": {"type": _plain_type(error.type, error), "value": error.message} if error.type else {},
+    name = (error.type or "").rpartition(".")[2]  # Sentry names an exception without its module
+    place = {"filename": error.frames[0].file, "function": error.frames[0].function} if error.frames else {}
+    summary: dict[str, Any] = {
+        "title": ParsedError(type=name, message=error.message).headline,
+        "type": "error" if name else "default",
+        "metadata": {"type": name, "value": error.message, **place} if name else {},
     }
     issue = summary | {
         "id": str(spec.id),
@@ -104,11 +106,6 @@ def _frame(frame: Frame) -> dict[str, Any]:
         "function": frame.function,
         "inApp": True,
     }
-
-
-def _plain_type(text: str | None, error: ParsedError) -> str:
-    """Sentry names an exception without its module."""
-    return (text or "")[(error.type or "").rfind(".") + 1 :]
 
 
 def _release(version: str | None) -> dict[str, str] | None:

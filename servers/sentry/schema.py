@@ -26,6 +26,7 @@ class Issue(Result):
     own_event: bool = False  # the event shown is the one that the ticket names, not merely the latest
     error: ParsedError | None = None
     matched_by: str | None = None  # why this is the ticket's issue; None in a search by words
+    more: str | None = None
 
 
 class Issues(Result):

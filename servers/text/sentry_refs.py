@@ -1,25 +1,72 @@
 """Finds what may name a Sentry issue or event in free text. Only Sentry can say whether one really does."""
 
 import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, Self
 
 import re2
 
 MOST_REFS = 20
+CONTEXT_BYTES = 48
 
-# RE2 finds the candidates, since this runs over whole logs; `re` then reads the few that there are.
-_LINK = r"https?://[\w.:-]+(?:/[\w.-]+){0,4}/issues/\d+(?:/events/[0-9a-f]{32})?"
-_HEX = r"[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_CANDIDATE = re2.compile(rf"(?i:{_LINK})|\b(?:(?i:{_HEX})|[A-Z][A-Z0-9_]+(?:-[A-Z0-9_]+)+)\b".encode())
+_EVENT_ID = r"[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_SHORT_ID = r"[A-Z0-9][A-Z0-9_-]{0,62}-[1-9A-HJKMNP-TV-Z][0-9A-HJKMNP-TV-Z]{0,5}"  # the counter is base 32
+_LINK = (
+    r"https?://(?P<host>[\w.-]+)(?::\d+)?(?P<path>(?:/[\w.-]+)*)/issues/(?P<issue>[\w-]+)"
+    r"(?:/events/(?P<event>[0-9a-f]{32}))?"
+)
+_SAYS_SENTRY = r"(?i)sentry|(?:event|error|crash|issue)[ _-]?(?:id|ref|code)|\bref(?:erence)?\b"
+_SAYS_OTHER = r"(?i)(?:md5|sum|hash|etag|digest|token|key|secret|trace|span|request|session|jira|browse)\w{0,3}\W{0,6}$"
+_STANDARD = r"(?:UTF|UCS|ISO|SHA|AES|RFC|CVE|CWE|GHSA|PEP|TLS|SSL|HTTP|GMT|UTC|BSD|L?GPL|YYYY|DD|MM|\w)-"
+_CLOUD = "sentry.io"
 
-_EVENT_ID = re.compile(_HEX, re.I)
-_SHORT_ID = re.compile(r"[A-Z][A-Z0-9_-]{1,60}-[1-9A-HJKMNP-TV-Z][0-9A-HJKMNP-TV-Z]{0,4}")
-_SAYS_SENTRY = re.compile(r"sentry|(?:event|error|crash|issue)[ _-]?(?:id|ref|code)|\bref(?:erence)?\b", re.I)
-_SAYS_OTHER = re.compile(
-    r"(?:md5|sum|hash|etag|digest|token|key|secret|trace|span|request|session)\w{0,3}\W{0,6}$", re.I
-)
-_STANDARD = re.compile(
-    r"(?:UTF|ISO|SHA|AES|RFC|CVE|CWE|GHSA|PEP|TLS|SSL|HTTP|GMT|UTC|US|X|BSD|GPL|LGPL|COVID|YYYY|DD|MM)-"
-)
+
+@dataclass(frozen=True)
+class Home:
+    """An organization, on one Sentry installation."""
+
+    site: str
+    organization: str | None
+
+    @classmethod
+    def of(cls, host: str, organization: str | None) -> Self:
+        subdomain, cloud, rest = f".{host.lower()}".rpartition(f".{_CLOUD}")
+        if not cloud or rest:
+            return cls(host.lower(), organization and organization.lower())
+        named = subdomain.strip(".").partition(".")[0]
+        return cls(_CLOUD, (organization or ("" if named in ("us", "de", "www") else named)).lower() or None)
+
+    def is_within(self, other: "Home") -> bool:
+        return self.site == other.site and self.organization in (None, other.organization)
+
+
+@dataclass(frozen=True)
+class Ref:
+    kind: Literal["link", "event id", "short id", "id"]
+    issue_id: str | None = None
+    short_id: str | None = None
+    event_id: str | None = None
+    home: Home | None = None
+
+    @property
+    def could_be_jira(self) -> bool:
+        return self.kind == "short id" and bool(re.fullmatch(r"\w+-\d+", self.short_id or ""))
+
+
+def read_ref(text: str) -> Ref | None:
+    text = text.strip().strip("#<>")[:2000]
+    if link := re.match(_LINK, text, re.I | re.A):
+        folders = link["path"].split("/")[1:]  # organizations/ORG, or the older ORG/PROJECT
+        organization = folders[-1] if "organizations" in folders else folders[-2] if len(folders) > 1 else None
+        issue = read_ref(link["issue"])
+        event_id = link["event"] and link["event"].lower()
+        return issue and Ref("link", issue.issue_id, issue.short_id, event_id, Home.of(link["host"], organization))
+    if re.fullmatch(_EVENT_ID, text, re.I):
+        return Ref("event id", event_id=text.replace("-", "").lower())
+    if re.fullmatch(r"[0-9]{1,19}", text):
+        return Ref("id", issue_id=text)
+    return Ref("short id", short_id=text.upper()) if re.fullmatch(_SHORT_ID, text, re.I | re.A) else None
 
 
 def find_refs(text: str) -> list[str]:
@@ -27,20 +74,30 @@ def find_refs(text: str) -> list[str]:
     data = text.encode(errors="replace")
     sure: dict[str, None] = {}
     possible: dict[str, None] = {}
-    for found in _CANDIDATE.finditer(data):
+    for found in _candidates().finditer(data):
         start, end = found.span()
-        ref = data[start:end].decode()
-        before = data[max(0, start - 48) : start].rpartition(b"\n")[2].decode(errors="replace")
-        labelled = bool(_SAYS_SENTRY.search(before))
-        if "://" in ref:
-            if "sentry" in ref.lower() or "/organizations/" in ref:
-                sure[ref] = None
-        elif _EVENT_ID.fullmatch(ref):
-            # A UUID with hyphens is nearly always something else, unless the text says otherwise.
-            if not _SAYS_OTHER.search(before) and (labelled or "-" not in ref):
-                (sure if labelled else possible)[ref.replace("-", "").lower()] = None
-        elif _SHORT_ID.fullmatch(ref) and not _STANDARD.match(ref):
-            (sure if labelled else possible)[ref] = None
+        written = data[start:end].decode()
+        before = data[max(0, start - CONTEXT_BYTES) : start].decode(errors="replace")
+        labelled = bool(re.search(_SAYS_SENTRY, before))
+        if not (labelled or len(possible) < MOST_REFS or "/" in written) or not (ref := read_ref(written)):
+            continue
+        if ref.home:
+            if "sentry" in ref.home.site or "/organizations/" in written:
+                sure[written] = None
+        elif re.search(_SAYS_OTHER, before):
+            continue
+        elif ref.event_id:
+            if labelled or "-" not in written:  # a UUID with hyphens is nearly always something else
+                (sure if labelled else possible)[ref.event_id] = None
+        elif not re.match(_STANDARD, written):
+            (sure if labelled else possible)[written] = None
         if len(sure) >= MOST_REFS:
             break
     return list(sure | possible)[:MOST_REFS]
+
+
+@cache
+def _candidates() -> Any:
+    """RE2, since this runs over whole logs."""
+    link = re.sub(r"\(\?P<\w+>", "(?:", _LINK)
+    return re2.compile(rf"(?i:{link})|\b(?:(?i:{_EVENT_ID})|[A-Z][A-Z0-9_]*(?:-[A-Z0-9_]+)+)\b".encode())

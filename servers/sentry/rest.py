@@ -1,0 +1,128 @@
+"""Sentry's web API, cloud or self-hosted. The token goes to the configured address alone."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx2
+
+from servers.errors import SourceError
+from servers.hosting.upstream import REQUEST_SECONDS, with_retries
+from servers.sentry.records import MALFORMED, Event, Listed, read_event, read_issue
+from servers.sentry.signature import plain_type
+from servers.sentry.source import Search
+from servers.text.sentry_refs import Home
+
+T = TypeVar("T")
+
+PAGE_SIZE = 100  # Sentry's largest
+MOST_PAGES = 3
+AT_ONCE = 8  # Sentry also limits how many requests are open
+PERIOD = "90d"  # as long as Sentry keeps events
+
+
+class Rest:
+    def __init__(self, url: str, organization: str, token: str) -> None:
+        self.home: Home | None = Home.of(httpx2.URL(url).host, organization)
+        self._url = url
+        self._organization = organization
+        self._token = token
+        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._reached = False
+
+    @cached_property
+    def _client(self) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(
+            base_url=f"{self._url}/api/0/organizations/{quote(self._organization, safe='')}/",
+            headers={"Authorization": f"Bearer {self._token}"},
+            timeout=REQUEST_SECONDS,
+        )
+
+    async def issue(self, issue_id: str) -> Listed | None:
+        return await self._look_up(read_issue, "issues", issue_id)
+
+    async def issue_id(self, short_id: str) -> str | None:
+        return await self._look_up(lambda found: str(found["groupId"]), "shortids", short_id.upper())
+
+    async def event(self, event_id: str) -> Event | None:
+        def read(found: Any) -> Event:
+            return read_event(found["event"] | {"groupID": found.get("groupId")})
+
+        return await self._look_up(read, "eventids", event_id)
+
+    async def latest_event(self, issue_id: str) -> Event | None:
+        return await self._look_up(read_event, "issues", issue_id, "events", "latest")
+
+    async def search(self, search: Search) -> list[Listed]:
+        # The query is always sent: without one, Sentry hides the issues that are already fixed.
+        params = {"query": _query(search), "limit": PAGE_SIZE, "project": -1, "statsPeriod": PERIOD, "sort": "date"}
+        found: list[Listed] = []
+        for _ in range(MOST_PAGES):
+            page, response = await self._list(params)
+            found += page
+            following = response.links.get("next", {})
+            if following.get("results") != "true":
+                break
+            params["cursor"] = following.get("cursor", "")  # never its URL, which may name another host
+        return found
+
+    async def check(self) -> str:
+        await self._list({"query": "", "limit": 1, "project": -1})
+        return f"organization {self._organization} at {self._url}"
+
+    async def close(self) -> None:
+        if client := vars(self).pop("_client", None):
+            await client.aclose()
+
+    async def _list(self, params: dict[str, Any]) -> tuple[list[Listed], httpx2.Response]:
+        response = await self._get("issues/", params)
+        if response.status_code == 404:
+            missing = f"Sentry at {self._url} has no organization {self._organization}."
+            raise SourceError("denied", f"{missing} Check SENTRY_ORG and SENTRY_URL.")
+        return self._read(response, lambda page: [read_issue(issue) for issue in page]), response
+
+    async def _look_up(self, read: Callable[[Any], T], *path: str) -> T | None:
+        response = await self._get("".join(f"{quote(part, safe='')}/" for part in path))
+        if response.status_code != 404:
+            return self._read(response, read)
+        if not self._reached:
+            await self.check()  # a wrong organization answers 404 too, and must not pass for "no such issue"
+        return None
+
+    async def _get(self, path: str, params: dict[str, Any] | None = None) -> httpx2.Response:
+        async def attempt() -> httpx2.Response:
+            async with self._slots:
+                return await self._client.get(path, params=params)
+
+        return await with_retries("Sentry", attempt)
+
+    def _read(self, response: httpx2.Response, read: Callable[[Any], T]) -> T:
+        status = response.status_code
+        if status == 401:
+            raise SourceError("denied", "Sentry refused the token (HTTP 401). Set SENTRY_AUTH_TOKEN to a current one.")
+        if status == 403:
+            advice = f"Give SENTRY_AUTH_TOKEN the scopes event:read and org:read in {self._organization}."
+            raise SourceError("denied", f"Sentry denied the request (HTTP 403). {advice}")
+        advice = "Check that SENTRY_URL is the organization's own address, such as https://us.sentry.io."
+        if not response.is_success:
+            raise SourceError("unavailable", f"Sentry answered HTTP {status}. {advice}")
+        try:
+            result = read(response.json())
+        except MALFORMED:
+            raise SourceError("unavailable", f"The answer is not in the form of Sentry's API. {advice}") from None
+        self._reached = True
+        return result
+
+
+def _query(search: Search) -> str:
+    """Built from the fields alone, so that no text of a ticket becomes a filter."""
+    terms = [f"is:{search.status}"] if search.status else []
+    if name := plain_type(search.type):
+        # Some SDKs keep the namespace in the type (.NET, PHP, Ruby) and others drop it (Python, Java).
+        terms.append(f"error.type:{'' if name == search.type else '*'}{name}")
+    if search.text:
+        terms.append('"' + re.sub(r'["\\*]', " ", search.text) + '"')
+    return " ".join(terms)

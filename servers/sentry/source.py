@@ -1,0 +1,36 @@
+"""What a Sentry back end answers. None means that Sentry has no such thing; a failure raises SourceError."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from servers.sentry.records import Event, Listed
+from servers.text.sentry_refs import Home
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """With no field set, every issue. Resolved and archived ones are included."""
+
+    type: str | None = None  # of any exception in the chain
+    text: str | None = None  # a part of the title or message, in any case
+    status: str | None = None
+
+
+class Source(Protocol):
+    home: Home | None
+
+    async def issue(self, issue_id: str) -> Listed | None: ...
+
+    async def issue_id(self, short_id: str) -> str | None: ...
+
+    async def event(self, event_id: str) -> Event | None: ...
+
+    async def latest_event(self, issue_id: str) -> Event | None: ...
+
+    async def search(self, search: Search) -> list[Listed]:
+        """Most recently seen first."""
+
+    async def check(self) -> str:
+        """Reach the source, and describe it."""
+
+    async def close(self) -> None: ...
