@@ -6,15 +6,33 @@ from typing import Any
 
 from mcp.server import Server
 
+from servers.hosting.audit import Audit
+from servers.hosting.deadline import LONGEST_CALL_SECONDS as LONGEST_CALL_SECONDS
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 from servers.schema import ROLES, Role
 from servers.settings import Settings
 
+# The variables that name each role's source.
+SOURCE_VARIABLES: dict[Role, tuple[str, ...]] = {
+    "zendesk": ("ZENDESK_SUBDOMAIN", "ZENDESK_URL", "TRIAGE_TICKETS_DB"),
+    "git": ("TRIAGE_REPOS",),
+    "sentry": ("SENTRY_ORG", "SENTRY_URL", "TRIAGE_SENTRY_STUB"),
+}
+
+
+def configured_by(role: Role, settings: Settings) -> list[str]:
+    """The flags and variables that ask for this role's source, without building it."""
+    if settings.demo:
+        return ["--demo"]
+    flags = ["--repo"] if role == "git" and settings.repos else []
+    return flags + [name for name in SOURCE_VARIABLES[role] if settings.env.get(name)]
+
 
 def build_services(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Role, Service]:
     """A source that is not configured is left out. One that is half configured raises ConfigError."""
-    if settings.demo:
+    roles = list(roles)
+    if settings.demo and roles:
         from servers.demo.world import demo_settings
 
         settings = demo_settings(settings)
@@ -22,12 +40,17 @@ def build_services(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Ro
     return {role: service for role, service in services.items() if service}
 
 
-def build_servers(settings: Settings) -> dict[Role, Server[Any]]:
-    return {role: mcp_server(service) for role, service in build_services(settings).items()}
+def build_servers(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Role, Server[Any]]:
+    audit = _audit(settings)
+    return {role: mcp_server(service, audit=audit) for role, service in build_services(settings, roles).items()}
 
 
 def build_file_server(name: str, content: bytes, settings: Settings) -> Server[Any]:
     """A private ticket server that holds one file's ticket, as ticket FILE_TICKET_ID. Raises SourceError."""
     from servers.zendesk.server import file_service
 
-    return mcp_server(file_service(name, content, settings))
+    return mcp_server(file_service(name, content, settings), audit=_audit(settings))
+
+
+def _audit(settings: Settings) -> Audit | None:
+    return Audit(settings) if settings.env.get("TRIAGE_AUDIT_LOG") else None

@@ -1,34 +1,21 @@
 """The servers of one run, by role."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from agent.connect.connection import Connection, in_process
+from agent.connect.config import Entry, read_configs
+from agent.connect.connection import Connection, in_process, link_to_entry, link_to_server
+from agent.connect.extras import Extras as Extras
+from agent.connect.extras import ExtraServer, ExtraServers, check_names
+from agent.connect.extras import ExtraTool as ExtraTool
 from agent.connect.failure import CallFailed
-from servers.build import build_file_server, build_servers
-from servers.schema import Call, R, Role
+from servers.build import build_file_server, build_servers, configured_by
+from servers.errors import ConfigError
+from servers.schema import ROLES, Call, R, Role
 from servers.settings import Settings
 from servers.zendesk.schema import GetTicket, ReadAttachment
-
-
-@dataclass(frozen=True)
-class ExtraTool:
-    """An allow-listed and pinned tool of a server that we did not write."""
-
-    server: str
-    name: str  # server__tool
-    description: str
-    input_schema: dict[str, Any]
-    invoke: Callable[[dict[str, Any]], Awaitable[str]]  # redacted and capped; raises CallFailed
-
-
-@dataclass(frozen=True)
-class Extras:
-    tools: Sequence[ExtraTool] = ()
-    failures: Sequence[CallFailed] = ()  # each extra server that is unreachable, unpinned or changed
 
 
 async def _no_extras() -> Extras:
@@ -61,11 +48,36 @@ class Servers:
 
 
 @asynccontextmanager
-async def connect(settings: Settings, configs: Sequence[Path] = ()) -> AsyncIterator[Servers]:
+async def connect(
+    settings: Settings, configs: Sequence[Path] = (), *, roles: Iterable[Role] = ROLES
+) -> AsyncIterator[Servers]:
     """Raises ConfigError. A server that cannot be reached fails its calls, not this."""
+    entries, roles = read_configs(configs, settings.env), list(roles)
+    _refuse_two_sources(roles, entries, settings)
+    allowed = [entry for entry in entries.values() if entry.is_extra and entry.spec.allowed_tools]
+    check_names(allowed)
+    extra_links = [link_to_entry(entry, settings.env) for entry in allowed]
+    extras = ExtraServers([ExtraServer(entry, link) for entry, link in zip(allowed, extra_links, strict=True)])
+    local = build_servers(settings, [role for role in roles if role not in entries])
+    links = {
+        role: link_to_server(role, local[role]) if role in local else link_to_entry(entries[role], settings.env)
+        for role in roles
+        if role in local or role in entries
+    }
     async with AsyncExitStack() as stack:
-        connections = {
-            role: await stack.enter_async_context(in_process(role, server))
-            for role, server in build_servers(settings).items()
-        }
-        yield Servers(connections, settings)
+        for link in (*links.values(), *extra_links):
+            await stack.enter_async_context(link)
+        for link in (*links.values(), *extra_links):
+            stack.callback(link.close)  # all begin to close before any is waited for
+        sessions = {role: link.warm() for role, link in links.items()}
+        for role in local:
+            await sessions[role].settled.wait()
+        yield Servers({role: Connection(link) for role, link in links.items()}, settings, extras)
+
+
+def _refuse_two_sources(roles: Iterable[Role], entries: Mapping[str, Entry], settings: Settings) -> None:
+    passed_on = {name for entry in entries.values() for name in entry.variables}
+    for role in roles:
+        if role in entries and (also := [name for name in configured_by(role, settings) if name not in passed_on]):
+            both = f"by {entries[role].file} and by {', '.join(also)}"
+            raise ConfigError(f"The {role} source is configured twice, {both}. Remove one.")

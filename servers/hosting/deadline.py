@@ -25,9 +25,9 @@ _watch: ContextVar[_Watch | None] = ContextVar("watch", default=None)
 
 
 def seconds_left() -> float:
-    """How long the current call may still wait."""
+    """How long the current call may still wait: 0 once it has ended or been cancelled, so that its threads stop."""
     watch = _watch.get()
-    return watch.due - time.monotonic() if watch else LONGEST_CALL_SECONDS
+    return max(0.0, watch.due - time.monotonic()) if watch else LONGEST_CALL_SECONDS
 
 
 def still_working() -> None:
@@ -66,4 +66,5 @@ async def deadline(seconds: float, tell_client: Callable[[float], Awaitable[None
         raise SourceError("unavailable", f"No answer after {waited:.0f} s. Try again later.") from None
     finally:
         running = False
+        watch.due = began
         _watch.reset(token)

@@ -1,7 +1,9 @@
 """HTTP to Zendesk and Sentry. This is the only layer that retries them, so retries never multiply."""
 
 import time
+from asyncio import sleep
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import httpx2
 import structlog
@@ -9,6 +11,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from servers.errors import SourceError
 from servers.hosting.deadline import seconds_left
+from servers.text.retry_after import requested_wait
 
 TRIES = 5
 REQUEST_SECONDS = 10
@@ -31,14 +34,11 @@ def raise_if_transient(response: httpx2.Response) -> None:
 
 
 def _requested_wait(response: httpx2.Response) -> float | None:
-    try:
-        if "retry-after" in response.headers:
-            return max(0.0, float(response.headers["retry-after"]))
-        if response.status_code == 429 and "x-sentry-rate-limit-reset" in response.headers:
+    wait = requested_wait(response.headers)
+    if wait is None and response.status_code == 429:
+        with suppress(KeyError, ValueError):
             return max(0.0, float(response.headers["x-sentry-rate-limit-reset"]) - time.time())
-    except ValueError:
-        pass
-    return None
+    return wait
 
 
 async def with_retries(service: str, attempt: Callable[[], Awaitable[httpx2.Response]]) -> httpx2.Response:
@@ -61,7 +61,10 @@ async def with_retries(service: str, attempt: Callable[[], Awaitable[httpx2.Resp
     async def once() -> httpx2.Response:
         try:
             response = await attempt()
-        except httpx2.TransportError as error:
+        except (httpx2.LocalProtocolError, httpx2.UnsupportedProtocol):
+            advice = "Check its address and credentials for stray characters."
+            raise SourceError("invalid", f"A request to {service} could not be written. {advice}") from None
+        except (httpx2.TransportError, httpx2.DecodingError) as error:
             raise Transient(type(error).__name__) from error  # the error's own text may quote a header
         try:
             raise_if_transient(response)
@@ -70,4 +73,4 @@ async def with_retries(service: str, attempt: Callable[[], Awaitable[httpx2.Resp
             raise
         return response
 
-    return await AsyncRetrying(retry=retry_if_exception_type(Transient), wait=pause)(once)
+    return await AsyncRetrying(retry=retry_if_exception_type(Transient), wait=pause, sleep=sleep)(once)

@@ -1,0 +1,173 @@
+"""Servers that we did not write. A model gets only tools that are allow-listed and still as they were pinned."""
+
+import asyncio
+import json
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import structlog
+from mcp import Client
+from mcp.types import CallToolResult, EmbeddedResource, TextContent, TextResourceContents, Tool
+
+from agent.connect.config import Entry
+from agent.connect.failure import CallFailed, Fault
+from agent.connect.link import Link
+from agent.connect.lock import Pin, lock_path, read_lock
+from servers.errors import ConfigError
+
+EXTRA_SECONDS = 20  # unless the entry has a timeout
+MAX_OUTPUT_CHARACTERS = 8000
+MAX_PAGES = 100
+LONGEST_NAME = 64  # what model APIs accept
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class ExtraTool:
+    """An allow-listed and pinned tool of a server that we did not write."""
+
+    server: str
+    name: str  # server__tool
+    description: str
+    input_schema: dict[str, Any]
+    invoke: Callable[[dict[str, Any]], Awaitable[str]]  # redacted and capped; raises CallFailed
+
+
+@dataclass(frozen=True)
+class Extras:
+    tools: Sequence[ExtraTool] = ()
+    failures: Sequence[CallFailed] = ()  # each extra server that is unreachable, unpinned or changed
+
+
+def offered_name(server: str, tool: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}__{tool}")[:LONGEST_NAME]
+
+
+def check_names(entries: Sequence[Entry]) -> None:
+    """Raises ConfigError: one repeated name would fail every request to the model."""
+    names = Counter(offered_name(entry.name, tool) for entry in entries for tool in set(entry.spec.allowed_tools))
+    for name, count in names.items():
+        if count > 1:
+            raise ConfigError(f"Two allowed tools would both be named {name}. Shorten or change an entry's name.")
+
+
+async def list_tools(link: Link, seconds: float = EXTRA_SECONDS) -> list[Tool]:
+    async def every_page(client: Client, _: object) -> list[Tool]:
+        tools, cursor = [], None
+        for _ in range(MAX_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            tools += page.tools
+            if not (cursor := page.next_cursor):
+                return tools
+        raise Fault(f"its list of tools passed {MAX_PAGES} pages", "Remove its entry.", "unavailable")
+
+    return await link.send(every_page, seconds)
+
+
+def check_pins(entry: Entry, pins: Mapping[str, Pin], listed: Sequence[Tool]) -> None:
+    """Raises CallFailed. Only the log quotes a new definition, since a model may read the failure."""
+    faults = []
+    for name in dict.fromkeys(entry.spec.allowed_tools):
+        current = [Pin.of(tool) for tool in listed if tool.name == name]
+        if name not in pins:
+            faults.append(f"Tool {name} is not pinned.")
+        elif not current:
+            faults.append(f"Tool {name} has gone since it was pinned.")
+        elif changed := next((pin for pin in current if pin.sha256 != pins[name].sha256), None):
+            old, new = pins[name].definition, changed.definition
+            fields = ", ".join(sorted(key for key in old | new if old.get(key) != new.get(key))) or "its hash"
+            faults.append(f"Tool {name} changed since it was pinned ({fields}).")
+            log.warning(
+                "tool_changed", server=entry.name, tool=name, difference="\n".join(pins[name].difference(changed))
+            )
+    if faults:
+        raise _withheld(entry, " ".join(faults))
+
+
+def _withheld(entry: Entry, why: str) -> CallFailed:
+    advice = f"Review and accept them with: python -m agent pin --mcp-config {entry.file}"
+    return CallFailed(entry.name, "denied", f"{why} No tool of {entry.name} is used. {advice}")
+
+
+class ExtraServer:
+    def __init__(self, entry: Entry, link: Link) -> None:
+        """Raises ConfigError."""
+        self.tools: list[ExtraTool] = []
+        self.failure: CallFailed | None = None
+        self._entry = entry
+        self._link = link
+        self._pins = read_lock(lock_path(entry.file)).servers.get(entry.name, {})
+
+    async def start(self) -> None:
+        try:
+            if not self._pins:
+                raise _withheld(self._entry, "Its tools are not pinned.")
+            listed = {tool.name: tool for tool in await self._verified()}
+        except CallFailed as failure:
+            self.failure = failure
+            return
+        self.tools = [
+            ExtraTool(
+                server=self._entry.name,
+                name=offered_name(self._entry.name, name),
+                description=listed[name].description or "",
+                input_schema=listed[name].input_schema,
+                invoke=partial(self._invoke, name),
+            )
+            for name in dict.fromkeys(self._entry.spec.allowed_tools)
+        ]
+
+    async def _verified(self) -> list[Tool]:
+        if self.failure:
+            raise CallFailed(self.failure.server, self.failure.kind, str(self.failure))
+        listed = await list_tools(self._link)
+        try:
+            check_pins(self._entry, self._pins, listed)
+        except CallFailed as failure:
+            self.tools, self.failure = [], failure
+            raise
+        return listed
+
+    async def _invoke(self, name: str, arguments: dict[str, Any]) -> str:
+        await self._verified()  # a server can change its tools at any time, and need not say so
+        text = _text_of(await self._link.call_tool(name, arguments, EXTRA_SECONDS))
+        read = 25 * MAX_OUTPUT_CHARACTERS  # so far beyond the cap that a secret cut in half here is never shown
+        clean = self._link.scrub(text[:read])
+        if len(text) <= read and len(clean) <= MAX_OUTPUT_CHARACTERS:
+            return clean
+        note = f"\n[Cut: the output has {len(text):,} characters. Ask for less.]"
+        return clean[: MAX_OUTPUT_CHARACTERS - len(note)] + note
+
+
+def _text_of(reply: CallToolResult) -> str:
+    parts = []
+    for block in reply.content:
+        match block:
+            case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
+                parts.append(text)
+            case _:
+                parts.append(f"[{block.type} left out]")
+    if not parts and reply.structured_content is not None:
+        parts.append(json.dumps(reply.structured_content, ensure_ascii=False))
+    return "\n".join(parts)
+
+
+class ExtraServers:
+    """Awaited for the extras as they stand. The first to ask starts them, since only a model needs them."""
+
+    def __init__(self, servers: Sequence[ExtraServer]) -> None:
+        self._servers = servers
+        self._starting: asyncio.Future[list[None]] | None = None
+
+    async def __call__(self) -> Extras:
+        self._starting = self._starting or asyncio.gather(*(server.start() for server in self._servers))
+        await asyncio.shield(self._starting)
+        return Extras(
+            tools=[tool for server in self._servers for tool in server.tools],
+            failures=[server.failure for server in self._servers if server.failure],
+        )

@@ -1,0 +1,123 @@
+"""`python -m servers`. Nothing heavy is imported until the arguments are known to be right."""
+
+import argparse
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from servers.errors import ConfigError, SourceError
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+SERVERS = {
+    "zendesk": "serve tickets, from Zendesk or a ticket database",
+    "git": "serve Git repositories, read-only",
+    "sentry": "serve Sentry issues",
+    "all": "serve every source that is configured",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(f"{message}. See `{self.prog} --help`.")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog="python -m servers", description="The MCP servers behind ticket triage.")
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in SERVERS.items():
+        serve = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        add = serve.add_argument
+        add("--demo", action="store_true", help="serve the built-in demo, ignoring real credentials")
+        add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a repository; may repeat")
+        add("--http", action="store_true", help="serve Streamable HTTP instead of stdio; needs TRIAGE_SERVER_TOKENS")
+        add("--host", metavar="H", help=f"the address to listen on (default {DEFAULT_HOST})")
+        add("--port", type=int, metavar="P", help=f"the port (default {DEFAULT_PORT}; 0 picks a free one)")
+        add("--public-url", metavar="URL", help="the address that callers use behind a proxy; the OAuth audience")
+        add("--allow-writes", action="store_true", help="offer add_internal_note to callers with the write scope")
+        add("--screenshots", action="store_true", help="return attached images, which cannot be redacted")
+    summary = "add or update tickets from a Zendesk JSON export"
+    load = commands.add_parser("import", help=summary, description=f"A{summary[1:]}.")
+    load.add_argument("file", type=Path, metavar="FILE")
+    load.add_argument("--db", type=Path, required=True, metavar="PATH", help="the ticket database; made if absent")
+    return root
+
+
+def run(argv: Sequence[str], env: Mapping[str, str]) -> int:
+    try:
+        options = parser().parse_args(argv)
+        if options.command != "import" and not options.http:
+            for flag in ("host", "port", "public_url"):
+                if getattr(options, flag) is not None:
+                    raise ConfigError(f"--{flag.replace('_', '-')} applies only to HTTP. Add --http.")
+
+        from servers.logs import logging_to
+
+        with logging_to(sys.stderr):
+            if options.command == "import":
+                _import(options.file, options.db)
+            else:
+                _serve(options, env)
+    except (ConfigError, SourceError) as error:
+        print(f"error: {_printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:], os.environ))
+
+
+def _printable(message: str) -> str:
+    from servers.text.clean import visible
+
+    return " ".join(visible(message).splitlines())
+
+
+def _import(export: Path, db: Path) -> None:
+    from servers.zendesk.importer import import_tickets
+
+    count = import_tickets(export, db)
+    print(f"Imported {count:,} ticket{'' if count == 1 else 's'} into {db}.")
+
+
+def _serve(options: argparse.Namespace, env: Mapping[str, str]) -> None:
+    import asyncio
+
+    import structlog
+
+    from servers.build import SOURCE_VARIABLES, build_services
+    from servers.hosting.address import Address
+    from servers.hosting.serve import serve_http, serve_stdio
+    from servers.schema import ROLES
+    from servers.settings import Settings
+
+    settings = Settings(
+        env=env,
+        repos=options.repo,
+        demo=options.demo,
+        allow_writes=options.allow_writes,
+        screenshots=options.screenshots,
+    )
+    roles = [role for role in ROLES if options.command in (role, "all")]
+
+    async def serve() -> None:
+        services = build_services(settings, roles)
+        if not services:
+            variables = " or ".join(name for role in roles for name in SOURCE_VARIABLES[role])
+            flags = "--repo or --demo" if "git" in roles else "--demo"
+            raise ConfigError(f"There is no source to serve. Set {variables}, or give {flags}.")
+        if off := [role for role in roles if role not in services]:
+            structlog.get_logger().warning("not_configured", servers=off)
+        if options.http:
+            port = DEFAULT_PORT if options.port is None else options.port
+            address = Address(options.host or DEFAULT_HOST, port, options.public_url, by_role=options.command == "all")
+            await serve_http(services, settings, address)
+        else:
+            await serve_stdio(services, settings)
+
+    asyncio.run(serve())

@@ -1,0 +1,75 @@
+"""One line for every call, refused ones too. No line holds a credential or a long stretch of a ticket."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import structlog
+
+from servers.errors import ConfigError
+from servers.settings import Settings
+from servers.text.clean import visible
+
+LONGEST_VALUE = 300  # a longer one is noted by its length: cutting it first could split a secret past recognition
+MOST_ITEMS = 10
+AUDITED_METHODS = ("tools/call", "resources/read", "prompts/get")
+
+log = structlog.get_logger()
+
+
+class Audit:
+    """Writes to TRIAGE_AUDIT_LOG, or else to the log."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._path = settings.env.get("TRIAGE_AUDIT_LOG")
+        try:
+            self._append(b"")
+        except OSError as error:
+            raise ConfigError(
+                f"TRIAGE_AUDIT_LOG cannot be written: {self._path}: {error.strerror}. Name a file in a writable folder."
+            ) from None
+
+    def record(
+        self, *, caller: str | None, server: str, params: Any, outcome: str, began: float, scrub: Callable[[str], str]
+    ) -> None:
+        """`params` is whatever the request held, and `began` a reading of time.monotonic()."""
+        params = params if isinstance(params, dict) else {}
+        line = {
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "caller": caller,
+            "server": server,
+            "tool": _outline(params.get("name") or params.get("uri"), scrub),
+            "arguments": _outline(params.get("arguments") or {}, scrub),
+            "outcome": outcome,
+            "seconds": round(time.monotonic() - began, 4),
+        }
+        try:
+            self._append(f"{json.dumps(line)}\n".encode())
+        except OSError as error:
+            log.error("audit", **line, unwritten=error.strerror)
+        if not self._path:
+            log.info("audit", **line)
+
+    def _append(self, data: bytes) -> None:
+        # Opened for each line, so that rotation needs no signal. One appending write keeps replicas' lines whole.
+        if self._path:
+            with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(data)
+
+
+def _outline(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
+    match value:
+        case str() if len(value) > LONGEST_VALUE:
+            return f"[{len(value)} characters]"
+        case str():
+            return scrub(visible(value))
+        case list() | dict() if not depth or len(value) > MOST_ITEMS:
+            return f"[{len(value)} items]"
+        case list():
+            return [_outline(item, scrub, depth - 1) for item in value]
+        case dict():
+            return {_outline(key, scrub): _outline(item, scrub, depth - 1) for key, item in value.items()}
+    return value

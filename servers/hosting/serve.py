@@ -1,0 +1,77 @@
+"""Runs servers until they are told to stop. The first SIGTERM or Ctrl-C finishes the calls in flight."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping
+
+import structlog
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.stdio import stdio_server
+
+from servers.hosting.address import Address
+from servers.hosting.audit import Audit
+from servers.hosting.caller import Context
+from servers.hosting.protocol import mcp_server
+from servers.hosting.service import Service
+from servers.schema import Role
+from servers.settings import Settings
+
+FLUSH_SECONDS = 0.2  # for the last answers to reach standard output
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+log = structlog.get_logger()
+
+
+async def serve_http(services: Mapping[Role, Service], settings: Settings, address: Address) -> None:
+    from servers.hosting.http import listening
+
+    stop = _stop_signal()
+    async with listening(services, settings, address):
+        await stop.wait()
+        log.info("stopping")
+
+
+async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> None:
+    server = mcp_server(*services.values(), audit=Audit(settings))
+    stop = _stop_signal()
+    in_flight = 0
+
+    async def counted(ctx: Context, call_next: CallNext) -> HandlerResult:
+        nonlocal in_flight
+        in_flight += 1
+        try:
+            return await call_next(ctx)
+        finally:
+            in_flight -= 1
+
+    async def cancel_once_idle() -> None:
+        await stop.wait()
+        busy = True
+        while busy or in_flight:
+            busy = in_flight > 0
+            await asyncio.sleep(FLUSH_SECONDS)
+        running.cancel()
+
+    server.middleware.insert(0, counted)
+    async with stdio_server() as (reader, writer):
+        running = asyncio.create_task(server.run(reader, writer, server.create_initialization_options()))
+        stopping = asyncio.create_task(cancel_once_idle())
+        await asyncio.wait([running])
+        stopping.cancel()
+        if running.cancelled():
+            os._exit(0)  # the SDK reads standard input in a thread that nothing can interrupt
+        running.result()
+
+
+def _stop_signal() -> asyncio.Event:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def on_signal(*_: object) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
+        loop.call_soon_threadsafe(stop.set)
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, on_signal)
+    return stop
