@@ -1,14 +1,16 @@
-"""The only place that runs git. It reads objects, never the work tree, and no setting in a repository runs a program."""
+"""The only place that runs git. It reads objects, never the work tree, and lets no setting run a program."""
 
 import asyncio
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+from weakref import WeakKeyDictionary
 
 from servers.errors import ConfigError, SourceError
 from servers.git.memo import Memo
@@ -20,11 +22,13 @@ PIPE_BYTES = 1 << 20
 FEW_OBJECTS = 32  # more get a process of their own, so that small questions do not queue behind an index
 
 _SETTINGS = {
+    "core.bigFileThreshold": "2m",  # a larger file is not diffed
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.quotePath": "false",
     "color.ui": "never",
     "diff.orderFile": os.devnull,
+    "diff.suppressBlankEmpty": "false",
     "i18n.logOutputEncoding": "UTF-8",
     "log.follow": "false",
     "log.showRoot": "true",
@@ -40,7 +44,7 @@ _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
-    "LC_ALL": "C",
+    "LC_ALL": "C.UTF-8",
     "GIT_CONFIG_COUNT": str(len(_SETTINGS)),
     **{f"GIT_CONFIG_KEY_{number}": key for number, key in enumerate(_SETTINGS)},
     **{f"GIT_CONFIG_VALUE_{number}": value for number, value in enumerate(_SETTINGS.values())},
@@ -49,6 +53,7 @@ _NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv")
 _SAFE_OPTIONS = {
     "blame": ("--no-textconv", "--no-ignore-revs-file"),
     "diff-tree": _NO_DIFF_PROGRAMS,
+    "grep": ("--no-textconv", "--no-recurse-submodules", "--no-color"),
     "log": _NO_DIFF_PROGRAMS,
 }
 # Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
@@ -118,7 +123,8 @@ class Repository:
                 if limit is not None and len(output) > limit:
                     return bytes(output)
             complaint = await process.stderr.read()
-            if await process.wait():
+            status = await process.wait()
+            if status and (complaint or (command, status) != ("grep", 1)):  # grep says "no match" that way
                 raise self._failure(command, complaint)
         return bytes(output)
 
@@ -196,6 +202,13 @@ class Repository:
         except FileNotFoundError:
             return frozenset()
 
+    def tags_stamp(self) -> Hashable:
+        """Differs once a tag has been made, moved or deleted. Far cheaper than asking git."""
+        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs/tags")]
+        stores = [self.common_dir / "packed-refs", self.common_dir / "reftable", *map(Path, folders)]
+        states = (store.stat() for store in stores if store.exists())
+        return tuple((state.st_ino, state.st_mtime_ns, state.st_size) for state in states)
+
     async def close(self) -> None:
         """Ends the reading process. A later question starts another."""
         reader, self._reader = self._reader, None
@@ -227,6 +240,33 @@ class Repository:
             return SourceError("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
         advice = "Check the repository with `git fsck`."
         return SourceError("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
+
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+def remembered(
+    size: int,
+) -> Callable[
+    [Callable[[Repository, *Arguments], Awaitable[T]]], Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]
+]:
+    """For a question that its arguments settle for good, as SHAs do, unless a shallow clone is deepened."""
+
+    def decorate(
+        ask: Callable[[Repository, *Arguments], Awaitable[T]],
+    ) -> Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]:
+        memos: WeakKeyDictionary[Repository, Memo[T]] = WeakKeyDictionary()
+
+        @wraps(ask)
+        async def answer(repo: Repository, /, *args: *Arguments) -> T:
+            if repo not in memos:
+                memos[repo] = Memo(size)
+            return await memos[repo].get((args, repo.shallow_commits()), lambda: ask(repo, *args))
+
+        return answer
+
+    return decorate
 
 
 def _git_dir(path: Path) -> Path:

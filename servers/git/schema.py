@@ -51,6 +51,7 @@ class Suspect(Commit):
     confidence: float
     reasons: list[str] = []
     release: str | None = None  # the first release that holds it
+    in_window: bool = False  # it came between the last good release and the first bad one, and changed older code
 
 
 class Fix(Commit):

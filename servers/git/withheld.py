@@ -10,7 +10,8 @@ _SECRET_FILE = re.compile(
         | [^/]*\.(?:tfvars(?:\.json)?|tfstate(?:\.backup)?)
         | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|boto|vault-token|my\.cnf)
         | kubeconfig | \.kube/config | \.docker/config\.json | \.(?:ssh|aws|gnupg|secrets|env)/.*
-        | (?:[^/]*[._-])?(?:secrets?|credentials)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|cfg|conf|properties|txt|csv|enc)
+        | (?:[^/]*[._-])?(?:secrets?|credentials)(?:[._-][^/]*)?
+          \.(?:json|ya?ml|toml|ini|cfg|conf|properties|txt|csv|enc)
         | \.?(?:secrets?|credentials) | secrets/[^/.]+ | service[_-]?account[^/]*\.json
     )\Z""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,

@@ -9,6 +9,11 @@ from typing import Literal, NamedTuple
 READ_CHARACTERS = 100_000
 CONTEXT_CHARACTERS = 70
 
+STAGES = {
+    "snapshot": -5, "nightly": -5, "canary": -5, "dev": -5, "alpha": -4, "a": -4, "beta": -3, "b": -3, "preview": -2,
+    "pre": -2, "pr": -2, "m": -2, "rc": -1, "c": -1, "post": 1, "p": 1, "patch": 1, "hotfix": 1,
+}  # fmt: skip
+
 Role = Literal["current", "good", "first_bad", "ignored"]
 
 _VERSION = r"""(?<![\w.$€£/])(?P<v>v\.?)?
@@ -36,7 +41,8 @@ _CUES: dict[str, str] = {
     r"wrong|raises?|throws?|hangs?)\b",
     "negated": r"(?:\b(?:not|no|never|nothing|stopp?\w*|cannot|without)\b|n['\u2019]t\b|\b(?:doesnt|didnt|dont)\b)",
     "not_theirs": r"\b(?:(?:fix\w*|resolved|planned|deprecated|removed|added|available) (?:in|for)|should (?:we|i)|"
-    r"(?:plan\w*|going|want|like|need|about|unable|n['\u2019]t|cannot|not) (?:yet |to )?(?:upgrad|updat|mov)\w*)\b[^\d]{0,25}$",
+    r"(?:plan\w*|going|want|like|need|about|unable|n['\u2019]t|cannot|not) "
+    r"(?:yet |to )?(?:upgrad|updat|mov)\w*)\b[^\d]{0,25}$",
     "clause_end": r"[.!?;](?:\s|$)|\n|,\s|\s(?:but|and|while|whereas|however|though|although)\s",
     "transition": r"\s*(?:to|-+>|=>|→)\s*\w{0,20}\s*",
     "used_to_work": r"\b(?:used to (?:work|be (?:able|fine|possible))|(?:a|this|possible|likely) regression|"
@@ -58,23 +64,30 @@ class Versions:
     candidates: tuple[str, ...] = field(default=(), compare=False)  # all that may be current, likeliest first
 
 
+class Order(NamedTuple):
+    numbers: tuple[int, ...]  # without trailing zeros
+    stage: int  # below zero before the release
+    step: int
+
+
 class _Mention(NamedTuple):
     number: str
     role: Role
     weight: int  # how surely it is the product's
 
 
-def read_versions(text: str, products: Iterable[str] = ()) -> Versions:
-    """`products` are the product's names, if known: a version beside one wins, and is never taken for a platform's."""
+def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str] = ()) -> Versions:
+    """A version beside one of the names in `products` wins. One beside a name in `others` is not the product's."""
     text = text[:READ_CHARACTERS]
-    mentions = sorted(_mentions(text, {name.lower() for name in products}), key=lambda mention: -mention.weight)
+    own, foreign = {_subject(name) for name in products}, _platforms() | {_subject(name) for name in others}
+    mentions = sorted(_mentions(text, own, foreign), key=lambda mention: -mention.weight)
     good = [mention.number for mention in mentions if mention.role == "good"]
     running = [mention.number for mention in mentions if mention.role in ("current", "first_bad")]
     candidates = tuple(dict.fromkeys(number for number in running if number not in good)) or tuple(running[:1])
     current = next(iter(candidates), None)
-    earlier = [number for number in good if not current or _numbers(number) < _numbers(current)]
+    earlier = [number for number in good if not current or version_order(number) < version_order(current)]
     first_bad = next((mention.number for mention in mentions if mention.role == "first_bad"), None)
-    last_good = max(earlier, key=_numbers, default=None)
+    last_good = max(earlier, key=version_order, default=None)
     return Versions(current, last_good, first_bad, bool(last_good or _cue("used_to_work").search(text)), candidates)
 
 
@@ -87,7 +100,17 @@ def mentions_version(line: str) -> bool:
     )
 
 
-def _mentions(text: str, products: set[str]) -> Iterator[_Mention]:
+def version_order(version: str) -> Order:
+    """Sorts as releases come: 2.0.dev, 2.0a1, 2.0-rc.1, then 2.0, which equals 2.0.0."""
+    number, stage, step = re.split(r"([a-z]+)", f"{version.lower()}final", maxsplit=1)
+    numbers = [int(part) for part in re.findall(r"\d+", number)]
+    while numbers and not numbers[-1]:
+        numbers.pop()
+    steps = re.findall(r"\d+", step)
+    return Order(tuple(numbers), STAGES.get(stage.removesuffix("final"), 0), int(steps[0]) if steps else 0)
+
+
+def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_Mention]:
     previous_end, foreign = -CONTEXT_CHARACTERS, False
     for match in _version().finditer(text):
         before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]
@@ -95,7 +118,7 @@ def _mentions(text: str, products: set[str]) -> Iterator[_Mention]:
         follows = _cue("transition").fullmatch(text, previous_end, match.start()) if previous_end > 0 else None
         subject = _subject(before)
         named = subject in products
-        foreign = (foreign if follows else subject in _platforms()) and not named
+        foreign = (foreign if follows else subject in others) and not named
         previous_end = match.end()
         if foreign:
             continue
@@ -127,10 +150,6 @@ def _subject(before: str) -> str:
     words = re.findall(r"[a-z][a-z+]*", before.rstrip().rpartition("\n")[2].lower())
     skipped = ("version", "ver", "v", "release", "is", "js", "from", "to", "server")
     return next((word for word in reversed(words) if word not in skipped), "")
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version)]
 
 
 def _has(cue: str, words: str) -> bool:

@@ -1,0 +1,70 @@
+"""The Git server: read-only tools over the configured repositories."""
+
+import asyncio
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from servers.git import browse, schema
+from servers.git.commits import read_commit
+from servers.git.releases import read_releases
+from servers.git.repositories import Repositories, configured_repositories
+from servers.git.repository import Repository
+from servers.hosting.service import Service
+from servers.schema import Status
+from servers.settings import Settings
+from servers.text.redact import redact_code
+
+if TYPE_CHECKING:
+    from servers.git.tracer import Tracer
+
+
+def service(settings: Settings) -> Service | None:
+    """None when no repository is configured. Raises ConfigError."""
+    repos = configured_repositories(settings)
+    if not repos:
+        return None
+    git = _Git(repos, settings)
+    return Service(
+        role="git",
+        instructions=f"Read-only Git. Repositories: {repos.names}. Start with locate_fault, then find_commits.",
+        tools={
+            schema.LocateFault: lambda call: git.tracer.locate_fault(call),
+            schema.FindCommits: lambda call: git.tracer.find_commits(call),
+            schema.SearchCode: partial(browse.search_code, repos),
+            schema.ReadFile: partial(browse.read_file, repos),
+            schema.Blame: partial(browse.blame_lines, repos),
+            schema.History: partial(browse.history, repos),
+            schema.ShowCommit: partial(browse.show_commit, repos),
+        },
+        status=git.status,
+        close=git.close,
+        scrub=redact_code,
+    )
+
+
+class _Git:
+    def __init__(self, repos: Repositories, settings: Settings) -> None:
+        self._repos = repos
+        self._settings = settings
+
+    @cached_property
+    def tracer(self) -> "Tracer":
+        from servers.git.tracer import Tracer  # loads numpy, which reading a repository does not need
+
+        return Tracer(self._repos, self._settings.cache_dir)
+
+    async def status(self) -> Status:
+        return Status(detail=" ".join([await _describe(repo) for repo in self._repos]))
+
+    async def close(self) -> None:
+        if tracer := vars(self).pop("tracer", None):
+            tracer.close()
+        await asyncio.gather(*(repo.close() for repo in self._repos))
+
+
+async def _describe(repo: Repository) -> str:
+    head = await read_commit(repo, await repo.resolve("HEAD"))
+    releases = (await read_releases(repo)).line_of(None)
+    latest = f"latest release {releases[-1].tag}" if releases else "no release tags"
+    state = f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."
+    return f"{state} {browse.history_is_missing(repo)}" if repo.shallow_commits() else state
