@@ -13,7 +13,7 @@ _LAYOUT = r"\xad\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufff0-\ufffb\U0001b
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0B])")
 _INVISIBLE = re.compile(rf"[{_CONTROL}{_ZERO_WIDTH}{_LAYOUT}\ufe00-\ufe0f\ud800-\udfff\U000e0000-\U000e0fff]+")
 _ASCII_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
-_LINE_END = re.compile("\r+\n?|[\u2028\u2029]")
+_LINE_END = re.compile(r"\r{0,2}\n|[\r\u2028\u2029]")
 _FLAG_EMOJI = re.compile(rf"\U0001f3f4[{_TAGS}]{{4,6}}\U000e007f")
 _HIDDEN = re.compile(
     rf"[{_TAGS}\u202d\u202e]|[{_SELECTORS}]{{3}}|[{_ZERO_WIDTH}]{{8}}|[A-Za-z0-9][{_ZERO_WIDTH}]{{1,7}}[A-Za-z0-9]"
@@ -22,12 +22,22 @@ _HIDDEN = re.compile(
 
 def visible(text: str) -> str:
     """NFKC, with \\n for every line end, and without colours, invisible or control characters or lone surrogates."""
-    if text.isascii():
-        plain = text.encode()
-        if len(plain.translate(None, _ASCII_CONTROLS)) == len(plain):
-            return text
-    text = _INVISIBLE.sub("", _ESCAPE.sub("", text.replace("\r\n", "\n")))
-    return unicodedata.normalize("NFKC", _LINE_END.sub("\n", text))
+    if _is_plain(text):
+        return text
+    return unicodedata.normalize("NFKC", printable(_LINE_END.sub("\n", text)))
+
+
+def printable(text: str) -> str:
+    """Without what `visible` drops, but with every letter as it was typed and every line where it was."""
+    if _is_plain(text) or _is_plain(text := text.replace("\r\n", "\n")):
+        return text
+    return _INVISIBLE.sub("", _ESCAPE.sub("", text)).replace("\r", " ")
+
+
+def _is_plain(text: str) -> bool:
+    if not text.isascii():
+        return False
+    return len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text)
 
 
 def has_hidden(text: str) -> bool:

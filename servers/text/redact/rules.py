@@ -1,0 +1,105 @@
+"""What a redaction rule is.
+
+RE2 finds a rule's candidates in one linear pass over the UTF-8 bytes. The rule's own function then judges each one,
+looking only a bounded distance around it, so no input can make redaction slower than linear.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple
+
+import re2
+
+Kind = Literal["secret", "email", "phone", "card", "iban", "ssn", "ip", "user", "name"]
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    leaked: bool = False  # surely a credential that its owner should rotate
+    identity: bytes | None = None  # what is the same however the value is written; by default, the value
+
+
+_STRETCH = 8192  # bytes screened at a time, so that a rule reads only where it has a candidate
+_OVERLAP = 128  # for a label that ends one stretch and has its value in the next
+
+Judge = Callable[[bytes, int, int], Iterable[Finding]]
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1  # one byte, one step: smaller automata, and offsets are bytes
+    options.never_capture = True
+    options.log_errors = False
+    options.max_mem = 32 << 20
+    return options
+
+
+@dataclass(frozen=True)
+class Rule:
+    candidates: str
+    judge: Judge
+
+    @cached_property
+    def _compiled(self) -> Any:
+        return re2.compile(self.candidates.encode(), _options())
+
+    def find(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
+        for match in self._compiled.finditer(data, start, end):
+            yield from self.judge(data, *match.span())
+
+
+def rule(candidates: str) -> Callable[[Judge], Rule]:
+    return lambda judge: Rule(candidates, judge)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One pass tells which rules have a candidate at all, so a clean string costs one call."""
+
+    rules: Sequence[Rule]
+
+    @cached_property
+    def _any(self) -> Any:
+        patterns = re2.Set.SearchSet(_options())
+        for each in self.rules:
+            patterns.Add(each.candidates.encode())
+        patterns.Compile()
+        return patterns
+
+    def find(self, data: bytes) -> list[Finding]:
+        findings: list[Finding] = []
+        start = 0
+        while True:
+            end = data.find(b"\n", start + _STRETCH) + 1 or len(data)
+            for index in sorted(self._any.Match(data[start:end]) or ()):
+                findings += self.rules[index].find(data, start, end)
+            if end == len(data):
+                return findings
+            start = max(data.rfind(b" ", end - 2 * _OVERLAP, end - _OVERLAP), end - 2 * _OVERLAP)
+
+
+@cache
+def pattern(source: str) -> re.Pattern[bytes]:
+    """Compiled on first use. Letters match in either case, except within (?-i:...)."""
+    return re.compile(source.encode(), re.IGNORECASE)
+
+
+def follows(source: str, data: bytes, at: int, reach: int = 40) -> bool:
+    """Whether the bytes just before `at` match."""
+    return bool(pattern(rf"(?:{source})\Z").search(data, max(0, at - reach), at))
+
+
+def ahead(source: str, data: bytes, at: int, reach: int = 200) -> re.Match[bytes] | None:
+    return pattern(source).match(data, at, at + reach)
+
+
+def whole(source: str, value: bytes) -> bool:
+    return bool(pattern(source).fullmatch(value))
+
+
+def holds(source: str, value: bytes) -> bool:
+    return bool(pattern(source).search(value))

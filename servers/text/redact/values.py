@@ -1,0 +1,79 @@
+"""Tells a secret from what else stands where one could: a mask, a variable, an expression, a word of prose."""
+
+from servers.text.redact.rules import holds, pattern, whole
+
+_STAND_IN = (
+    r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*|\$[{(].*|(?-i:\$[A-Z_]+\d?|\$[a-z_][A-Za-z_]*)|\$\d|#\{.*|%[(\w]\w*[%)]s?|%\w"
+    r"|\W*|.{0,12}(?:\*{3}|x{5}|\.{3}|•).*|x+|(?:your|my)[_ -][a-z_ -]*(?:key|token|secret|password|here)|[a-z_-]*_here"
+    r"|\W*(?:redacted|filtered|hidden|masked|removed|omitted|scrubbed|placeholder|todo)\W*"
+    r"|null|nil|none|undefined|true|false|yes|no|on|off|n/a|[01]"
+)
+_TYPE = r"str|string|bytes|text|int|bool|boolean|number|any|object|char|optional|unknown|varchar|(?-i:[A-Z]\w*(?:Str|String))"
+_SAID_OF_A_SECRET = (
+    r"[a-z]{2,}(?:ed|ing|ly|ble|less|ive|ful|ory)|(?:in)?(?:correct|valid|secure|sufficient)|wrong|right|empty|blank|ok|okay"
+    r"|fine|good|bad|weak|strong|long|short|same|different|set|unset|reset|sent|lost|gone|stolen|broken|unknown|known"
+    r"|forgotten|new|old|not|too|the|also|still|now|here|there|this|that|it|what|safe|simple|present|absent|optional|null"
+    r"|necessary|error|failure|mismatch|denied|given|shown|below|above|stale|plaintext|default|public|private|unique|see"
+)
+_NOT_A_SECRET = (
+    r"v?\d+(?:\.\d+)+\S*|\d{4}-\d\d-\d\d\S*|0x[0-9a-f]{1,16}|\d+[+-]?[a-z-]+|#\d+|(?-i:[A-Z]+-\d+)"
+    r"|(?:sha|md|aes|rsa|utf|base|oauth|argon|pbkdf|hs|rs|es|ed|pkcs|x|u?int|float|tls|ipv|python|log|k|i)[_-]?\d+[\w-]{0,8}"
+)
+_PLACE = r"[a-z+]+://.*|arn:.*|(?:~|\.{0,2})(?-i:/[a-z_.]+|/Users)(?:/.*)?|[a-z]:\\.*|[\w/.-]+\.(?:pem|key|json|txt|ya?ml|p12|jks|py|js)"
+_NAME = r"[a-z_]+\d{0,2}"
+_DOT = r"(?:\??\.|::|->)"
+_EXPRESSION = (
+    rf"[&*!@$]*{_NAME}(?:{_DOT}{_NAME})*!?[(\[<{{](?!.*[)\]>}}]\w).*|[&*@:][a-z_]+|[(\[](?!.*[)\]]\w).*"
+    # A dotted name could as well be a password, unless it begins or ends as a program's would.
+    rf"|[&*!@$]*(?:self|this|cls|args|opts|options|conf\w*|cfg|settings|env|os|process|req\w*|params|var|data|\w)(?:{_DOT}{_NAME})+[!?]?"
+    rf"|[&*!@$]*(?:{_NAME}{_DOT})+\w*(?:pass|pw|secret|token|key|cred|auth|value|text|str|none|empty)[a-z_]*\d?[!?]?"
+)
+_VARIABLE = r"(?-i:_*[a-z]+(?:_[a-z]+)+|_*[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]+)+|_[a-z]+)|(?:[a-z]+_)?(?:password|token|key)\d?|pwd?|passwd"
+_FUNCTION_WORD = (
+    r"\b(?:the|is|are|be|not|your|an?|to|of|for|must|or|and|in|with|pass\w*|token|key|secret)\b|[.:?]$|^ | $"
+)
+
+
+def is_stand_in(value: bytes) -> bool:
+    """Already masked, or a reference to where the secret really is."""
+    return whole(_STAND_IN, value)
+
+
+def is_place(value: bytes) -> bool:
+    return whole(_PLACE, value)
+
+
+def is_expression(value: bytes) -> bool:
+    return whole(_EXPRESSION, value) and not is_random(value.split(b"(")[0])
+
+
+def is_variable(value: bytes) -> bool:
+    return whole(f"{_VARIABLE}|{_TYPE}", value)
+
+
+def is_prose(value: bytes) -> bool:
+    return whole(_SAID_OF_A_SECRET, value) or (
+        b" " in value and holds(_FUNCTION_WORD, value) and not holds(r"[a-z]\d", value)
+    )
+
+
+def is_contrived(value: bytes) -> bool:
+    """Like a password that someone chose: letters with digits or symbols, as no word has."""
+    if len(value) < 6 or b" " in value or whole(_NOT_A_SECRET, value):
+        return False
+    return holds(r"[a-z]", value) and holds(r"\d|\w[!@#$%^&*+]|[!#$%^]\w", value)
+
+
+def is_opaque(value: bytes) -> bool:
+    """Like a token: long, unbroken and not made of words alone."""
+    if len(value) < 12 or not whole(r"[\w.~+/=%:|!$*-]+", value):
+        return False
+    return is_random(value) or (
+        holds(r"[a-z]", value) and holds(r"\d.*\d", value[:200]) and not whole(_NOT_A_SECRET, value)
+    )
+
+
+def is_random(value: bytes) -> bool:
+    """Changes between small letters, capitals and digits far more often than an identifier does."""
+    runs = pattern(r"(?-i:[A-Z]?[a-z]+|[A-Z]+|\d+)").findall(value[:200])
+    return len(value) >= 16 and len(runs) >= 6 and sum(map(len, runs)) < 3.2 * len(runs)
