@@ -1,0 +1,83 @@
+"""What one run of a model may spend, and what it has spent."""
+
+import time
+from dataclasses import dataclass, field
+
+from agent.report.schema import Usage
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For each ticket, or for one `ask`."""
+
+    turns: int = 12
+    tool_calls: int = 40
+    tokens: int = 200_000  # input and output, summed over the turns
+    seconds: float = 180
+
+
+class Stopped(Exception):
+    """The model's work ended with no result. The message is one line with the cause and the fix."""
+
+
+@dataclass
+class Meter:
+    budget: Budget
+    turns: int = 0
+    tool_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    context: int = 0  # the tokens that the next request will cost at least
+    calls_refused_in: int | None = None  # the turn in which the tool calls ran out
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def tokens_left(self) -> int:
+        return self.budget.tokens - self.input_tokens - self.output_tokens
+
+    @property
+    def seconds_left(self) -> float:
+        return self.budget.seconds - (time.monotonic() - self.began)
+
+    @property
+    def last_turn_is_next(self) -> bool:
+        tight = self.turns + 1 >= self.budget.turns or self.tokens_left < 3 * self.context
+        return tight or self.calls_refused_in is not None
+
+    def add_tokens(self, sent: int, received: int) -> None:
+        self.input_tokens += sent
+        self.output_tokens += received
+        self.context = max(self.context, sent + received)
+
+    def usage(self, model: str) -> Usage:
+        return Usage(
+            model=model,
+            model_turns=self.turns,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            tool_calls=self.tool_calls,
+            seconds=round(time.monotonic() - self.began, 3),
+        )
+
+
+def admit_turn(meter: Meter) -> None:
+    """Raise Stopped unless the budget covers one more request. After the tool calls run out, one turn remains."""
+    budget = meter.budget
+    if meter.calls_refused_in is not None and meter.turns > meter.calls_refused_in:
+        raise spent(f"{budget.tool_calls} tool calls", "--max-tool-calls")
+    if meter.turns >= budget.turns:
+        raise spent(f"{budget.turns} turns", "--max-turns")
+    if meter.tokens_left <= meter.context:
+        raise spent(f"{budget.tokens} tokens", "--max-tokens")
+
+
+def admit_call(meter: Meter) -> bool:
+    if meter.tool_calls < meter.budget.tool_calls:
+        return True
+    if meter.calls_refused_in is None:
+        meter.calls_refused_in = meter.turns
+    return False
+
+
+def spent(amount: str, flag: str) -> Stopped:
+    return Stopped(f"The model did not finish within its budget of {amount}. Raise {flag} to let it go on.")
