@@ -1,7 +1,6 @@
 """Logs go to standard error, redacted: readable on a terminal, JSON lines elsewhere."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from typing import Any, TextIO
 import structlog
 from structlog.typing import EventDict
 
+from servers.text.clean import visible
 from servers.text.redact import redact
 
 # A context variable, so that runs sharing one process, as eval cases do, each keep their own log.
@@ -40,6 +40,7 @@ class _LibraryLogs(logging.Handler):
         structlog.get_logger().debug("library", name=record.name, message=record.getMessage())
 
 
+_SHOWN_APART = {"event", "level", "timestamp", "run", "ticket", "exception"}
 _stamp = structlog.processors.TimeStamper(fmt="iso")
 _json = structlog.processors.JSONRenderer()
 
@@ -49,12 +50,16 @@ def _write(logger: Any, method: str, event: EventDict) -> EventDict:
     if stream and logging.getLevelNamesMapping()[event["level"].upper()] >= level:
         event = structlog.processors.format_exc_info(logger, method, _stamp(logger, method, event))
         event = {key: redact(value) if isinstance(value, str) else value for key, value in event.items()}
-        render = _for_terminal() if stream.isatty() else _json
+        render = _for_terminal if stream.isatty() else _json
         stream.write(f"{render(logger, method, event)!s}\n")
         stream.flush()
     raise structlog.DropEvent
 
 
-def _for_terminal() -> structlog.dev.ConsoleRenderer:
-    # Values are shown by repr, so that a ticket's text cannot send the terminal a control sequence.
-    return structlog.dev.ConsoleRenderer(colors=not os.environ.get("NO_COLOR"), repr_native_str=True, pad_event_to=0)
+def _for_terminal(logger: Any, method: str, event: EventDict) -> str:
+    """One line for a person. It first clears the line, where a progress bar may stand."""
+    about = f" ticket {event['ticket']}:" if "ticket" in event else ""
+    fields = (f"{key}={value}" for key, value in event.items() if key not in _SHOWN_APART)
+    said = event.get("message") or " ".join([event["event"].replace("_", " "), *fields])
+    lines = filter(None, [" ".join(f"{event['level']}:{about} {said}".split()), event.get("exception")])
+    return "\r\x1b[K" + visible("\n".join(lines))

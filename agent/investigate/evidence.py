@@ -1,12 +1,17 @@
 """Everything known about one ticket. None means that a step did not run or failed, never that it found nothing."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from agent.report.schema import Citation, Problem
+from agent.report.schema import Citation, Kind, Problem
 from servers.git.schema import Culprits, Located
+from servers.schema import Call, R
 from servers.sentry.schema import Issue
 from servers.text.schema import ParsedError
-from servers.zendesk.schema import AttachmentDigest, Ticket, TicketHit
+from servers.text.versions import Versions, read_versions
+from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit, Unread
+
+LONGEST_EXCERPT = 240
 
 
 @dataclass
@@ -14,12 +19,43 @@ class Evidence:
     ticket: Ticket
     label: str  # the ticket's number, or its file's name
     attachments: list[AttachmentDigest] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
     errors: list[ParsedError] = field(default_factory=list)  # from the thread, attachments and Sentry; best first
     issues: list[Issue] | None = None
+    kind: Kind = "bug"
     similar: list[TicketHit] | None = None
     located: Located | None = None
     culprits: Culprits | None = None
     citations: list[Citation] = field(default_factory=list)
+    cites: dict[str, list[str]] = field(default_factory=dict)  # a field of the report, and its citations' ids
     problems: list[Problem] = field(default_factory=list)
     sources_off: list[str] = field(default_factory=list)
     tool_calls: int = 0
+
+    def cite(self, call: type[Call[R]], excerpt: str, *supports: str) -> None:
+        excerpt = " ".join(excerpt[: 2 * LONGEST_EXCERPT].split())[:LONGEST_EXCERPT]
+        citation = Citation(id=f"E{len(self.citations) + 1}", server=call.server, tool=call.tool, excerpt=excerpt)
+        self.citations.append(citation)
+        for name in supports:
+            self.cites.setdefault(name, []).append(citation.id)
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """What tells of the fault. Our public replies ("is this urgent?", "try 4.19") would be taken for facts."""
+        first, rest = self.ticket.comments[:1], [*self.ticket.comments[1:], *self.ticket.highlights]
+        return first + [each for each in rest if each.private or not each.by.startswith(("agent", "system"))]
+
+    @cached_property
+    def account(self) -> str:
+        """The report in its authors' words, without the subject."""
+        fields = (f"{name}: {value}" for name, value in self.ticket.fields.items())
+        return "\n\n".join([*(comment.text for comment in self.comments), *fields])
+
+    @cached_property
+    def version_lines(self) -> str:
+        """From the attachments, so not to be asked for before those are read."""
+        return "\n".join(line for digest in self.attachments for line in digest.versions)
+
+    @cached_property
+    def versions(self) -> Versions:
+        return read_versions(f"{self.ticket.subject}\n{self.account}\n{self.version_lines}")

@@ -21,6 +21,11 @@ class ParsedError(Result):
     def headline(self) -> str:
         return ": ".join(filter(None, (self.type, self.message)))
 
+    @property
+    def short_type(self) -> str:
+        """Without its package, which Sentry and people leave out."""
+        return (self.type or "").rpartition(".")[2]
+
     def chain(self) -> list[Self]:
         """This error, then each cause down to the original one."""
         return [self, *self.cause.chain()] if self.cause else [self]

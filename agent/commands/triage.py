@@ -1,0 +1,108 @@
+"""`triage`: several tickets at once, their reports printed in the order given."""
+
+import asyncio
+from argparse import Namespace
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import structlog
+
+from agent.commands.output import printer, progress_bar
+from agent.commands.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from
+from agent.connect.failure import CallFailed
+from agent.connect.servers import Servers, connect
+from agent.process import Exit, Process
+from agent.report.schema import Report
+from agent.ticket_ref import TicketFile, TicketNumber, TicketRef, parse_ticket
+from agent.triage import Triage
+from servers.errors import ConfigError
+from servers.zendesk.schema import SearchTickets
+
+MOST_FOUND = 1000  # as many as Zendesk's search gives
+SEARCH_PAGE = 100
+
+log = structlog.get_logger()
+
+
+async def execute(options: Namespace, process: Process) -> Exit:
+    refs = _named_tickets(options, process)
+    async with (
+        model_from(options, process) as model,
+        connect(settings_from(options, process), configs_from(options, process)) as servers,
+    ):
+        if options.query or any(isinstance(ref, TicketNumber) for ref in refs):
+            require_ticket_source(servers)
+        await check_revs(options.rev, servers)
+        outcomes = set()
+        try:
+            refs += await _search(options.query, servers, refs) if options.query else []
+        except CallFailed as failure:
+            log.error("search_failed", message=str(failure))
+            outcomes.add(Exit.FAILED)
+
+        triage = Triage(
+            servers=servers,
+            process=process,
+            revs=options.rev,
+            model=model,
+            post=options.post,
+            transcripts=options.transcript,
+        )
+        show = printer(options.format, process)
+        # With --post the terminal is needed for the question.
+        with progress_bar(process, len(refs), wanted=not options.post) as advance:
+
+            def finish(report: Report) -> None:
+                outcomes.add(_outcome(report))
+                show(report)
+                advance()
+
+            await _in_order(triage, refs, options.concurrency, finish)
+    return next((status for status in (Exit.FAILED, Exit.PARTIAL) if status in outcomes), Exit.OK)
+
+
+def _named_tickets(options: Namespace, process: Process) -> list[TicketRef]:
+    if options.query is not None and not options.query.strip():
+        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
+    if not options.tickets and not options.query:
+        raise ConfigError("Name a ticket or give --query. To see it work: python -m agent triage 1042 --demo")
+    if options.tickets.count("-") > 1:
+        raise ConfigError("Standard input holds one ticket. Give - once.")
+    refs = [parse_ticket(argument, process.stdin) for argument in options.tickets]
+    if options.post and any(isinstance(ref, TicketFile) for ref in refs):
+        raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
+    return refs
+
+
+async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
+    found: dict[int, None] = {}
+    for page in range(1, MOST_FOUND + 1):
+        hits = await servers.call(SearchTickets(query=query, limit=SEARCH_PAGE, page=page))
+        found |= dict.fromkeys(hit.id for hit in hits.tickets)
+        if not hits.more or len(found) >= MOST_FOUND or (page > 1 and not hits.tickets):
+            break
+    if hits.more:
+        log.warning("search_cut", message=f"Only the first {len(found)} tickets are triaged. Narrow --query.")
+    elif not found:
+        log.warning("search_empty", message="No ticket matches --query.")
+    already = {ref.id for ref in named if isinstance(ref, TicketNumber)}
+    return [TicketNumber(each) for each in found if each not in already]
+
+
+async def _in_order(triage: Triage, refs: Sequence[TicketRef], at_once: int, finish: Callable[[Report], None]) -> None:
+    slots = asyncio.Semaphore(at_once)
+
+    async def one(ref: TicketRef) -> Report:
+        async with slots:
+            return await triage(ref)
+
+    async with asyncio.TaskGroup() as group:
+        waiting = deque(group.create_task(one(ref)) for ref in refs)
+        while waiting:
+            finish(await waiting.popleft())
+
+
+def _outcome(report: Report) -> Exit:
+    if report.status == "failed" or report.note in ("failed", "declined"):
+        return Exit.FAILED
+    return Exit.PARTIAL if report.status == "partial" else Exit.OK

@@ -1,0 +1,67 @@
+"""Step: find the code at fault, the commit behind it and any later fix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from agent.investigate.errors import main_error
+from agent.investigate.evidence import Evidence
+from agent.investigate.inquiry import Inquiry
+from servers.git.schema import FindCommits, LocateFault
+
+LONGEST_REPORT = 50_000
+MOST_FRAMES = 60
+
+
+async def trace_fault(inquiry: Inquiry, revs: Sequence[str]) -> None:
+    evidence = inquiry.evidence
+    if not inquiry.servers.has("git") or evidence.kind == "other":
+        return
+    question = _question(evidence) | {"revs": list(revs)}
+    evidence.located = await inquiry.ask(LocateFault(**question))
+    if evidence.located is None:
+        return
+    for location in evidence.located.locations:
+        place = f"{location.repo}:{location.path}{f':{location.line}' if location.line else ''}"
+        evidence.cite(LocateFault, f"{place}: {'; '.join(location.reasons)}", "locations")
+    if evidence.located.owners:
+        evidence.cite(LocateFault, f"Owners: {', '.join(evidence.located.owners)}", "owners")
+    if evidence.kind == "bug" and evidence.located.locations:
+        await _find_commits(inquiry, question)
+
+
+async def _find_commits(inquiry: Inquiry, question: dict[str, Any]) -> None:
+    evidence = inquiry.evidence
+    first_bad = evidence.issues[0].first_release if evidence.issues else None
+    evidence.culprits = await inquiry.ask(FindCommits(**question, first_bad=first_bad))
+    if evidence.culprits is None:
+        return
+    for suspect in evidence.culprits.suspects:
+        excerpt = f"{suspect.sha[:10]} {suspect.subject}: {'; '.join(suspect.reasons)}"
+        evidence.cite(FindCommits, excerpt, "suspect_commits")
+    if fix := evidence.culprits.fixed_by:
+        evidence.cite(FindCommits, f"{fix.sha[:10]} {fix.subject}: {'; '.join(fix.reasons)}", "fixed_by", "verdict")
+
+
+def _question(evidence: Evidence) -> dict[str, Any]:
+    """The server reads the traces that the text holds. One from a log, Sentry or a later page goes beside it."""
+    account = evidence.account[:LONGEST_REPORT]
+    error = main_error(evidence)
+    if error and not error.frames:
+        error = next((issue.error for issue in evidence.issues or [] if issue.error), error)
+    chain = error.chain()[::-1] if error else []
+    headlines = [each.headline[:500] for each in chain if each.message not in account]
+    frames = [frame for each in chain for frame in each.frames][:MOST_FRAMES]
+    return {
+        "title": evidence.ticket.subject,
+        "report": "\n".join(filter(None, [account, *headlines, evidence.version_lines])),
+        "frames": [] if all(frame.file in account for frame in frames) else frames,
+        "release": _customer_release(evidence),
+    }
+
+
+def _customer_release(evidence: Evidence) -> str | None:
+    """Another user's event says less about what this customer runs than the customer's own words do."""
+    issues = evidence.issues or []
+    own = [issue for issue in issues if issue.own_event]
+    trusted = own or ([] if evidence.versions.current else issues)
+    return next((issue.release for issue in trusted if issue.release), None)

@@ -1,0 +1,34 @@
+"""The investigation, in order. Independent steps overlap, and only an unreadable ticket raises."""
+
+import asyncio
+from collections.abc import Sequence
+
+from agent.connect.servers import Servers
+from agent.investigate.attachments import read_attachments
+from agent.investigate.code import trace_fault
+from agent.investigate.errors import collect_errors
+from agent.investigate.evidence import Evidence
+from agent.investigate.inquiry import Inquiry
+from agent.investigate.kind import kind_of
+from agent.investigate.sentry import match_issues
+from agent.investigate.similar import find_similar
+from servers.schema import ROLES
+from servers.zendesk.schema import GetTicket
+
+
+async def investigate(request: GetTicket, label: str, servers: Servers, revs: Sequence[str]) -> Evidence:
+    ticket = await servers.call(request)
+    evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
+    opening = ticket.comments[0].text if ticket.comments else ""
+    evidence.cite(GetTicket, f"{ticket.subject}: {opening}", "kind", "priority", "verdict", "flags")
+    inquiry = Inquiry(servers, evidence)
+
+    async def follow_the_error() -> None:
+        await match_issues(inquiry)
+        evidence.kind = kind_of(evidence)
+        await trace_fault(inquiry, revs)
+
+    await read_attachments(inquiry)
+    collect_errors(evidence)
+    await asyncio.gather(follow_the_error(), find_similar(inquiry))
+    return evidence

@@ -1,0 +1,41 @@
+"""Step: find the Sentry issues behind the ticket."""
+
+import asyncio
+
+from agent.investigate.errors import add_error, describe
+from agent.investigate.inquiry import Inquiry
+from servers.sentry.schema import Issue, SearchIssues
+
+MOST_REFS = 5
+MOST_SEARCHES = 3
+
+
+async def match_issues(inquiry: Inquiry) -> None:
+    evidence = inquiry.evidence
+    if not inquiry.servers.has("sentry") or not (searches := _searches(inquiry)):
+        return
+    answers = await asyncio.gather(*map(inquiry.ask, searches))
+    if not any(answers):
+        return
+    matched: dict[str, Issue] = {}
+    for issue in (issue for answer in answers if answer for issue in answer.issues if issue.matched_by):
+        matched.setdefault(issue.id, issue)
+    evidence.issues = list(matched.values())
+    for issue in evidence.issues:
+        counts = f"{issue.events} events, {issue.users} users, first release {issue.first_release or 'unknown'}"
+        excerpt = f"{issue.short_id} ({issue.status}; {counts}; matched by {issue.matched_by}): {issue.title}"
+        evidence.cite(SearchIssues, excerpt, "sentry_issues", "priority", "verdict")
+        if issue.error and add_error(evidence, issue.error):
+            evidence.cite(SearchIssues, f"{issue.short_id}: {describe(issue.error)}", "errors")
+
+
+def _searches(inquiry: Inquiry) -> list[SearchIssues]:
+    """Of a log's errors only the best is looked up: the others would bring in real but unrelated issues."""
+    evidence = inquiry.evidence
+    ticket = evidence.ticket
+    errors = evidence.errors[: min(max(1, len(ticket.errors)), MOST_SEARCHES)]
+    searches = [SearchIssues(error=each.headline, frames=each.frames, around=ticket.created_at) for each in errors]
+    refs = ticket.sentry_refs or [ref for digest in evidence.attachments for ref in digest.sentry_refs[:1]]
+    if refs:
+        searches[:1] = [(searches[0] if searches else SearchIssues()).model_copy(update={"refs": refs[:MOST_REFS]})]
+    return searches

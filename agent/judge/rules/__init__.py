@@ -1,0 +1,1 @@
+"""Findings from evidence alone, with no model."""

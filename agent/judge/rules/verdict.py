@@ -1,0 +1,73 @@
+"""The verdict: the first that holds, in the order of the report's contract."""
+
+import re
+
+from agent.investigate.evidence import Evidence
+from agent.report.schema import Verdict
+from servers.git.schema import Location, Suspect
+from servers.text.terms import terms
+from servers.zendesk.schema import TicketHit
+
+LIKELY = 0.4  # from here a location or a suspect is worth an engineer's first look
+ENOUGH_TERMS = 30  # distinct ones: about three sentences that say something
+
+_STEPS = re.compile(r"(?im)steps to repro|to reproduce|^\s*2[.)] |```|^>>> |\bwhen(ever)? (i|we|you) \w+")
+
+
+def decide(evidence: Evidence) -> Verdict:
+    if evidence.kind != "bug":
+        return "not_a_bug"
+    if evidence.culprits and evidence.culprits.fixed_by:
+        return "already_fixed"
+    if why_regression(evidence):
+        return "regression"
+    if evidence.issues or earlier_duplicates(evidence) or known_problem(evidence):
+        return "known_issue"
+    return "new_bug" if _enough_to_go_on(evidence) else "needs_info"
+
+
+def why_regression(evidence: Evidence) -> str | None:
+    if evidence.versions.last_good:
+        return f"It worked in {evidence.versions.last_good}, by the ticket."
+    for issue in evidence.issues or []:
+        if issue.substatus == "regressed":
+            return f"Sentry shows that {issue.short_id} was resolved and has come back."
+        suspect = likely_suspect(evidence)
+        # Every issue has a first release. It marks a regression only if that release changed code that had worked.
+        if suspect and suspect.in_window and issue.first_release:
+            return f"Sentry first saw it in {issue.first_release}, which changed this code."
+    if evidence.versions.used_to_work and _enough_to_go_on(evidence):
+        return "The ticket says that it used to work."
+    return None
+
+
+def earlier_duplicates(evidence: Evidence) -> list[TicketHit]:
+    opened = evidence.ticket.created_at
+    strong = (hit for hit in evidence.similar or [] if hit.strong)
+    return [hit for hit in strong if not (opened and hit.created_at and hit.created_at > opened)]
+
+
+def known_problem(evidence: Evidence) -> int | None:
+    return next((link.ticket_id for link in evidence.ticket.links if link.relation == "problem"), None)
+
+
+def likely_location(evidence: Evidence) -> Location | None:
+    locations = evidence.located.locations if evidence.located else []
+    return locations[0] if locations and locations[0].confidence >= LIKELY else None
+
+
+def likely_suspect(evidence: Evidence) -> Suspect | None:
+    suspects = evidence.culprits.suspects if evidence.culprits else []
+    return suspects[0] if suspects and suspects[0].confidence >= LIKELY else None
+
+
+def has_steps(evidence: Evidence) -> bool:
+    return bool(_STEPS.search(evidence.account))
+
+
+def _enough_to_go_on(evidence: Evidence) -> bool:
+    if evidence.errors:
+        return True
+    said = len(set(terms(f"{evidence.ticket.subject} {evidence.account}")))
+    # Each sign of substance halves the amount of description that is needed.
+    return said >= ENOUGH_TERMS >> (has_steps(evidence) + bool(likely_location(evidence)))

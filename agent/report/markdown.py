@@ -1,0 +1,57 @@
+"""The report as Markdown. Text from a ticket stays text: it can make no link, image, mention or HTML."""
+
+import re
+
+from agent.report.outline import Code, Line, Section, facts, footer, sections, ticket_name, verdict_name
+from agent.report.schema import Report
+from servers.text.clean import visible
+
+# Renderers turn bare addresses and @names into links whatever is escaped, but never inside a code span.
+_ACTIVE = re.compile(r"(?P<linkable>(?<!\S)\S*?(?:://|www\.|@)\S*)|[\\`*_\[\]<>&|~#$!{}]")
+
+
+def as_markdown(report: Report) -> str:
+    title = f"## {verdict_name(report).capitalize()}: {inert(f'{ticket_name(report)} {report.ticket.subject}')}"
+    blocks = [title, inert(f"{facts(report)} {report.ticket.url or ''}"), f"**Summary** {inert(report.summary)}"]
+    shown = sections(report)
+    blocks += [block for section in shown for block in _section(section)]
+    cited = {each for section in shown for each in section.cites}
+    rows = [f"- {each.id}, {inert(f'{each.tool}: {each.excerpt}')}" for each in report.evidence if each.id in cited]
+    return "\n\n".join([*blocks, *(["**Evidence**", "\n".join(rows)] if rows else []), inert(footer(report))])
+
+
+def inert(text: str) -> str:
+    """One line of literal text."""
+
+    def defuse(match: re.Match[str]) -> str:
+        return f"`{match[0].replace('`', '')}`" if match["linkable"] else f"\\{match[0]}"
+
+    return _ACTIVE.sub(defuse, " ".join(visible(text).split()))
+
+
+def _section(section: Section) -> list[str]:
+    blocks = [f"**{section.label}**{f' ({_span(section.cites)})' if section.cites else ''}"]
+    in_list = False
+    for number, item in enumerate(section.items, 1):
+        match item:
+            case Code():
+                rows = (f"{'>' if each == item.marked else ' '} {each} | {text}" for each, text in item.lines)
+                blocks.append(_fenced("\n".join(rows)))
+                in_list = False
+            case Line(style="quote"):
+                blocks.append(_fenced(item.text))
+            case Line():
+                row = f"{f'{number}.' if item.style == 'step' else '-'} {inert(item.text)}"
+                blocks.append(f"{blocks.pop()}\n{row}" if in_list else row)
+                in_list = True
+    return blocks
+
+
+def _span(ids: list[str]) -> str:
+    return ", ".join(ids[:4]) + (", ..." if ids[4:] else "")
+
+
+def _fenced(text: str) -> str:
+    text = visible(text)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

@@ -1,0 +1,166 @@
+"""What a report shows and in which order, decided once for the text and the Markdown rendering."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agent.report.schema import Report
+from servers.git.schema import Location
+from servers.sentry.schema import Issue
+
+CONTEXT_LINES = 3
+WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
+WORTH_READING = 0.2  # code is quoted only from this confidence
+_CHOSEN_BY = {"caller": "from --rev", "sentry": "from Sentry", "ticket": "from the ticket", "default": "by default"}
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    style: Literal["plain", "detail", "step", "quote", "alert"] = "plain"
+
+
+@dataclass(frozen=True)
+class Code:
+    lines: list[tuple[int, str]]
+    marked: int | None
+
+
+@dataclass(frozen=True)
+class Section:
+    label: str
+    items: list[Line | Code]
+    cites: list[str] = field(default_factory=list)
+
+
+def verdict_name(report: Report) -> str:
+    return report.verdict.replace("_", " ")
+
+
+def ticket_name(report: Report) -> str:
+    name = report.ticket.id
+    return f"#{name}" if name.isdigit() else "standard input" if name == "-" else name
+
+
+def facts(report: Report) -> str:
+    partial = ["PARTIAL"] if report.status == "partial" else []
+    flags = [flag.replace("_", " ") for flag in report.flags]
+    return ", ".join([report.kind, f"{report.priority} priority", *flags, *partial])
+
+
+def sections(report: Report) -> list[Section]:
+    def section(label: str, cited: str, items: Iterator[Line | Code] | list[Line]) -> Section:
+        return Section(label, list(items), report.cites.get(cited, []))
+
+    strong = [each for each in report.similar_tickets if each.strong][:3]
+    unread = [f"Not read: {each.name} ({each.reason})" for each in report.unread]
+    unread[3:] = [f"Not read: {len(unread) - 3} more files"] if unread[3:] else []
+    everything = [
+        section("Failed", "", [Line(f"{each.server}: {each.message}", "alert") for each in report.problems]),
+        section("Why", "root_cause", [Line(report.root_cause)] if report.root_cause else []),
+        section("Error", "errors", _errors(report)),
+        section("Code", "locations", _code(report)),
+        section("Fixed by", "fixed_by", _fix(report)),
+        section("Suspect", "suspect_commits", _suspects(report)),
+        section("Fix", "suggested_fix", [Line(report.suggested_fix)] if report.suggested_fix else []),
+        section("Sentry", "sentry_issues", (line for issue in report.sentry_issues[:3] for line in _issue(issue))),
+        section("Similar", "similar_tickets", [Line(f"#{each.id} {each.subject} ({each.status})") for each in strong]),
+        section("Owners", "owners", [Line(", ".join(report.owners))] if report.owners and _shown(report) else []),
+        section("Priority", "priority", [Line(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
+        section("Next", "", [Line(step, "step") for step in report.next_steps]),
+        section("Draft", "", [Line(report.draft_reply, "quote")] if report.draft_reply else []),
+        section("Gaps", "", [Line(gap, "detail") for gap in [*report.gaps, *unread]]),
+    ]
+    return [each for each in everything if each.items]
+
+
+def footer(report: Report) -> str:
+    usage = report.usage
+    parts = [
+        f"Read {each.repo} at {each.name} ({each.sha[:8]}, {_CHOSEN_BY[each.chosen_by]}); HEAD is of {each.head_date}."
+        for each in report.revisions
+    ]
+    if report.sources_off:
+        parts.append(f"Not configured: {', '.join(report.sources_off)}.")
+    if report.note:
+        parts.append(f"Note: {report.note.replace('_', ' ')}.")
+    tokens = f"{usage.input_tokens + usage.output_tokens:,} tokens"
+    judge = "no model" if usage.model == "none" else f"{usage.model}, {_count(usage.model_turns, 'turn')}, {tokens}"
+    return " ".join([*parts, f"{_count(usage.tool_calls, 'tool call')}, {judge}, {usage.seconds:.1f} s."])
+
+
+def _errors(report: Report) -> Iterator[Line]:
+    for error in report.errors[:1]:
+        first, *causes = error.chain()
+        yield Line(_shorten(first.headline))
+        yield from (Line(f"caused by {_shorten(cause.headline)}", "detail") for cause in causes[-1:])
+    yield from (Line(f"also {_shorten(error.headline)}", "detail") for error in report.errors[1:3])
+
+
+def _shown(report: Report) -> list[Location]:
+    """Weak leads help with a bug, where any start is welcome, and only distract elsewhere."""
+    floor = WORTH_SHOWING if report.verdict not in ("not_a_bug", "needs_info") else 2 * WORTH_READING
+    return [each for each in report.locations[:3] if each.confidence >= floor]
+
+
+def _code(report: Report) -> Iterator[Line | Code]:
+    for place, location in enumerate(_shown(report)):
+        repo = f"{location.repo}:" if len(report.revisions) > 1 else ""
+        line = f":{location.line}" if location.line else ""
+        function = f" in {location.function}" if location.function else ""
+        name = f"{repo}{location.path}{line}{function} ({_percent(location.confidence)})"
+        if place:
+            yield Line(f"or {name}", "detail")
+            continue
+        yield Line(name)
+        if location.code and location.confidence >= WORTH_READING and report.kind == "bug":
+            centre = location.line or location.code.start
+            numbered = enumerate(location.code.text.split("\n"), location.code.start)
+            yield Code([each for each in numbered if abs(each[0] - centre) <= CONTEXT_LINES], location.line)
+        yield from _reasons(location.reasons)
+
+
+def _fix(report: Report) -> Iterator[Line]:
+    if fix := report.fixed_by:
+        yield Line(f"{fix.sha[:8]} {fix.subject}")
+        release = f"released in {fix.release}" if fix.release else "not released yet"
+        yield from _reasons([f"{fix.author}, {fix.date[:10]}, {release}", *fix.reasons])
+
+
+def _suspects(report: Report) -> Iterator[Line]:
+    for place, suspect in enumerate([] if report.fixed_by else report.suspect_commits[:3]):
+        name = f"{suspect.sha[:8]} {suspect.subject} ({_percent(suspect.confidence)})"
+        if place == 0:
+            yield Line(name)
+            release = f", released in {suspect.release}" if suspect.release else ""
+            yield from _reasons([f"{suspect.author}, {suspect.date[:10]}{release}", *suspect.reasons])
+        elif suspect.confidence >= 2 * WORTH_SHOWING:
+            yield Line(f"or {name}", "detail")
+
+
+def _issue(issue: Issue) -> Iterator[Line]:
+    yield Line(f"{issue.short_id} {issue.status}: {_count(issue.users, 'user')}, {_count(issue.events, 'event')}")
+    first = f"first seen {issue.first_seen:%Y-%m-%d}" if issue.first_seen else None
+    first = f"{first} in {issue.first_release}" if first and issue.first_release else first
+    last = f"last seen {issue.last_seen:%Y-%m-%d}" if issue.last_seen else None
+    matched = f"matched by {issue.matched_by}" if issue.matched_by else None
+    yield from _reasons([each for each in (first, last, matched) if each])
+    if issue.url:
+        yield Line(issue.url, "detail")
+
+
+def _reasons(reasons: list[str]) -> list[Line]:
+    return [Line("; ".join(reasons[:4]), "detail")] if reasons else []
+
+
+def _percent(confidence: float) -> str:
+    return f"{min(confidence, 0.99):.0%}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _shorten(text: str, longest: int = 200) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else f"{text[:longest]}..."

@@ -1,0 +1,81 @@
+"""One ticket, from its name to its report."""
+
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from agent.connect.failure import CallFailed
+from agent.connect.servers import Servers
+from agent.investigate.pipeline import investigate
+from agent.judge.rules.judge import judge
+from agent.judge.transcript import save_rules_run
+from agent.note import post
+from agent.process import Process
+from agent.report.schema import Problem, Report, TicketHeader
+from agent.ticket_ref import TicketFile, TicketRef
+from servers.errors import SourceError
+from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
+
+if TYPE_CHECKING:
+    from agent.judge.model import Judge
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Triage:
+    servers: Servers
+    process: Process
+    revs: Sequence[str] = ()
+    model: "Judge | None" = None
+    post: bool = False
+    transcripts: Path | None = None
+
+    async def __call__(self, ref: TicketRef) -> Report:
+        """Always gives a report, so that one bad ticket never stops a batch."""
+        began = time.monotonic()
+        with structlog.contextvars.bound_contextvars(ticket=ref.label):
+            try:
+                report = await self._triage(ref)
+            except (CallFailed, SourceError) as error:
+                report = _failed(ref, Problem(server="zendesk", message=str(error)))
+            except Exception as error:
+                log.exception("crashed")
+                message = f"The triage crashed ({type(error).__name__}). The log has the details."
+                report = _failed(ref, Problem(server="agent", message=message))
+            report.usage.seconds = round(time.monotonic() - began, 3)
+            _log_outcome(report)
+        return report
+
+    async def _triage(self, ref: TicketRef) -> Report:
+        async with AsyncExitStack() as stack:
+            if isinstance(ref, TicketFile):
+                servers = await stack.enter_async_context(self.servers.with_ticket_file(ref.label, ref.read()))
+                request = GetTicket(ticket_id=FILE_TICKET_ID)
+            else:
+                servers, request = self.servers, GetTicket(ticket_id=ref.id, host=ref.host)
+
+            evidence = await investigate(request, ref.label, servers, self.revs)
+            report = judge(evidence)
+            if self.model:
+                report = await self.model.refine(evidence, report, servers)
+            elif self.transcripts:
+                save_rules_run(self.transcripts, evidence, report)
+            return await post(report, evidence, servers, self.process) if self.post else report
+
+
+def _failed(ref: TicketRef, problem: Problem) -> Report:
+    return Report(ticket=TicketHeader(id=ref.label), status="failed", problems=[problem])
+
+
+def _log_outcome(report: Report) -> None:
+    for problem in report.problems:
+        write = log.error if report.status == "failed" else log.warning
+        write("problem", server=problem.server, message=problem.message)
+    if report.status != "failed":
+        log.info("triaged", status=report.status, verdict=report.verdict, seconds=report.usage.seconds)
