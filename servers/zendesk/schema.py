@@ -112,6 +112,7 @@ class GetTicket(ZendeskCall[Ticket]):
 
     ticket_id: int
     page: int = Field(1, ge=1)
+    host: str | None = None  # of the URL that the number came from, so that another account's is refused
 
 
 class SearchTickets(ZendeskCall[TicketHits]):

@@ -1,0 +1,131 @@
+"""The SQLite back end. Reads use a read-only connection, and searches touch only redacted text."""
+
+import asyncio
+import io
+import json
+import sqlite3
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+from urllib.parse import urlsplit
+
+from servers.errors import ConfigError, SourceError
+from servers.zendesk import note, similar
+from servers.zendesk.database.filters import as_sql
+from servers.zendesk.database.layout import connected, stored_record
+from servers.zendesk.query import Query
+from servers.zendesk.records import LARGEST_ID, RawAttachment, Record
+from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
+from servers.zendesk.source import CANDIDATES, NO_BYTES, Found, Unreadable
+
+KEY_TERMS = 40
+POSTINGS_SCORED = 4000  # bounds a candidate search, however many tickets there are
+COUNTS_KEPT = 100_000
+
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise ConfigError(f"TRIAGE_TICKETS_DB: there is no file {path}. Make it with `python -m servers import`.")
+        try:
+            with connected(path, "ro"):
+                pass
+        except SourceError as error:
+            raise ConfigError(f"TRIAGE_TICKETS_DB: {error}") from None
+        self._path = path
+        self._counts: dict[str, int] = {}  # tickets with each common term; it only steers, so it may be out of date
+
+    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+        record = await self._read(lambda db: _record(db, ticket_id))
+        ours = urlsplit(record.url).netloc if record.url else "an unknown account"
+        if host and host.lower() != ours:
+            advice = "Give the ticket's number if it is the same ticket."
+            raise SourceError("invalid", f"That URL is on {host}, but the database's ticket is from {ours}. {advice}")
+        return record
+
+    @asynccontextmanager
+    async def open(self, ticket_id: int, attachment: RawAttachment) -> AsyncIterator[BinaryIO]:
+        select = "SELECT data FROM attachments WHERE ticket_id = ? AND id = ?"
+        row = await self._read(lambda db: db.execute(select, (ticket_id, attachment.id)).fetchone())
+        if not row:
+            raise Unreadable(NO_BYTES)
+        yield io.BytesIO(row[0])
+
+    async def search(self, query: Query, page: int, limit: int) -> Found:
+        sql = as_sql(query)
+        values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
+        rows = await self._read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
+        return Found([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
+
+    async def candidates(self, subject: str, text: str) -> list[tuple[TicketHit, similar.Candidate]]:
+        def find(db: sqlite3.Connection) -> list[Any]:
+            if not (chosen := self._rarest(db, similar.key_terms(subject, text, KEY_TERMS))):
+                return []
+            return db.execute(
+                "SELECT id, subject, status, created, text FROM"
+                " (SELECT rowid AS id FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 3, 1), rowid LIMIT ?)"
+                " JOIN tickets USING (id) JOIN gists USING (id)",
+                (" OR ".join(f'"{term}"' for term in chosen), CANDIDATES),
+            ).fetchall()
+
+        found = [(_hit(row), row[4]) for row in await self._read(find)]
+        return [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+
+    async def add_note(self, call: AddInternalNote) -> NoteOutcome:
+        def write() -> NoteOutcome:
+            with connected(self._path, "rw") as db:
+                record = _record(db, call.ticket_id)
+                earlier = db.execute("SELECT read_to, partial FROM notes WHERE ticket_id = ?", (call.ticket_id,))
+                if not (due := note.due_note(call, record, [note.Marker(*row) for row in earlier])):
+                    return note.ALREADY_THERE
+                values = (call.ticket_id, due.marker.read_to, due.marker.partial, due.text)
+                db.execute("INSERT INTO notes (ticket_id, read_to, partial, body) VALUES (?, ?, ?, ?)", values)
+            return note.POSTED
+
+        return await asyncio.to_thread(write)
+
+    async def status(self) -> str:
+        [count] = await self._read(lambda db: db.execute("SELECT count(*) FROM tickets").fetchone())
+        return f"{count:,} {'ticket' if count == 1 else 'tickets'} in {self._path.name}"
+
+    async def close(self) -> None:
+        """Nothing stays open between calls."""
+
+    async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        def run() -> T:
+            with connected(self._path, "ro") as db:
+                return work(db)
+
+        return await asyncio.to_thread(run)
+
+    def _rarest(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
+        """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""
+        counts = {term: self._counts[term] for term in terms if term in self._counts}
+        unknown = json.dumps([term for term in terms if term not in counts])
+        counts.update(
+            db.execute("SELECT term, doc FROM json_each(?) CROSS JOIN term_counts ON term = value", (unknown,))
+        )
+        if len(self._counts) < COUNTS_KEPT:
+            self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
+        chosen, postings = [], 0
+        for term in sorted(counts, key=lambda term: (counts[term], term)):
+            # A term that few tickets have may find only the ticket in question, so those do not end the choice.
+            if postings > CANDIDATES and postings + counts[term] > POSTINGS_SCORED:
+                break
+            chosen.append(term)
+            postings += counts[term]
+        return chosen
+
+
+def _record(db: sqlite3.Connection, ticket_id: int) -> Record:
+    if abs(ticket_id) > LARGEST_ID or not (record := stored_record(db, ticket_id)):
+        advice = "Check the number, or add it with `python -m servers import`."
+        raise SourceError("not_found", f"Ticket {ticket_id} is not in the database. {advice}")
+    return record
+
+
+def _hit(row: tuple[Any, ...]) -> TicketHit:
+    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3])

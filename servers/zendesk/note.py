@@ -1,0 +1,103 @@
+"""The internal note: its inert text, its marker, and whether a ticket is due one. Both back ends decide here."""
+
+import html
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from servers.errors import SourceError
+from servers.text.clean import visible
+from servers.text.redact import redact
+from servers.zendesk.records import RawComment, Record
+from servers.zendesk.schema import AddInternalNote, NoteOutcome
+
+LARGEST_NOTE_BYTES = 60_000  # as HTML. Zendesk silently cuts a comment at about 64 KB, which would lose the marker
+HEADING = "Automated triage note"
+CUT = "[Cut to fit Zendesk's size limit.]"
+
+POSTED = NoteOutcome(posted=True, detail="Added a private note.")
+ALREADY_THERE = NoteOutcome(posted=False, detail="The ticket already has this note, and no newer comment.")
+
+# Plain words, since Zendesk drops HTML comments and escapes punctuation when it derives a comment's other bodies.
+_MARKER = re.compile(r"triage-agent v1 (complete|partial) note, read to comment (-?\d{1,19})\W*$")
+_TAG = re.compile(r"<[^<>]*>")
+_DEFUSED = (
+    (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
+    (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
+    (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
+    (re.compile(r"://"), "[:]//"),  # bare addresses, which Zendesk turns into links
+    (re.compile(r"\b(www)\.", re.I), r"\1[.]"),
+)
+
+
+@dataclass(frozen=True)
+class Marker:
+    read_to: int
+    partial: bool
+
+    def __str__(self) -> str:
+        return f"triage-agent v1 {'partial' if self.partial else 'complete'} note, read to comment {self.read_to}"
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str  # inert, with the marker as its last line
+    marker: Marker
+
+    @property
+    def html(self) -> str:
+        return f"<div>{_as_html(self.text)}</div>"
+
+
+def marker_of(comment: RawComment) -> Marker | None:
+    """The marker that ends a private comment. It counts only if the caller knows the author to be us."""
+    found = None if comment.public else _MARKER.search(_plain(comment)[-200:])
+    return found and Marker(int(found[2]), found[1] == "partial")
+
+
+def is_note(comment: RawComment) -> bool:
+    """Whether a comment is a triage note from its first line to its last, whoever posted it."""
+    return marker_of(comment) is not None and _plain(comment).startswith(HEADING)
+
+
+def due_note(call: AddInternalNote, record: Record, earlier: Iterable[Marker]) -> Note | None:
+    """The note to add, or None if one of ours has read as far. `record` must be read afresh for each decision."""
+    ids = [0, *(comment.id or 0 for comment in record.comments)]
+    position = {comment_id: index for index, comment_id in enumerate(ids)}
+    marker = Marker(ids[-1] if call.last_comment_id is None else call.last_comment_id, call.partial)
+    if not call.note.strip():
+        raise SourceError("invalid", "The note is empty. Give its text.")
+    if marker.read_to not in position:
+        raise SourceError("invalid", f"Ticket {call.ticket_id} has no comment {marker.read_to}. Read the ticket again.")
+    for each in earlier:
+        if position.get(each.read_to, -1) >= position[marker.read_to] and (marker.partial or not each.partial):
+            return None
+    if record.ticket.status == "closed":
+        raise closed(call.ticket_id)
+    return Note(f"{HEADING}\n\n{_fitted(_inert(call.note))}\n\n{marker}", marker)
+
+
+def closed(ticket_id: int) -> SourceError:
+    return SourceError("conflict", f"Ticket {ticket_id} is closed, so it takes no note. Post on a follow-up ticket.")
+
+
+def _plain(comment: RawComment) -> str:
+    return (comment.plain_body or comment.body or _TAG.sub(" ", comment.html_body)).strip()
+
+
+def _inert(text: str) -> str:
+    text = redact(visible(text)).strip()
+    for pattern, replacement in _DEFUSED:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _as_html(text: str) -> str:
+    return html.escape(text, quote=False).replace("  ", "&nbsp; ").replace("\n", "<br>")
+
+
+def _fitted(text: str) -> str:
+    kept = text
+    while (size := len(_as_html(kept).encode())) > LARGEST_NOTE_BYTES:
+        kept = kept[: len(kept) * LARGEST_NOTE_BYTES // size]
+    return text if kept == text else f"{kept}\n{CUT}"

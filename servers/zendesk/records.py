@@ -1,0 +1,161 @@
+"""Tickets as Zendesk writes them: unredacted, and only the fields that we read. None of this leaves the server."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+LARGEST_ID = 2**63 - 1  # SQLite's, and far above Zendesk's
+
+
+def _encodable(value: Any) -> Any:
+    """JSON can carry half an emoji, which no encoder accepts."""
+    return value.encode(errors="ignore").decode() if isinstance(value, str) and not value.isascii() else value
+
+
+def _in_utc(time: datetime) -> datetime:
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Text = Annotated[str, BeforeValidator(_encodable)]
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Id = Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]
+
+
+class Raw(BaseModel):
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        """Zendesk sends null for nearly any field, whatever its specification says."""
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+class User(Raw):
+    id: Id | None = None
+    name: Text = ""
+    alias: Text = ""
+    email: Text = ""
+    phone: Text = ""
+    role: Text = ""
+
+
+class Party(Raw):
+    name: Text = ""
+    address: Text = ""
+    phone: Text = ""
+    ticket_id: int | None = None
+    ticket_ids: list[int] = []
+
+
+class Route(Raw):
+    rel: Text = ""
+    sender: Party | None = Field(None, alias="from")
+    to: Party | None = None
+
+
+class Via(Raw):
+    channel: Text = ""
+    source: Route | None = None
+
+
+class CallData(Raw):
+    answered_by_name: Text = ""
+    transcription_text: Text = ""
+
+
+class RawAttachment(Raw):
+    id: Id | None = None
+    file_name: Text = "attachment"
+    size: int = 0
+    content_url: Text = ""
+    inline: bool = False
+    deleted: bool = False
+    malware_scan_result: Text = ""
+    malware_access_override: bool = False
+    data: bytes | None = Field(None, exclude=True, repr=False)  # from a file or an export
+
+
+class RawComment(Raw):
+    id: Id | None = None
+    author_id: Id | None = None
+    public: bool = True
+    created_at: Time | None = None
+    body: Text = ""
+    plain_body: Text = ""
+    html_body: Text = ""
+    attachments: list[RawAttachment] = []
+    via: Via | None = None
+    data: CallData | None = None
+
+
+class FieldValue(Raw):
+    id: Text
+    value: bool | Text | list[Text] = ""
+
+
+class Option(Raw):
+    name: Text = ""
+    value: Text = ""
+
+
+class TicketField(Raw):
+    id: Text
+    title: Text = ""
+    custom_field_options: list[Option] = []
+
+
+class RawTicket(Raw):
+    id: Id
+    url: Text = ""
+    subject: Text = ""
+    description: Text = ""
+    status: Text = "new"
+    type: Text | None = None
+    priority: Text | None = None
+    tags: list[Text] = []
+    created_at: Time | None = None
+    updated_at: Time | None = None
+    requester_id: Id | None = None
+    submitter_id: Id | None = None
+    assignee_id: Id | None = None
+    organization_id: Id | None = None
+    group_id: Id | None = None
+    collaborator_ids: list[Id] = []
+    problem_id: Id | None = None
+    followup_ids: list[Id] = []
+    via_followup_source_id: Id | None = None
+    custom_fields: list[FieldValue] = []
+    via: Via | None = None
+
+    def user_ids(self) -> set[int]:
+        return set(filter(None, (self.requester_id, self.submitter_id, self.assignee_id, *self.collaborator_ids)))
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that a back end knows of one ticket."""
+
+    ticket: RawTicket
+    comments: Sequence[RawComment] = ()  # oldest first, each with an id, and without the notes that we wrote
+    users: Sequence[User] = ()
+    fields: Mapping[str, TicketField] = field(default_factory=dict)
+    url: str | None = None  # the page for people
+
+    def attachments(self) -> Iterator[tuple[RawComment, RawAttachment]]:
+        return ((comment, attachment) for comment in self.comments for attachment in comment.attachments)
+
+
+def page_url(address: str, ticket_id: int) -> str | None:
+    """The ticket's page for people, given any address on its account."""
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        return None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}/agent/tickets/{ticket_id}"

@@ -1,0 +1,1 @@
+"""Tickets in a Zendesk account, through its REST API."""

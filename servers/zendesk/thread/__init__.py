@@ -1,0 +1,1 @@
+"""From a ticket as Zendesk keeps it to the cleaned, redacted thread that a tool returns."""

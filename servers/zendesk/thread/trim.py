@@ -1,0 +1,210 @@
+"""Drops what an email thread repeats: quoted history, signatures and disclaimers.
+
+When in doubt, text stays. A quoted paragraph goes only if an earlier comment has all of it, so inline replies,
+forwards, logs and `>>>` sessions survive; a signature goes only if each of its lines looks like one.
+"""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+RUN = 4  # a rewrapped or shortened quote is known by its runs of this many words
+LONGEST_SIGNATURE_LINES = 10
+LONGEST_SIGNATURE_LINE = 100
+
+_QUOTE_MARKS = re.compile(r"(?:[ \t]{0,3}>)+ ?")
+_WORD = re.compile(r"\w+")
+_ATTRIBUTION = re.compile(
+    r"(?:On|Am|Le|El|Il|Em|Op|Den|Dne|W dniu) .{5,200}"
+    r"(?:wrote|schrieb|a écrit|escribió|ha scritto|escreveu|schreef|skrev|napsal|napisał|pisze)[^:]{0,100}: ?"
+    r"|-{2,} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine|Mensaje original) ?-{2,}"
+    r"|\d{4}[-/年].{5,100}(?:<\S{1,100}>|写道):",
+    re.I,
+)
+_HEADER = re.compile(
+    r"\*?(?:From|Sent|Date|To|Cc|Subject|Importance|Von|Gesendet|An|Betreff|De|Envoyé|À|Objet|Enviado|Para|Asunto) ?:"
+    r"|[-_]{8,}$"
+)
+_BOILERPLATE = re.compile(
+    r"##- .{1,100} -##|Sent from my \w+(?: \w+)?\.?|(?:Get|Sent from) (?:Outlook|Mail) for \w+(?: [(<]\S+)?"
+)
+_SIGN_OFF = re.compile(
+    r"--|(?:(?:best|kind|warm|with|many) ){0,2}(?:regards|wishes|thanks)[,.!]?|(?:best|cheers|sincerely|thank you)[,.!]?"
+    r"|(?:mit freundlichen grüßen|viele grüße|cordialement|saludos|atenciosamente),?",
+    re.I,
+)
+_CONTACT = re.compile(r"[\w.+-]{1,64}@[\w.-]+|(?:https?://|www\.)[\w.-]+/?(?![\w/])|\+?\(?\d[\d ()-]{6,20}\d")
+_CONTENT = re.compile(
+    r"[?!={}\[\]\"`$;\\]|\d\.\d|\w\(|\w/\w|_|^\s|[A-Z]-\w*\d|:.*\w"
+    r"|\b(?:p\.?s|urgent|version|still|down|broken|help|not|http)\b|error|exception|fail|crash",
+    re.I,
+)
+_CONTACT_LABEL = re.compile(
+    r"\b(?:[tmepfw]|tel|phone|mobile|cell|office|direct|fax|e-?mail|web(?:site)?)\.? ?:|\((?:s?he|they)/\w+\)", re.I
+)
+_JOINERS = frozenset(("of", "and", "at", "for", "the", "de", "la", "van", "von", "der"))
+_DISCLAIMER_START = re.compile(
+    r"\W{0,5}(?:confidential|disclaimer|(?:important |legal )?notice|privileged|this (?:e-?mail|message|communication|"
+    r"transmission)|the (?:information|contents?) (?:contained |transmitted )?(?:in|of) this|diese e-?mail)",
+    re.I,
+)
+_LEGAL_CUES = (
+    *("confidential", "privileged", "intended only", "intended solely", "intended recipient", "named recipient"),
+    *("addressee", "in error", "by mistake", "notify the sender", "prohibited", "unauthori", "dissemination"),
+    *("vertrauliche", "irrtümlich", "nicht gestattet", "adressat"),
+)
+
+
+class _Kind(Enum):
+    OWN = auto()
+    QUOTED = auto()
+    LEAD_IN = auto()  # "On Monday, Sam wrote:", or a block of mail headers
+
+
+@dataclass
+class _Block:
+    kind: _Kind
+    depth: int
+    apart: bool  # a blank line comes before it
+    lines: list[str] = field(default_factory=list)
+    bare: list[str] = field(default_factory=list)  # the same, without quote marks
+    keep: bool = True
+
+
+class Trimmer:
+    """Takes the comments of one thread, oldest first."""
+
+    def __init__(self) -> None:
+        self._paragraphs: set[str] = set()
+        self._runs: set[int] = set()
+        self._unindexed: list[str] = []  # runs are worked out only when some quote is not an exact copy
+
+    def __call__(self, text: str, author: str = "") -> str:
+        blocks = _blocks(text)
+        for block in blocks:
+            if block.kind is _Kind.QUOTED:
+                block.keep = not self._has("\n".join(block.bare))
+        self._remember([block for block in blocks if block.keep])
+        _keep_questions(blocks)
+        following = None
+        for block in reversed(blocks):
+            if block.kind is _Kind.LEAD_IN:
+                block.keep = following is None or following.keep
+            following = block
+        for index, block in enumerate(blocks):
+            if block.keep and block.kind is not _Kind.LEAD_IN:
+                end = _disclaimer_start(block.bare)
+                if block.kind is _Kind.OWN:
+                    end = _signature_start(block.bare[:end], author, opens=index == 0)
+                del block.lines[end:]
+        kept = ("\n" * block.apart + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
+        return "\n".join(kept).strip("\n")
+
+    def _remember(self, blocks: list[_Block]) -> None:
+        texts = ["\n".join(block.bare) for block in blocks]
+        self._paragraphs.update(map(_squashed, texts))
+        self._unindexed.append("\n".join(texts))
+
+    def _has(self, paragraph: str) -> bool:
+        if _squashed(paragraph) in self._paragraphs:
+            return True
+        while self._unindexed:
+            self._runs.update(_runs(self._unindexed.pop()))
+        runs = _runs(paragraph)
+        return bool(runs) and self._runs.issuperset(runs)
+
+
+def _squashed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _runs(text: str) -> list[int]:
+    words = _WORD.findall(text)
+    return list(map(hash, zip(*(words[start:] for start in range(RUN)), strict=False)))
+
+
+def _blocks(text: str) -> list[_Block]:
+    lines = [line.rstrip() for line in text.split("\n")]
+    split = [_without_marks(line) for line in lines]
+    blocks: list[_Block] = []
+    apart = fenced = False
+    unmarked_history = False  # Outlook quotes without marks: all that follows its headers is history
+    lead_in_ends = 0
+    for index, (line, (depth, bare)) in enumerate(zip(lines, split, strict=True)):
+        if line.startswith("```"):
+            fenced = not fenced
+        if fenced:
+            depth, bare = 0, line
+        elif not bare or _BOILERPLATE.fullmatch(bare):
+            apart = True
+            continue
+        elif index >= lead_in_ends and (length := _lead_in_length(split, index)):
+            lead_in_ends = index + length
+            upcoming = next((each for each, words in split[lead_in_ends : lead_in_ends + 5] if words), 0)
+            unmarked_history = unmarked_history or upcoming == 0
+        kind = _Kind.LEAD_IN if index < lead_in_ends else _Kind.QUOTED if depth or unmarked_history else _Kind.OWN
+        if apart or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
+            blocks.append(_Block(kind, depth, apart))
+        blocks[-1].lines.append(line)
+        blocks[-1].bare.append(bare)
+        apart = False
+    return blocks
+
+
+def _without_marks(line: str) -> tuple[int, str]:
+    marks = None if line.startswith(">>> ") else _QUOTE_MARKS.match(line)
+    return (marks[0].count(">"), line[marks.end() :]) if marks else (0, line)
+
+
+def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
+    first = lines[start][1]
+    if _ATTRIBUTION.fullmatch(first):
+        return 1
+    if first.startswith("On ") and start + 1 < len(lines) and _ATTRIBUTION.fullmatch(f"{first} {lines[start + 1][1]}"):
+        return 2
+    headers = 0
+    while start + headers < len(lines) and _HEADER.match(lines[start + headers][1]):
+        headers += 1
+    return headers if headers >= 3 else 0
+
+
+def _keep_questions(blocks: list[_Block]) -> None:
+    """An inline answer such as "4.2.1" means nothing without the quoted question above it."""
+    for quote, answer in zip(blocks, blocks[1:], strict=False):
+        is_question = quote.kind is _Kind.QUOTED and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
+        if is_question and answer.kind is _Kind.OWN and "?" in quote.bare[-1]:
+            quote.keep = True
+
+
+def _disclaimer_start(lines: list[str]) -> int:
+    for start in range(max(0, len(lines) - 15), len(lines)):
+        if _DISCLAIMER_START.match(lines[start]):
+            rest = " ".join(lines[start:]).lower()
+            if sum(cue in rest for cue in _LEGAL_CUES) >= 3 and any(cue in rest[-160:] for cue in _LEGAL_CUES):
+                return start
+    return len(lines)
+
+
+def _signature_start(lines: list[str], author: str, *, opens: bool) -> int:
+    """Where a paragraph's closing signature starts: at a sign-off, or at a line that begins with the author's name."""
+    names = (author, author.partition(" ")[0]) if author else ()
+    start = len(lines)
+    for index in reversed(range(max(int(opens), len(lines) - LONGEST_SIGNATURE_LINES), len(lines))):
+        line = lines[index]
+        signs_off = _SIGN_OFF.fullmatch(line)
+        if not (signs_off or line in names or _is_signature_line(line)):
+            break
+        if signs_off or line in names or (" " in author and line.startswith(author)):
+            start = index
+    return start
+
+
+def _is_signature_line(line: str) -> bool:
+    """A name, title, company, address or contact: short, capitalised, and with no sign of a message."""
+    if len(line) > LONGEST_SIGNATURE_LINE or line[:1].isspace():
+        return False
+    rest = _CONTACT.sub("", _CONTACT_LABEL.sub("", line)).strip()
+    words = _WORD.findall(rest)
+    return not _CONTENT.search(rest) and all(
+        word[0].isupper() or (word.isdigit() and len(words) > 1) or word in _JOINERS for word in words
+    )

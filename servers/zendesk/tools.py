@@ -1,0 +1,106 @@
+"""The tools' work, over any back end."""
+
+import asyncio
+import copy
+import time
+from collections import OrderedDict
+
+from servers.errors import SourceError
+from servers.zendesk import attachments, query, similar
+from servers.zendesk.records import RawAttachment
+from servers.zendesk.schema import (
+    AttachmentDigest,
+    GetTicket,
+    ReadAttachment,
+    SearchTickets,
+    Ticket,
+    TicketHits,
+    Unread,
+)
+from servers.zendesk.source import Reader, Source, Unreadable
+from servers.zendesk.thread.pages import page_of
+from servers.zendesk.thread.reading import Reading, read
+
+MOST_HITS = 100
+READINGS_KEPT = 128
+ATTACHMENT_LIST_SECONDS = 60  # how long a thread just read may say which attachments a ticket has
+
+
+class Threads:
+    """Reads tickets and their attachments. A thread is always fetched afresh, and cleaned again if it has changed."""
+
+    def __init__(self, reader: Reader, *, screenshots: bool) -> None:
+        self._reader = reader
+        self._screenshots = screenshots
+        self._recent: OrderedDict[int, tuple[float, Reading]] = OrderedDict()
+
+    async def get_ticket(self, call: GetTicket) -> Ticket:
+        return await asyncio.to_thread(page_of, await self._read(call.ticket_id, call.host), call.page)
+
+    async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
+        at, reading = self._recent.get(call.ticket_id, (0.0, None))
+        if not (reading and time.monotonic() - at < ATTACHMENT_LIST_SECONDS and _find(reading, call.attachment_id)):
+            reading = await self._read(call.ticket_id)
+        if not (file := _find(reading, call.attachment_id)):
+            raise SourceError(
+                "not_found", f"This ticket has no attachment {call.attachment_id}. See get_ticket's list."
+            )
+        # A copy keeps the thread's placeholders, and makes no digest depend on which others were read before it.
+        redactor = copy.deepcopy(reading.redactor)
+        redactor.found_credential = False
+        try:
+            _refuse_unsafe(file)
+            async with self._reader.open(call.ticket_id, file) as content:
+                return await asyncio.to_thread(
+                    attachments.read, content, file.file_name, call, redactor, screenshots=self._screenshots
+                )
+        except Unreadable as reason:
+            name = next(each.name for each in reading.attachments if each.id == file.id)
+            return AttachmentDigest(name=name, unread=[Unread(name=name, reason=str(reason))])
+
+    async def _read(self, ticket_id: int, host: str | None = None) -> Reading:
+        record = await self._reader.fetch(ticket_id, host)
+        _, reading = self._recent.get(ticket_id, (0.0, None))
+        if not reading or reading.record != record:
+            reading = await asyncio.to_thread(read, record)
+        self._recent[ticket_id] = (time.monotonic(), reading)
+        self._recent.move_to_end(ticket_id)
+        if len(self._recent) > READINGS_KEPT:
+            self._recent.popitem(last=False)
+        return reading
+
+
+def _find(reading: Reading, attachment_id: int) -> RawAttachment | None:
+    return next((file for _, file in reading.record.attachments() if file.id == attachment_id), None)
+
+
+def _refuse_unsafe(file: RawAttachment) -> None:
+    if file.deleted:
+        raise Unreadable("deleted from Zendesk")
+    if file.malware_scan_result == "malware_found" and not file.malware_access_override:
+        raise Unreadable("flagged as malware by Zendesk")
+    if file.size > attachments.MAX_DOWNLOAD_BYTES:
+        raise Unreadable.too_large(attachments.MAX_DOWNLOAD_BYTES)
+
+
+async def search_tickets(source: Source, call: SearchTickets) -> TicketHits:
+    limit = min(call.limit, MOST_HITS)
+    if call.like is not None:
+        return await _similar(source, call.query, call.like, call.page, limit)
+    found = await source.search(query.parse(call.query), call.page, limit)
+    return TicketHits(tickets=found.hits, more=_next_page(call.page) if found.more else None)
+
+
+async def _similar(source: Source, subject: str, text: str, page: int, limit: int) -> TicketHits:
+    candidates = await source.candidates(subject, text)
+    hits = {hit.id: hit for hit, _ in candidates}
+    ranked = await asyncio.to_thread(similar.rank, subject, text, [candidate for _, candidate in candidates])
+    # A score of nothing means that the ticket was found by words that are not in its redacted text.
+    ranked = [each for each in ranked if each.score > 0]
+    shown = ranked[(page - 1) * limit : page * limit]
+    tickets = [hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in shown]
+    return TicketHits(tickets=tickets, more=_next_page(page) if len(ranked) > page * limit else None)
+
+
+def _next_page(page: int) -> str:
+    return f"There are more. Call again with page={page + 1}."
