@@ -20,6 +20,15 @@ T = TypeVar("T")
 Opener = Callable[["Session"], AbstractAsyncContextManager[Client]]
 
 
+class _Owner(asyncio.Task[None]):
+    def cancel(self, msg: object = None) -> bool:
+        """Obey only cancel scopes, which give a reason.
+
+        A second Ctrl-C cancels every task outright, and that would stop the SDK halfway through ending a child.
+        """
+        return msg is not None and super().cancel(msg)
+
+
 class Session:
     def __init__(self, opener: Opener) -> None:
         self.settled = asyncio.Event()  # it has connected, or never will
@@ -31,7 +40,7 @@ class Session:
         self._requests: set[asyncio.Task[Any]] = set()
         self._retired = asyncio.Event()
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + CONNECT_SECONDS)
-        self.owner = asyncio.create_task(self._own(opener))
+        self.owner = _Owner(self._own(opener))
 
     @property
     def usable(self) -> bool:

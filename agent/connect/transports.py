@@ -1,6 +1,5 @@
 """Opens a client for a config entry: a child process, Streamable HTTP or SSE."""
 
-import asyncio
 import os
 import signal
 import sys
@@ -152,7 +151,7 @@ async def _output(command: str, env: Mapping[str, str]) -> bytes:
         command, stdin=DEVNULL, stderr=DEVNULL, env=env, start_new_session=True
     ) as helper:
         try:
-            async with asyncio.timeout(HELPER_SECONDS):
+            with anyio.fail_after(HELPER_SECONDS):
                 assert helper.stdout
                 output = b"".join([chunk async for chunk in helper.stdout])
                 status = await helper.wait()

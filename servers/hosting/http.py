@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from sse_starlette.sse import AppStatus
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from servers.errors import ConfigError
 from servers.hosting.access import Access
@@ -72,11 +73,24 @@ def _metadata(path: str, resource: str, issuer: str) -> Route:
 
 @asynccontextmanager
 async def listening(services: Mapping[Role, Service], settings: Settings, address: Address) -> AsyncIterator[str]:
-    """Serve on the running loop, and yield the local base URL. Leaving waits for the calls in flight."""
+    """Serve these services on the running loop, and yield the local base URL. Raises ConfigError."""
+
+    def announced(bound: Address) -> ASGIApp:
+        app = http_app(services, settings, bound)
+        log.info("listening", urls=[bound.url(role) for role in services], host=bound.host, port=bound.port)
+        return app
+
+    async with serving(announced, address) as url:
+        yield url
+
+
+@asynccontextmanager
+async def serving(make_app: Callable[[Address], ASGIApp], address: Address) -> AsyncIterator[str]:
+    """The app is made once the port is known. Leaving waits for the requests in flight."""
     with _bound(address) as listener:
         address = replace(address, port=listener.getsockname()[1])
         config = uvicorn.Config(
-            http_app(services, settings, address),
+            make_app(address),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -87,13 +101,12 @@ async def listening(services: Mapping[Role, Service], settings: Settings, addres
         )
         AppStatus.enable_automatic_graceful_drain = False  # it would cut the answers to 2025-11-25 clients short
         server = _Uvicorn(config)
-        serving = asyncio.create_task(server.serve([listener]))
-        log.info("listening", urls=[address.url(role) for role in services], host=address.host, port=address.port)
+        running = asyncio.create_task(server.serve([listener]))
         try:
             yield address.local_url
         finally:
             server.should_exit = True
-            await serving
+            await running
 
 
 class _Uvicorn(uvicorn.Server):

@@ -1,0 +1,57 @@
+"""A small ticket Service for testing what hosts it. `python -m tests.fakes.desk [http]` serves it as a process."""
+
+import asyncio
+import os
+import sys
+
+from servers.errors import SourceError
+from servers.hosting import deadline
+from servers.hosting.address import Address
+from servers.hosting.serve import serve_http, serve_stdio
+from servers.hosting.service import Service
+from servers.logs import logging_to
+from servers.schema import Status
+from servers.settings import Settings
+from servers.zendesk.schema import AddInternalNote, GetTicket, NoteOutcome, SearchTickets, Ticket, TicketHit, TicketHits
+
+MISSING, CRASHING, SLOW = 404, 500, 900
+SLOW_SECONDS = 1.5
+
+
+def desk(notes=None):
+    """With a list to keep notes in, it allows writes."""
+
+    async def get(call):
+        if call.ticket_id == MISSING:
+            raise SourceError("not_found", "No such ticket.")
+        if call.ticket_id == CRASHING:
+            raise KeyError("a detail for the log alone")
+        if call.ticket_id == SLOW:
+            print("working", file=sys.stderr, flush=True)
+            for _ in range(15):
+                await asyncio.sleep(SLOW_SECONDS / 15)
+                deadline.still_working()
+        return Ticket(id=call.ticket_id, subject="from ana.lopez@customer.example", status="open")
+
+    async def search(call):
+        return TicketHits(tickets=[TicketHit(id=7, subject=call.query + " \ud83d", status="open")])
+
+    async def note(call):
+        notes.append(call.note)
+        return NoteOutcome(posted=True, detail="Added.")
+
+    async def status():
+        return Status(detail="up")
+
+    tools = {GetTicket: get, SearchTickets: search} | ({} if notes is None else {AddInternalNote: note})
+    return Service(role="zendesk", instructions="Tickets.", tools=tools, status=status)
+
+
+if __name__ == "__main__":
+    deadline.PULSE_SECONDS = 0.05
+    services, settings = {"zendesk": desk()}, Settings(env=os.environ)
+    with logging_to(sys.stderr):
+        over_http = sys.argv[1:] == ["http"]
+        asyncio.run(
+            serve_http(services, settings, Address("127.0.0.1", 0)) if over_http else serve_stdio(services, settings)
+        )

@@ -1,0 +1,126 @@
+import json
+import time
+from types import SimpleNamespace
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from servers.errors import ConfigError
+from servers.hosting.address import Address
+from servers.hosting.http import http_app
+from servers.settings import Settings
+from tests.fakes.loopback import serve
+
+PUBLIC = "https://triage.example.com"
+KEYS = {"RS256": rsa.generate_private_key(65537, 2048), "ES256": ec.generate_private_key(ec.SECP256R1())}
+NOTE = {"ticket_id": 1, "note": "Triaged."}
+
+
+@pytest.fixture(scope="module")
+def issuer_server():
+    state = SimpleNamespace()
+
+    def keys(_):
+        state.fetches += 1
+        published = [
+            json.loads(jwt.get_algorithm_by_name(name).to_jwk(KEYS[name].public_key())) | {"kid": name}
+            for name in state.published
+        ]
+        return JSONResponse({"keys": published}, 200 if state.up else 503)
+
+    def metadata(_):
+        return JSONResponse({"issuer": state.url, "jwks_uri": f"{state.url}/keys"})
+
+    routes = [Route("/realm/.well-known/openid-configuration", metadata), Route("/realm/keys", keys)]
+    with serve(Starlette(routes=routes)) as url:
+        state.url = f"{url}/realm"
+        yield state
+
+
+@pytest.fixture
+def issuer(issuer_server):
+    def token(algorithm="RS256", key=None, **claims):
+        claims = {
+            "iss": issuer_server.url,
+            "aud": PUBLIC,
+            "exp": time.time() + 600,
+            "sub": "sam",
+            "scope": "read",
+        } | claims
+        claims = {name: value for name, value in claims.items() if value is not None}
+        return jwt.encode(
+            claims, key or KEYS.get(algorithm), algorithm, {"kid": algorithm if algorithm in KEYS else "RS256"}
+        )
+
+    env = {"TRIAGE_OAUTH_ISSUER": issuer_server.url}
+    vars(issuer_server).update(fetches=0, published=["RS256"], up=True, token=token, env=env)
+    return issuer_server
+
+
+async def test_a_jwt_counts_only_if_every_check_holds(hosted, issuer):
+    token = issuer.token
+    expected = {
+        token(): 200,
+        token(aud=["other", f"{PUBLIC}/mcp"]): 200,
+        token(scope=None, scp=["read"]): 200,
+        "static-token-beside-oauth": 200,
+        token(aud="https://other.example"): 401,
+        token(aud=None): 401,
+        token(iss="https://other.example"): 401,
+        token(exp=time.time() - 30): 401,
+        token(exp=None): 401,
+        token(nbf=time.time() + 600): 401,
+        token(key=rsa.generate_private_key(65537, 2048)): 401,
+        token("HS256", key="k" * 32): 401,
+        token("none"): 401,
+        token("ES256"): 401,
+        "not.a.jwt": 401,
+        token(scope="openid reader"): 403,
+    }
+    env = issuer.env | {"TRIAGE_SERVER_TOKENS": "ci:read:static-token-beside-oauth"}
+    async with hosted(env, public_url=PUBLIC) as server:
+        assert [(await server.post(each)).status_code for each in expected] == list(expected.values())
+    assert server.audit("caller")[0] == ("oauth:sam",)
+    assert issuer.fetches <= 2
+
+
+async def test_only_the_write_scope_writes(hosted, issuer):
+    async with hosted(issuer.env, notes := [], public_url=PUBLIC) as server:
+        for scope in ("read", "read write"):
+            await server.post(issuer.token(scope=scope), "add_internal_note", NOTE | {"note": scope})
+    assert notes == ["read write"]
+
+
+@pytest.mark.parametrize(
+    ("public", "by_role", "path"),
+    [(PUBLIC, False, "/mcp"), (f"{PUBLIC}/mcp", False, "/mcp"), (PUBLIC, True, "/zendesk/mcp")],
+)
+async def test_a_refusal_leads_to_the_metadata(hosted, issuer, public, by_role, path):
+    where = f"/.well-known/oauth-protected-resource{path}"
+    async with hosted(issuer.env, public_url=public, by_role=by_role) as server:
+        refusal = await server.post(None, path=path)
+        metadata = (await server.http.get(server.url + where)).json()
+        assert (await server.post(issuer.token(aud=public), path=path)).status_code == 200
+    assert f'resource_metadata="{PUBLIC}{where}"' in refusal.headers["www-authenticate"]
+    assert (metadata["resource"], metadata["authorization_servers"]) == (PUBLIC + path, [issuer.url])
+
+
+async def test_keys_follow_the_issuer_through_an_outage_and_a_rotation(hosted, issuer, monkeypatch):
+    monkeypatch.setattr("servers.hosting.oauth.REFETCH_SECONDS", 0)
+    async with hosted(issuer.env, public_url=PUBLIC) as server:
+        issuer.up = False
+        assert (await server.post(issuer.token())).status_code == 503
+        issuer.up = True
+        assert (await server.post(issuer.token())).status_code == 200
+        issuer.published = ["ES256"]
+        assert (await server.post(issuer.token("ES256"))).status_code == 200
+        assert (await server.post(issuer.token())).status_code == 401
+
+
+def test_every_interface_is_no_audience(issuer):
+    with pytest.raises(ConfigError, match="Give --public-url"):
+        http_app({}, Settings(env=issuer.env), Address("0.0.0.0", 8000))
