@@ -1,0 +1,1 @@
+"""A reader for each family of traces. `read(lines, at)` returns what starts at that line, or None."""

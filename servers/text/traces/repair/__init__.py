@@ -1,0 +1,14 @@
+"""Undoes what mail clients, loggers, terminals and editors do to a trace, whatever its language."""
+
+from collections.abc import Callable
+
+from servers.text.traces.lines import Line
+from servers.text.traces.repair.breaks import rejoin, restore_breaks
+from servers.text.traces.repair.markup import plain_lines
+from servers.text.traces.repair.prefixes import by_source, without_prefixes
+
+
+def repair(text: str, is_frame: Callable[[str], bool]) -> list[list[Line]]:
+    """The lines of each process that wrote into the text."""
+    streams = by_source(without_prefixes(plain_lines(text)))
+    return [restore_breaks(rejoin(lines, is_frame)) for lines in streams]
