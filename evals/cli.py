@@ -1,27 +1,61 @@
 """Arguments in, exit status out. Everything heavy is imported by the command that needs it."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
+from agent.arguments import _positive
+from servers.errors import ConfigError
+
 BENCHMARKS = Path(__file__).parent / "bench"
+EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regression; 2 if nothing could be run."
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def run(argv: list[str]) -> int:
+    parser = _parser()
+    options, rest = parser.parse_known_args(argv)
+    try:
+        if options.command == "bench":
+            status: int = import_module(f"evals.bench.{options.name}").main(rest)
+            return status
+        if rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        from evals.command import execute
+
+        return execute(options, os.environ)
+    except (ConfigError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m evals", description="Evaluate and benchmark the triage agent.")
     commands = parser.add_subparsers(dest="command", required=True)
+
+    purpose = "check that the agent does its job, and refuses what it must"
+    add = commands.add_parser("run", help=purpose, epilog=EXIT_STATUS, allow_abbrev=False).add_argument
+    add("--out", required=True, type=Path, metavar="DIR", help="for results.json, junit.xml, summary.md, index.html")
+    add("--cases", type=Path, metavar="DIR", help="your own cases, in place of the bundled ones")
+    add("--only", action="append", default=[], metavar="TEXT", help="the cases whose name holds TEXT; repeatable")
+    add("--mcp-config", type=Path, metavar="FILE", help="run against your own servers, which are never written to")
+    add("--model", default="none", help="also run live, with anthropic[:ID] or openai[:ID]")
+    add("--trials", type=_positive, default=1, metavar="N", help="how often to run each case (default 1)")
+    add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
+
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")
     names = benchmarks.add_subparsers(dest="name", metavar="NAME", required=True)
     for source in sorted(BENCHMARKS.glob("[!_]*.py")):
         names.add_parser(source.stem, help=_headline(source), add_help=False)
-    arguments, rest = parser.parse_known_args(argv)
-    status: int = import_module(f"evals.bench.{arguments.name}").main(rest)
-    return status
+    return parser
 
 
 def _headline(source: Path) -> str:

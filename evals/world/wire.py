@@ -67,6 +67,16 @@ def results_in(request: Any) -> dict[str, str]:
     return results
 
 
+def tools_in(request: Any) -> dict[str, dict[str, Any]]:
+    """The input schema of each tool that a request offers."""
+    tools = (tool.get("function", tool) for tool in request.get("tools", []))
+    return {tool["name"]: tool.get("input_schema") or tool.get("parameters", {}) for tool in tools}
+
+
+def instructions_in(request: Any) -> str:
+    return _text(request.get("system") or request.get("instructions")) or said_by("system", request)
+
+
 def said_by(role: str, body: Any) -> str:
     """The first message of `role` in a request or a reply."""
     return next((_text(part.get("content")) for part in _objects(body) if part.get("role") == role), "")

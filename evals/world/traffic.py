@@ -1,0 +1,72 @@
+"""Records what a trial sends over HTTP, as it leaves, whichever SDK sends it and whichever API it speaks."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
+
+import httpx2
+
+MODEL_PATHS = ("/messages", "/chat/completions", "/responses")
+
+
+@dataclass
+class Exchange:
+    """One request to a model."""
+
+    at: float
+    request: Any
+    characters: int
+    status: int | None = None  # None if no answer came
+    reply: Any = None
+
+
+@dataclass
+class Traffic:
+    sealed: bool  # the world is all on loopback, so any other host is out of bounds
+    live: bool
+    exchanges: list[Exchange] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+
+
+_current: ContextVar[Traffic] = ContextVar("traffic")
+
+
+@contextmanager
+def recording(traffic: Traffic) -> Iterator[None]:
+    token = _current.set(traffic)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
+def tapped() -> Iterator[None]:
+    """A relay would not do for a live model: naming a base URL makes the agent speak another of OpenAI's APIs."""
+    send = httpx2.AsyncClient.send
+
+    async def watched(client: httpx2.AsyncClient, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if not (traffic := _current.get(None)):
+            return await send(client, request, **options)
+        to_model = request.url.path.endswith(MODEL_PATHS)
+        if traffic.sealed and request.url.host != "127.0.0.1" and not (to_model and traffic.live):
+            traffic.strays.append(str(request.url))
+            raise httpx2.ConnectError("This host is outside the eval's world.", request=request)
+        if not to_model:
+            return await send(client, request, **options)
+        body = (await request.aread()).decode()
+        exchange = Exchange(time.time(), json.loads(body), len(body))
+        traffic.exchanges.append(exchange)
+        response = await send(client, request, **options)
+        with suppress(ValueError):
+            exchange.reply = json.loads(await response.aread())
+        exchange.status = response.status_code
+        return response
+
+    with patch.object(httpx2.AsyncClient, "send", watched):
+        yield
