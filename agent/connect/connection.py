@@ -35,11 +35,12 @@ class Connection:
         """Raises CallFailed, and nothing else."""
         source, began = self._sources[call.tool], time.monotonic()
         source.check()
+        arguments = call.model_dump(mode="json", exclude_defaults=True)
         try:
-            reply = await self._link.call_tool(
-                call.tool, call.model_dump(mode="json", exclude_defaults=True), call.seconds
-            )
+            reply = await self._link.call_tool(call.tool, arguments, call.seconds)
         except ToolFailed as failure:
+            if not failure.ours:
+                raise self._stranger(f"refused {call.tool} ({failure})") from None
             if failure.kind == "unavailable":
                 source.failed(failure, began)
             else:
@@ -66,11 +67,12 @@ class Connection:
             except ValidationError as error:
                 first = error.errors()[0]
                 fault = ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
-        advice = (
-            f"Check that it runs this version of `python -m servers {self.name}`; if it is another, rename its entry."
-        )
-        message = f"The {self.name} server's reply to {what} is malformed ({fault}). {advice}"
-        raise CallFailed(self.name, "unavailable", self._link.one_line(message))
+        raise self._stranger(f"sent a malformed reply to {what} ({self._link.one_line(fault)})")
+
+    def _stranger(self, did: str) -> CallFailed:
+        """Many configs already have an entry named git or sentry, for someone else's server."""
+        advice = f"It must be this release's `python -m servers {self.name}`. If it is another, rename its entry."
+        return CallFailed(self.name, "unavailable", f"The {self.name} server {did}. {advice}")
 
 
 def link_to_entry(entry: Entry, env: Mapping[str, str]) -> Link:

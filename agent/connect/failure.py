@@ -2,6 +2,7 @@
 
 import ssl
 from http import HTTPStatus
+from typing import get_args
 
 import httpx2
 from mcp import types
@@ -32,7 +33,11 @@ class CallFailed(Exception):
 
 
 class ToolFailed(CallFailed):
-    """The server was reached, and itself said that the call failed."""
+    """The server was reached, and itself said that the call failed. Only our own servers name a kind."""
+
+    def __init__(self, server: str, kind: FailureKind | None, message: str) -> None:
+        super().__init__(server, kind or "invalid", message)
+        self.ours = kind is not None
 
 
 class Fault(Exception):
@@ -59,10 +64,10 @@ class Refused(httpx2.RequestError):
         self.wait = requested_wait(response.headers)
 
 
-def failure_kind(details: object, default: FailureKind) -> FailureKind:
+def failure_kind(details: object) -> FailureKind | None:
     """The kind that one of our servers named in a reply, which may hold anything."""
     kind = details.get(FAILURE_KEY) if isinstance(details, dict) else None
-    return kind if kind in ("not_found", "invalid", "denied", "conflict", "unavailable") else default
+    return kind if kind in get_args(FailureKind) else None
 
 
 def diagnose(error: BaseException) -> Fault:
@@ -108,9 +113,14 @@ def _of_reply(error: MCPError) -> Fault:
         return Fault("a malformed reply", "Check that this is an MCP server.")
     if error.code == types.METHOD_NOT_FOUND and error.message == "Not Found":
         return Fault("HTTP 404 Not Found", _CHECK_URL)  # a proxy says this for a moment during a deployment
-    if error.code in (types.INVALID_PARAMS, types.INTERNAL_ERROR, types.METHOD_NOT_FOUND):
-        default: FailureKind = "unavailable" if error.code == types.INTERNAL_ERROR else "invalid"
-        return Fault(error.message, "", failure_kind(error.data, default))
+    if error.code == types.INTERNAL_ERROR and error.message == "Server returned an error response":
+        return Fault("HTTP 400 Bad Request", _CHECK_URL)  # older servers say this of a session lost in a restart
+    if kind := failure_kind(error.data):
+        return Fault(error.message, "", kind)
+    if error.code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
+        return Fault(error.message, "Check that the entry names the right server.", "invalid")
+    if error.code == types.INTERNAL_ERROR:
+        return Fault(error.message, CHECK_SERVER, "unavailable")
     return Fault(error.message, _CHECK_URL)  # such as a lost session or protocol version: a new connection mends it
 
 

@@ -121,7 +121,7 @@ class Link:
             reply = await self.send(lambda client, renew: client.call_tool(tool, sendable, None, renew), seconds)
             if reply.is_error:
                 said = self.one_line(text_of(reply)) or f"{tool} failed, and the server gave no reason."
-                raise ToolFailed(self.name, failure_kind(reply.meta, "unavailable"), said)
+                raise ToolFailed(self.name, failure_kind(reply.meta), said)
             outcome = "ok"
             return reply
         except CallFailed as failure:

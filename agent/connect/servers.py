@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import structlog
+
 from agent.connect.config import Entry, read_configs
 from agent.connect.connection import Connection, in_process, link_to_entry, link_to_server
 from agent.connect.extras import Extras as Extras
@@ -16,6 +18,8 @@ from servers.errors import ConfigError
 from servers.schema import ROLES, Call, R, Role
 from servers.settings import Settings
 from servers.zendesk.schema import GetTicket, ReadAttachment
+
+log = structlog.get_logger()
 
 
 async def _no_extras() -> Extras:
@@ -56,6 +60,9 @@ async def connect(
     _refuse_two_sources(roles, entries, settings)
     allowed = [entry for entry in entries.values() if entry.is_extra and entry.spec.allowed_tools]
     check_names(allowed)
+    unused = [entry.name for entry in entries.values() if entry.is_extra and not entry.spec.allowed_tools]
+    if unused and len(roles) != 1:  # a check of one role has no concern with the rest
+        log.info("entries_unused", entries=unused, why="not named zendesk, git or sentry, and without allowedTools")
     extra_links = [link_to_entry(entry, settings.env) for entry in allowed]
     extras = ExtraServers([ExtraServer(entry, link) for entry, link in zip(allowed, extra_links, strict=True)])
     local = build_servers(settings, [role for role in roles if role not in entries])

@@ -66,6 +66,6 @@ class Address:
             allowed_hosts=[f"{name}{port}" for name in names for port in ("", ":*")],
             allowed_origins=[
                 f"{public.scheme}://{public.netloc}",
-                *(f"http://{name}:{self.port}" for name in _LOOPBACK),
+                *(f"http://{name}:*" for name in _LOOPBACK),
             ],
         )

@@ -1,7 +1,9 @@
 """One line for every call, refused ones too. No line holds a credential or a long stretch of a ticket."""
 
 import json
+import math
 import os
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -16,6 +18,8 @@ from servers.text.clean import visible
 LONGEST_VALUE = 300  # a longer one is noted by its length: cutting it first could split a secret past recognition
 MOST_ITEMS = 10
 AUDITED_METHODS = ("tools/call", "resources/read", "prompts/get")
+
+_SECRET_NAME = re.compile("token|secret|pass|auth|api.?key", re.IGNORECASE)  # no tool has one, but a caller may send it
 
 log = structlog.get_logger()
 
@@ -71,5 +75,10 @@ def _outline(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
         case list():
             return [_outline(item, scrub, depth - 1) for item in value]
         case dict():
-            return {_outline(key, scrub): _outline(item, scrub, depth - 1) for key, item in value.items()}
+            return {
+                _outline(key, scrub): "[hidden]" if _SECRET_NAME.search(key) else _outline(item, scrub, depth - 1)
+                for key, item in value.items()
+            }
+        case float() if not math.isfinite(value):
+            return str(value)
     return value

@@ -82,8 +82,6 @@ def crash():
 
 
 def hang():
-    if script().get("stubborn"):
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
     time.sleep(60)
 
 

@@ -84,6 +84,18 @@ async def test_a_hung_server_fails_by_the_deadline_and_is_replaced(peer, connect
         assert (await servers.call(GET)).id == 1
 
 
+async def test_a_child_that_stops_reading_cannot_hold_calls_past_their_deadline(peer, connected, monkeypatch):
+    monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
+    peer.script("ok", "hang")
+    more_than_a_pipe_holds = SearchTickets(query="x", like="word " * 40_000)
+    async with connected(zendesk=peer.stdio()) as servers:
+        await servers.call(GET)
+        monkeypatch.setattr(SearchTickets, "seconds", 0.3)
+        async with asyncio.timeout(3):
+            failures = await asyncio.gather(*(failure_of(servers, more_than_a_pipe_holds) for _ in range(4)))
+    assert all("no answer in" in str(failure) for failure in failures)
+
+
 async def test_a_batch_does_not_wait_for_a_hung_server_again_and_again(peer, connected, monkeypatch):
     monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
     peer.script(start="hang")
@@ -159,7 +171,8 @@ async def test_a_servers_error_is_redacted_and_not_retried(peer, connected):
     peer.script({"content": [{"type": "text", "text": text}], "isError": True, "_meta": {"triage/failure": ["odd"]}})
     async with connected(zendesk=peer.http(headers=BEARER)) as servers:
         failure = await failure_of(servers)
-    assert str(failure).startswith("Bad token [hidden] for ")
+    assert "(Bad token [hidden] for " in str(failure)
+    assert "rename its entry" in str(failure)
     assert "ana.lopez" not in str(failure)
     assert "\x1b" not in str(failure)
     assert (failure.kind, len(peer.records("calls"))) == ("unavailable", 1)
@@ -185,8 +198,8 @@ async def test_a_wrong_token_is_named_at_the_handshake(peer, connected):
         assert "after 1 try (HTTP 401 Unauthorized)" in str(await failure_of(servers))
 
 
-async def test_a_brief_404_or_502_is_ridden_out(peer, connected):
-    peer.script(404, 502, "ok")
+async def test_a_brief_404_400_or_502_is_ridden_out(peer, connected):
+    peer.script(404, 400, 502, "ok")
     async with connected(zendesk=peer.http()) as servers:
         assert (await servers.call(GET)).id == 1
 
@@ -228,6 +241,7 @@ async def test_a_source_that_a_server_has_lost_is_rested_tool_by_tool(peer, conn
     monkeypatch.setattr("agent.connect.breaker.CHEAP_SECONDS", 0)
     monkeypatch.setattr("agent.connect.breaker.REST_FACTOR", 1e6)
     down = {"content": [{"type": "text", "text": "Zendesk failed after 5 tries."}], "isError": True}
+    down["_meta"] = {"triage/failure": "unavailable"}
     peer.script(down, down, down, "ok")
     async with connected(zendesk=peer.stdio()) as servers:
         for _ in range(10):

@@ -69,7 +69,7 @@ async def test_the_scope_holds_for_older_clients_too(hosted):
     [
         ({"host": "triage.example.com"}, 200),
         ({"host": "TRIAGE.example.com:443", "origin": "https://triage.example.com"}, 200),
-        ({"host": "localhost:9000"}, 200),
+        ({"host": "localhost:9000", "origin": "http://localhost:9000"}, 200),
         ({"host": "other.example"}, 421),
         ({"host": "triage.example.com.other.example"}, 421),
         ({"origin": "https://other.example"}, 403),
@@ -127,7 +127,9 @@ async def test_oversized_and_malformed_requests_are_refused_and_audited(hosted):
 async def test_the_audit_redacts_and_shortens_arguments(hosted):
     async with hosted(TOKENS) as server:
         await server.post(READ, "search_tickets", {"query": "ana.lopez@customer.example\nline", "like": "word " * 999})
-    ((arguments, seconds),) = server.audit("arguments", "seconds")
+        await server.post(READ, "search_tickets", {"password": "hunter2"})
+    (arguments, seconds), (stray, _) = server.audit("arguments", "seconds")
+    assert stray == {"password": "[hidden]"}
     assert "ana.lopez" not in arguments["query"]
     assert arguments["like"] == "[4995 characters]"
     assert seconds > 0
