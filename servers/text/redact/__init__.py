@@ -31,6 +31,7 @@ _IN_TEXT = Rules(
         numbers.phone_before_a_word,
     )
 )
+_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 
@@ -44,7 +45,7 @@ class Redactor:
         self._placeholders: dict[tuple[Kind, bytes], bytes] = {}
         self._issued: Counter[Kind] = Counter()
         self._secrets: list[bytes] = []
-        self._learns = True
+        self._numbers = True
         for kind, identity in self._people.identities:
             self._placeholder(kind, identity)
 
@@ -52,29 +53,32 @@ class Redactor:
         return _rewrite(text, self._find, self._placeholder)
 
     def frozen(self) -> Self:
-        """A copy that learns nothing more: a value new to it gets a placeholder with no number.
+        """A copy that issues no more numbers: a value new to it gets a placeholder with no number.
 
         For text that is read in pieces and in any order, where a new number would mean another value on each call.
         """
         twin = copy.copy(self)
         twin._placeholders, twin._secrets = dict(self._placeholders), list(self._secrets)
-        twin._learns = twin.found_credential = False
+        twin._numbers = twin.found_credential = False
         return twin
+
+    def notice(self, text: str) -> None:
+        """Take note of the credentials in text that will not itself be shown. Several times faster than redacting."""
+        data = text.encode(errors="replace")
+        self._remember(data, _CREDENTIALS.find(data))
 
     def _find(self, data: bytes) -> list[Finding]:
         findings = _IN_TEXT.find(data)
+        self._remember(data, findings)
+        return [*findings, *self._repeats(data), *self._people.find(data)]
+
+    def _remember(self, data: bytes, findings: list[Finding]) -> None:
         for finding in findings:
             if finding.leaked:
                 self.found_credential = True
                 secret = data[finding.start : finding.end]
-                if (
-                    self._learns
-                    and len(self._secrets) < _MOST_REMEMBERED
-                    and len(secret) >= 8
-                    and secret not in self._secrets
-                ):
+                if len(self._secrets) < _MOST_REMEMBERED and len(secret) >= 8 and secret not in self._secrets:
                     self._secrets.append(secret)
-        return [*findings, *self._repeats(data), *self._people.find(data)]
 
     def _repeats(self, data: bytes) -> Iterator[Finding]:
         """A secret that was labelled once is a secret wherever it comes again."""
@@ -85,7 +89,7 @@ class Redactor:
                 yield Finding(start, end, "secret")
 
     def _placeholder(self, kind: Kind, identity: bytes) -> bytes:
-        if self._learns and (kind, identity) not in self._placeholders:
+        if self._numbers and (kind, identity) not in self._placeholders:
             self._issued[kind] += 1
             self._placeholders[kind, identity] = f"[{kind}-{self._issued[kind]}]".encode()
         return self._placeholders.get((kind, identity)) or _unnumbered(kind, identity)

@@ -38,17 +38,19 @@ def _options() -> Any:
     return options
 
 
+@cache
+def linear(source: str) -> Any:
+    """An RE2 pattern over bytes, without groups. Compiled on first use."""
+    return re2.compile(source.encode(), _options())
+
+
 @dataclass(frozen=True)
 class Rule:
     candidates: str
     judge: Judge
 
-    @cached_property
-    def _compiled(self) -> Any:
-        return re2.compile(self.candidates.encode(), _options())
-
     def find(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
-        for match in self._compiled.finditer(data, start, end):
+        for match in linear(self.candidates).finditer(data, start, end):
             yield from self.judge(data, *match.span())
 
 

@@ -3,18 +3,18 @@
 from typing import BinaryIO
 
 from servers.text.redact import Redactor
-from servers.zendesk.schema import AttachmentDigest, ReadAttachment, Unread
+from servers.zendesk.attachments.limits import MAX_DOWNLOAD_BYTES
+from servers.zendesk.schema import AttachmentDigest, ReadAttachment
 
-MAX_DOWNLOAD_BYTES = 2 << 30
+__all__ = ["MAX_DOWNLOAD_BYTES", "read"]
 
 
 def read(file: BinaryIO, name: str, call: ReadAttachment, redactor: Redactor, *, screenshots: bool) -> AttachmentDigest:
-    """Digest, search or page through one attachment. Blocks, so a server runs it in a thread."""
-    from servers.text.sentry_refs import find_refs
-    from servers.text.traces import parse_errors
+    """Digest, search or page through one attachment. Blocks, so a server runs it in a thread.
 
-    content = file.read(1 << 20)
-    if b"\0" in content:
-        return AttachmentDigest(name=redactor(name), unread=[Unread(name=redactor(name), reason="not text")])
-    text = redactor(content.decode(errors="replace"))
-    return AttachmentDigest(name=redactor(name), errors=parse_errors(text)[:5], sentry_refs=find_refs(text)[:5])
+    The redactor is only copied. Whatever cannot be read is listed in `unread`; only a wrong argument or the end of
+    the call raises SourceError.
+    """
+    from servers.zendesk.attachments.reading import Reading  # most tickets have no attachment
+
+    return Reading(file, name, call, redactor, screenshots).result()

@@ -1,0 +1,151 @@
+"""What one line of a log says: when, how grave, and the message without its prefix."""
+
+import json
+import re
+from datetime import UTC, datetime
+from enum import IntEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from servers.text.clean import printable
+
+PREFIX_CHARACTERS = 160
+
+
+class Level(IntEnum):
+    ROUTINE = 0
+    WARNING = 1
+    ERROR = 2
+    FATAL = 3
+
+
+class Entry(NamedTuple):
+    level: Level
+    message: str
+
+
+_LEVELS = {
+    Level.FATAL: "fatal|ftl|critical|crit|panic|emerg|emergency|alert",
+    Level.ERROR: "error|err|erro|severe|fail|eror",
+    Level.WARNING: "warning|warn|wrn",
+    Level.ROUTINE: "info|inf|information|notice|debug|dbg|dbug|trace|verbose|fine",
+}
+_LEVEL_OF = {word: level for level, words in _LEVELS.items() for word in words.split("|")}
+_LEVEL_OF |= {"f": Level.FATAL, "e": Level.ERROR, "w": Level.WARNING} | dict.fromkeys("idv", Level.ROUTINE)
+_WORDS = "|".join(_LEVELS.values())
+_LEVEL = (
+    rf"\b(?:level|lvl|severity)=\"?(?i:({_WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({_WORDS})) *[\]>]|(?<![\w/=-])({_WORDS.upper()})(?![\w/=-])"
+    rf"|(?:^|(?<=[\dZ\]:,][ \t]))(?i:({_WORDS}))(?=:|\t|  )|^([FEWI])\d{{4}} |(?:^|(?<=\d ))([FEWIDV])[/ ](?=[\w.-]+ *[:(])"
+)
+EXCEPTION = r"[a-z](?:Error|Exception)\b|\bException\b|\bpanic(?::|ked at)|Segmentation fault|Out of memory"
+SERVER_FAULT = r"(?:HTTP/[\d.]+\\?\"? |\b(?i:status(?:_?code)?)\\?\"?[=:] ?\"?)5\d\d\b"
+TROUBLE = r"\b(?i:error|exception|fatal|failed|failure|refused|denied|timed out|cannot|could not|unable to)\b"
+# The start of a stack frame, in any language that servers.text.traces reads.
+FRAME = (
+    r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"
+    r"|#\d+ \S+\(\d+\)|goroutine \d+ \[|Traceback \(most recent|\.\.\. \d+ (?:more|common frames)"
+)
+_PART_OF_A_TRACE = (
+    r"(?:[\w.-]+ +\| )?[\W\d]*(?:(?:raise|throw new|except) [\w.]+(?:[(:]|$| as )|at (?:async |new )?\S+(?: ?\(|:\d)|File \""
+    r"|Traceback \(|During handling of the above|The above exception was)"
+)
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_TIME = (
+    rf"(?:\d{{4}}[-/.]\d\d[-/.]\d\d[T _-]|\d\d?[-/. ](?:\d\d?|{_MONTH})[-/. ]\d{{2,4}}[ :,]+|{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d-\d\d |(?<=[FEWI])\d{{4}} )?"
+    r"(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
+)
+_EPOCH = r"\"(?:time|ts|timestamp)\": ?(1\d{9})"
+_MESSAGE_KEYS = ("message", "msg", "@m", "@mt", "Message", "event", "log", "textPayload", "short_message")
+_ERROR_KEYS = ("error", "err", "exception", "error.message")
+_LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "lvl", "@l", "Level", "LogLevel", "level_name")
+
+
+@cache
+def compiled(source: str) -> re.Pattern[str]:
+    return re.compile(source)
+
+
+def read_entry(line: str) -> Entry:
+    line = printable(line).strip()
+    if (record := _json_record(line)) is not None:
+        return record
+    stated = compiled(_LEVEL).search(line, 0, PREFIX_CHARACTERS)
+    if not stated:
+        message = without_time(line)
+        return Entry(_implied(message), message)
+    level = _LEVEL_OF[stated[stated.lastindex or 0].lower()]
+    rest = without_time(line[stated.end() :])
+    message = compiled(r"^(?:[\s\]:|,-]+|\[[^\]]*\](?=.*\w{3})|\d+ ---|\d+#\d+: \*\d+)*").sub("", rest)
+    if compiled(_PART_OF_A_TRACE).match(message):
+        return Entry(Level.ROUTINE, message)
+    if level == Level.ROUTINE and compiled(rf"(?:{EXCEPTION}): |{SERVER_FAULT}").search(message):
+        level = _implied(message) if compiled(SERVER_FAULT).search(message) else Level.WARNING
+    return Entry(level, message or line)
+
+
+def without_time(line: str) -> str:
+    time = compiled(_TIME).search(line, 0, 64)
+    if not time or compiled(r"[a-z]{3} [a-z]{2}").search(line, 0, time.start()):  # within a sentence, it is no prefix
+        return line
+    return line[time.end() :].lstrip(" \t]|:-") or line
+
+
+def time_of(line: str) -> str | None:
+    """As the log writes it, since its zone and its order of day and month are unknown."""
+    if epoch := line.startswith("{") and compiled(_EPOCH).search(line):
+        return f"{datetime.fromtimestamp(int(epoch[1]), UTC):%Y-%m-%dT%H:%M:%SZ}"
+    time = compiled(_TIME).search(line, 0, len(line) if line.startswith("{") else PREFIX_CHARACTERS)
+    return compiled(r"(?<=:\d\d)[.,]\d+").sub("", time[0]) if time else None
+
+
+def excerpt(text: str, at: int, most: int) -> str:
+    """At most so many characters of redacted text, with the place `at` among them."""
+    if len(text) <= most:
+        return text
+    start = 0 if at < most * 2 // 3 else min(at - most // 3, len(text) - most + 3)
+    kept = ("..." if start else "") + text[start:]
+    return kept if len(kept) <= most else kept[: most - 3] + "..."
+
+
+def template(message: str) -> tuple[str, ...]:
+    """What is the same in every instance of a message. An HTTP status is part of what it says."""
+    masked = compiled(r"(?<![\w.-])(?![45]\d\d [A-Z])[\w.-]*[\d@][\w.@-]*|\?\S+").sub("#", message[:400])
+    return tuple(masked.split())
+
+
+def _implied(message: str) -> Level:
+    if compiled(_PART_OF_A_TRACE).match(message):
+        return Level.ROUTINE
+    if compiled(rf"{EXCEPTION}|{SERVER_FAULT}|\b(?:Error|[Ff]atal error)\b").search(message):
+        return Level.ERROR
+    return Level.WARNING if compiled(rf"{TROUBLE}|Warning\b").search(message) else Level.ROUTINE
+
+
+def _json_record(line: str) -> Entry | None:
+    opening = line.find('{"', 0, PREFIX_CHARACTERS)
+    if opening < 0 or not line.endswith("}") or compiled(_LEVEL).search(line, 0, opening):
+        return None
+    try:
+        record = json.loads(line[opening:])
+    except (ValueError, RecursionError):
+        return None
+    for nested in ("jsonPayload", "fields", "_source", "record"):
+        if isinstance(record.get(nested), dict):
+            record |= record[nested]
+    message, error = (_first(record, keys) for keys in (_MESSAGE_KEYS, _ERROR_KEYS))
+    if isinstance(error, dict):
+        error = ": ".join(str(part) for part in (_first(error, ("type", "name")), error.get("message")) if part)
+    parts = dict.fromkeys(part.strip().partition("\n")[0] for part in (message, error) if isinstance(part, str))
+    text = ": ".join(filter(None, parts))
+    stated = _first(record, _LEVEL_KEYS)
+    if isinstance(stated, int) and 10 <= stated <= 60:  # pino and bunyan
+        return Entry(Level(max(0, stated // 10 - 3)), text or line)
+    if (level := _LEVEL_OF.get(str(stated).lower())) is not None:
+        return Entry(level, text or line)
+    if compiled(SERVER_FAULT).search(line) or (error and isinstance(error, str)):
+        return Entry(Level.ERROR, text or line)
+    return read_entry(text) if text else Entry(Level.ROUTINE, line)  # a container's runtime wraps each line
+
+
+def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((record[key] for key in keys if record.get(key)), None)

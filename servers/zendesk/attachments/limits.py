@@ -1,0 +1,53 @@
+"""How much of an attachment is read. Each limit is well above a real diagnostic bundle."""
+
+from dataclasses import dataclass
+
+from servers.errors import SourceError
+from servers.hosting.deadline import seconds_left, still_working
+
+MB = 1 << 20
+MAX_DOWNLOAD_BYTES = 2048 * MB
+MOST_UNPACKED = 2048 * MB
+MOST_EXPANSION = 10_000  # xz shrinks a log of one repeated line about 7,000 times
+ANY_EXPANSION = 64 * MB  # up to here the ratio does not matter
+MOST_MEMBERS = 20_000
+MOST_LAYERS = 8  # a .tar.gz is two
+LARGEST_INDEX = 8 * MB  # an archive's own list of members, which the standard library holds in memory
+LONGEST_LINE = 256 * MB
+LARGEST_RECORD = 48 * MB  # one entry of a HAR file or a JSON array, which is parsed whole
+LARGEST_PDF = 100 * MB
+MOST_PAGES = 2_000
+LARGEST_IMAGE = 3_750_000  # 5 MB as base64, the most that model providers take
+
+
+class Skipped(Exception):
+    """The rest of one file is not read. The message is the reason."""
+
+
+class PastLimit(Exception):
+    """The rest of the whole attachment is not read. The message is the reason."""
+
+
+@dataclass
+class Meter:
+    size: int  # of the attachment as it was sent
+    unpacked: int = 0
+    members: int = 0
+
+    def expect(self, *, unpacked: int = 0, members: int = 0) -> None:
+        """Refuse at once what an archive says is coming."""
+        total = self.unpacked + unpacked
+        if total > MOST_UNPACKED:
+            raise PastLimit(f"unpacks to more than the limit of {MOST_UNPACKED // MB:,} MB")
+        if total > max(ANY_EXPANSION, self.size * MOST_EXPANSION):
+            raise PastLimit(f"unpacks to more than the limit of {MOST_EXPANSION:,} times its size")
+        if self.members + members > MOST_MEMBERS:
+            raise PastLimit(f"holds more than the limit of {MOST_MEMBERS:,} files")
+
+    def count(self, *, unpacked: int = 0, members: int = 0) -> None:
+        self.expect(unpacked=unpacked, members=members)
+        self.unpacked += unpacked
+        self.members += members
+        if seconds_left() <= 0:
+            raise SourceError("unavailable", "Reading the attachment took too long. Name one member, to read less.")
+        still_working()

@@ -1,0 +1,85 @@
+"""Collects the lines of a log that state a version or name a Sentry event."""
+
+from itertools import islice
+
+from servers.text.redact import Redactor
+from servers.text.redact.rules import linear
+from servers.text.sentry_refs import find_refs
+from servers.text.versions import mentions_version
+from servers.zendesk.attachments.blocks import Block
+from servers.zendesk.attachments.entries import compiled, excerpt, time_of, without_time
+from servers.zendesk.attachments.groups import Kind
+
+MOST_VERSIONS = 5
+MOST_REFS = 5
+_MOST_KEPT = 100
+_LOOKS_IN_A_BLOCK = 100  # a log that says its version on every line says nothing new by the hundredth
+_LONGEST_LINE = 120
+
+_VERSION = (
+    r"(?i:(?:version|\brelease|\bver\b|\bbuild\b|\b(?:starting|started|booting|running|upgraded|upgrading)(?: [\w.-]+){1,3})"
+    r"[\"'\\:= >]{1,6}(?:[\w-]+[@/ ])?v?\d+\.\d+|[a-z] v\d+\.\d+\.\d+)[\w.+-]*"
+)
+_NOT_THE_PRODUCTS = r"(?i)<\?xml|(?:http|tls|ssl|mime|protocol|schema|api)[_ -]?version|deprecat|removed in"
+_SENTRY = r"(?i:sentry|\b(?:event|error|crash)[ _-]?(?:id|ref))"
+_ID = r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|/issues/\w|[A-Z]{2}-[0-9A-Z]"
+
+
+class Mentions:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._versions: dict[bytes, tuple[str, str] | None] = {}  # the line and its time, by the words that matched
+        self._refs: dict[str, tuple[str, int]] = {}  # the member and the line
+
+    def scan(self, member: str, block: Block) -> None:
+        if compiled(r"(?i)(?:^|/)(?:version|release)(?:\.txt)?$").search(member) and block.line == 1:
+            stated = block.redacted_line(*block.line_around(0), self._redactor).strip()[:_LONGEST_LINE]
+            if compiled(r"\d\.\d").search(stated) and len(self._versions) < _MOST_KEPT:
+                self._versions[stated.encode()] = (f"version {stated}", "")
+        for found in islice(linear(_VERSION).finditer(block.data, block.start, block.end), _LOOKS_IN_A_BLOCK):
+            if found.group() not in self._versions and len(self._versions) < _MOST_KEPT:
+                self._versions[found.group()] = self._version(
+                    block, found.start(), found.group().decode(errors="replace")
+                )
+        if len(self._refs) < _MOST_KEPT:
+            self._scan_refs(member, block)
+
+    def _version(self, block: Block, at: int, words: str) -> tuple[str, str] | None:
+        line = block.redacted_line(*block.line_around(at), self._redactor)
+        message = without_time(line.strip())
+        shown = excerpt(message, max(0, message.find(words) + len(words) - 10), _LONGEST_LINE)
+        if words not in shown or compiled(_NOT_THE_PRODUCTS).search(shown) or not mentions_version(shown):
+            return None
+        return shown, time_of(line) or ""
+
+    def _scan_refs(self, member: str, block: Block) -> None:
+        end = -1
+        for found in islice(linear(_SENTRY).finditer(block.data, block.start, block.end), _LOOKS_IN_A_BLOCK):
+            if found.start() > end and linear(_ID).search(block.data, found.start(), found.start() + 160):
+                start, end = block.line_around(found.start())
+                line = block.line + block.data.count(b"\n", block.start, start)
+                text = block.redacted_line(start, end, self._redactor)
+                label = max(0, text.find(found.group().decode()))
+                for ref in find_refs(text[max(0, text.rfind(" ", 0, label)) : label + 200])[:1]:
+                    self._refs.setdefault(ref, (member, line))
+
+    def versions(self) -> list[str]:
+        """In the order met, except that of lines that differ only in their numbers the latest comes first."""
+        alike: dict[str, list[tuple[str, str]]] = {}
+        for words, stated in self._versions.items():
+            if stated:
+                alike.setdefault(compiled(r"\d.*").sub("", words.decode(errors="replace")), []).append(stated)
+        latest_first = (sorted(lines, key=lambda stated: stated[1][:10])[::-1][:2] for lines in alike.values())
+        return list(dict.fromkeys(line for lines in latest_first for line, _ in lines))[:MOST_VERSIONS]
+
+    def sentry_refs(self, kinds: list[Kind]) -> list[str]:
+        """Those logged beside the gravest errors first."""
+
+        def rank(ref: str) -> int:
+            member, line = self._refs[ref]
+            beside = (
+                place for place, kind in enumerate(kinds) if kind.member == member and -3 <= line - kind.line <= 10
+            )
+            return next(beside, len(kinds))
+
+        return sorted(self._refs, key=rank)[:MOST_REFS]

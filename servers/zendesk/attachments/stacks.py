@@ -1,0 +1,111 @@
+"""Reads the stack traces of a log's gravest errors, and cuts them down to what a digest has room for."""
+
+import re
+from collections.abc import Iterator
+
+from servers.text.redact import Redactor
+from servers.text.redact.rules import linear
+from servers.text.schema import Frame, ParsedError
+from servers.text.traces import parse_errors
+from servers.zendesk.attachments.entries import FRAME, Level, excerpt
+from servers.zendesk.attachments.groups import Kind, Window
+
+FRAMES_SHOWN = (10, 5, 3, 3)  # for the first error, the second, and so on; there are no more errors than this
+MOST_PARSED = 12
+MOST_CAUSES = 3
+LONGEST_MESSAGE = 240
+_GAP = 12  # lines without a frame that a trace may hold: a message, source lines, another thread's entries
+_LIBRARY = re.compile(
+    r"site-packages|dist-packages|node_modules|/gems/|/vendor/|/lib/python\d|^node:|^<frozen|/pkg/mod/|/rustc/"
+    r"|^(?:javax?|jdk|sun|kotlinx?|android|System|Microsoft|org\.(?:springframework|hibernate|eclipse|apache\.catalina))\."
+)
+
+
+def errors_of(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> list[ParsedError]:
+    found: dict[tuple[str | None, str], ParsedError] = {}
+    for error in _candidates(kinds, stray, redactor):
+        found.setdefault(_identity(error), error)
+        causes = {_identity(cause) for each in found.values() for cause in each.chain()[1:]}
+        found = {identity: each for identity, each in found.items() if identity not in causes or each.cause}
+        if len(found) > len(FRAMES_SHOWN):
+            break
+    return [_shortened(error, frames, redactor) for error, frames in zip(found.values(), FRAMES_SHOWN, strict=False)]
+
+
+def _identity(error: ParsedError) -> tuple[str | None, str]:
+    return error.type, error.frames[0].to_json() if error.frames else re.sub(r"\d+", "", error.message)
+
+
+def _candidates(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> Iterator[ParsedError]:
+    """Best first. A second trace of one kind comes after the first of every other."""
+    windows = [(place, kind, window) for kind in kinds for place, window in enumerate(kind.traces.values())]
+    windows.sort(key=lambda each: each[0])
+    traced: set[str | None] = set()
+    for _, kind, window in windows[:MOST_PARSED]:
+        errors = [error for error in parse_errors(_trace_text(window, redactor)) if error.frames or error.cause]
+        # A window may also hold its neighbours' traces, cut at its edges. The fullest copy is the whole one.
+        errors.sort(
+            key=lambda error: (-_likeness(error, kind.message), -sum(len(each.frames) for each in error.chain()))
+        )
+        for error in errors[:1]:
+            traced.update(each.type for each in error.chain())
+            yield error
+    if stray and not traced:
+        yield from parse_errors(_trace_text(stray, redactor))
+    for kind in kinds[:MOST_PARSED]:
+        if kind.level >= Level.ERROR:
+            yield from (error for error in parse_errors(kind.message)[:1] if error.type and error.type not in traced)
+
+
+def _likeness(error: ParsedError, line: str) -> int:
+    return max(
+        bool(each.type and each.type in line) + bool(each.message and each.message[:40] in line)
+        for each in error.chain()
+    )
+
+
+def _trace_text(window: Window, redactor: Redactor) -> str:
+    before = _while_frames_go_on(window.before.split(b"\n")[-2::-1])
+    after = _while_frames_go_on(window.after.split(b"\n")[1:])
+    return redactor(b"\n".join([*reversed(before), window.line, *after]).decode(errors="replace"))
+
+
+def _while_frames_go_on(lines: list[bytes]) -> list[bytes]:
+    last = 0
+    for place, line in enumerate(lines):
+        if linear(FRAME).search(line):
+            last = place
+        elif place - last > _GAP:
+            return lines[:place]
+    return lines
+
+
+def _shortened(error: ParsedError, most: int, redactor: Redactor) -> ParsedError:
+    """Redacted again, as the parser rejoins what wrapping and escaping had split."""
+    chain = error.chain()
+    shortened = None
+    for each in reversed(chain if len(chain) <= MOST_CAUSES else [*chain[: MOST_CAUSES - 1], chain[-1]]):
+        frames = [
+            Frame(
+                file=redactor(frame.file)[-200:],
+                line=frame.line,
+                function=frame.function and redactor(frame.function)[-200:],
+            )
+            for frame in _telling(each.frames, most if len(chain) == 1 else most // 2 + 1)
+        ]
+        message = excerpt(redactor(each.message), 0, LONGEST_MESSAGE)
+        shortened = ParsedError(
+            type=each.type and redactor(each.type)[-200:], message=message, frames=frames, cause=shortened
+        )
+    assert shortened
+    return shortened
+
+
+def _telling(frames: list[Frame], most: int) -> list[Frame]:
+    """The innermost, then the application's own: a framework can put fifty frames between the two."""
+
+    def is_library(frame: Frame) -> bool:
+        return bool(_LIBRARY.search(frame.file) or _LIBRARY.search(frame.function or ""))
+
+    places = sorted(range(len(frames)), key=lambda place: place > 0 and is_library(frames[place]))
+    return [frames[place] for place in sorted(places[:most])]

@@ -1,0 +1,206 @@
+"""Walks an attachment's files as streams. A member's name is only ever a label: nothing is written under it."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import IO, Any, Self
+
+from servers.text.redact import Redactor
+from servers.zendesk.attachments.limits import LARGEST_INDEX, MB, MOST_LAYERS, MOST_MEMBERS, Meter, PastLimit, Skipped
+
+HEAD_BYTES = 4096
+LONGEST_NAME = 160
+DAMAGED = "damaged or cut short"
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    NotImplementedError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$|Thumbs\.db$)")
+_ENCRYPTED_FLAG = 1
+
+
+class Stream(io.RawIOBase):
+    """A file whose first bytes can be looked at. Damage ends it early, so that what came before is still used."""
+
+    def __init__(self, source: Any, name: str, walk: "Walk", *, inflates: bool) -> None:
+        self.name = name
+        self.size = 0
+        self._source, self._walk, self._inflates = source, walk, inflates
+        self.head = b""
+        while len(self.head) < HEAD_BYTES and (more := self._take(HEAD_BYTES - len(self.head))):
+            self.head += more
+        self._unserved = self.head
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            return b"".join(iter(lambda: self.read(MB), b""))
+        if not self._unserved:
+            return self._take(size)
+        served, self._unserved = self._unserved[:size], self._unserved[size:]
+        return served + self._take(size - len(served)) if size > len(served) else served
+
+    def _take(self, size: int) -> bytes:
+        try:
+            # read1 hands over what there is, where read would lose it to an error further on.
+            data: bytes = getattr(self._source, "read1", self._source.read)(size)
+        except _DAMAGE:
+            self._walk.skip(self.name, DAMAGED)
+            self._source, data = io.BytesIO(), b""
+        self.size += len(data)
+        self._walk.meter.count(unpacked=len(data) * self._inflates)
+        return data
+
+
+class _TarHeader(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError):  # type: ignore[attr-defined]
+            raise tarfile.ReadError from None  # tarfile would take it for the end
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        # tarfile reads a long name or an extended header into memory, whatever size it claims.
+        if self.type in b"LKxgX" and self.size > HEAD_BYTES * 4:
+            raise tarfile.ReadError
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
+
+
+@dataclass
+class Walk:
+    """Names are redacted, unique, and the same on every walk. The attachment itself is named ""."""
+
+    meter: Meter
+    redactor: Redactor
+    wanted: str = ""  # a member, or a folder or an inner archive with all that is in it
+    unread: dict[str, str] = field(default_factory=dict)  # the reason, by name
+    _taken: Counter[str] = field(default_factory=Counter)
+
+    def files(self, attachment: IO[bytes]) -> Generator[Stream, None, None]:
+        return self._open(Stream(attachment, "", self, inflates=False), 0, attachment)
+
+    def skip(self, name: str, reason: str) -> None:
+        self.unread.setdefault(name, reason)
+
+    @contextmanager
+    def seekable(self, stream: Stream) -> Iterator[IO[bytes]]:
+        with tempfile.SpooledTemporaryFile(8 * MB) as copy:
+            shutil.copyfileobj(stream, copy, MB)
+            copy.seek(0)
+            yield copy
+
+    def _open(self, stream: Stream, layers: int, seekable: IO[bytes] | None = None) -> Generator[Stream, None, None]:
+        decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if stream.head.startswith(magic)), None)
+        is_zip = stream.head.startswith((b"PK\3\4", b"PK\5\6"))
+        if not (decompress or is_zip or stream.head[257:263] in (b"ustar\0", b"ustar ")):
+            if _within(stream.name, self.wanted) and (stream.head or stream.name not in self.unread):
+                yield stream
+            return
+        try:
+            if layers >= MOST_LAYERS:
+                raise Skipped(f"nested more than the limit of {MOST_LAYERS} layers deep")
+            if decompress:
+                with decompress(stream) as inner:
+                    yield from self._open(Stream(inner, stream.name, self, inflates=True), layers + 1)
+            elif not is_zip:
+                yield from self._tar(stream, layers + 1)
+            elif seekable:
+                yield from self._zip(seekable, stream.name, layers + 1)
+            else:
+                with self.seekable(stream) as copy:
+                    yield from self._zip(copy, stream.name, layers + 1)
+        except Skipped as reason:
+            self.skip(stream.name, str(reason))
+        except _DAMAGE:
+            self.skip(stream.name, DAMAGED)
+
+    def _zip(self, file: IO[bytes], parent: str, layers: int) -> Iterator[Stream]:
+        if _zip_index_size(file) > LARGEST_INDEX:
+            raise PastLimit(f"holds more than the limit of {MOST_MEMBERS:,} files")
+        with zipfile.ZipFile(file) as archive:
+            if "[Content_Types].xml" in archive.NameToInfo:
+                raise Skipped("an Office document; ask for it as PDF or text")
+            entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
+            self.meter.expect(
+                unpacked=0 if self.wanted else sum(entry.file_size for entry in entries), members=len(entries)
+            )
+            for entry in entries:
+                if not (name := self._name(parent, entry.filename)):
+                    continue
+                if entry.flag_bits & _ENCRYPTED_FLAG:
+                    self.skip(name, "encrypted")
+                elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    # zipfile inflates the other methods with no bound on memory.
+                    self.skip(name, "compressed with a method other than Deflate; ask for an ordinary zip")
+                else:
+                    try:
+                        with archive.open(entry) as member:
+                            yield from self._open(Stream(member, name, self, inflates=True), layers)
+                    except _DAMAGE:
+                        self.skip(name, DAMAGED)
+
+    def _tar(self, stream: Stream, layers: int) -> Iterator[Stream]:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16, tarinfo=_TarHeader) as archive:
+            for entry in archive:
+                self.meter.expect(unpacked=entry.size)
+                if entry.isdir():
+                    self.meter.count(members=1)
+                elif not (name := self._name(stream.name, entry.name)):
+                    continue
+                elif entry.isreg():
+                    member = Stream(archive.extractfile(entry), name, self, inflates=entry.issparse())
+                    yield from self._open(member, layers)
+                else:
+                    self.skip(name, "a link or a device, not a file")
+        stream.read(MB)  # the padding, and then the checksum of the compression around it
+
+    def _name(self, parent: str, written: str) -> str | None:
+        """None for a member that is not to be opened."""
+        self.meter.count(members=1)
+        path = re.sub(r"^(?:\.?/)+|\s+(?=\s)", "", written[:HEAD_BYTES].replace("\\", "/").replace("\n", " "))
+        if _LITTER.search(path):
+            return None
+        path = self.redactor(f"/{path}")[1:]  # an archive drops the slash that marks home/NAME as a home folder
+        if len(path) > LONGEST_NAME:
+            path = "..." + path[-LONGEST_NAME:]
+        name = self.redactor(f"{parent}/{path}" if parent else path).strip().rstrip("/") or "unnamed"
+        self._taken[name] += 1
+        if self._taken[name] > 1:
+            name = f"{name} ({self._taken[name]})"
+        return name if _within(name, self.wanted) or _within(self.wanted, name) else None
+
+
+def _within(name: str, folder: str) -> bool:
+    return not folder or f"{name}/".startswith(f"{folder}/")
+
+
+def _zip_index_size(file: IO[bytes]) -> int:
+    """As the archive's last record states it. Known before zipfile builds an object for each of a million members."""
+    file.seek(max(0, file.seek(0, io.SEEK_END) - (1 << 16) - 128))
+    tail = file.read()
+    if (large := tail.rfind(b"PK\6\6")) >= 0 and tail[large + 56 : large + 60] == b"PK\6\7":
+        return int.from_bytes(tail[large + 40 : large + 48], "little")
+    _, found, record = tail.rpartition(b"PK\5\6")
+    return int.from_bytes(record[8:12], "little") if found else 0

@@ -1,0 +1,136 @@
+"""The three ways to look at an attachment: its digest, the lines that hold some text, and a page of lines."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from servers.errors import SourceError
+from servers.text.clean import visible
+from servers.text.redact import Redactor
+from servers.zendesk.attachments.blocks import Block
+from servers.zendesk.attachments.entries import Level, excerpt
+from servers.zendesk.attachments.groups import Groups, Kind
+from servers.zendesk.attachments.mentions import Mentions
+from servers.zendesk.attachments.stacks import errors_of
+from servers.zendesk.schema import AttachmentDigest, LogGroup, ReadAttachment
+
+MOST_GROUPS = 6
+MOST_WARNINGS = 2  # when there are errors too
+LONGEST_GROUP = 180
+MOST_LINES = 60
+MOST_CHARACTERS = 5_000
+LONGEST_LINE = 300
+LONGEST_FIRST_LINE = 3_000  # so that a long line can be read by asking for it
+SHORT_TEXT = 1_200  # a file this short is its own digest
+
+
+class View(Protocol):
+    def add(self, member: str, block: Block) -> bool:
+        """Take in the next block. False when no more is wanted."""
+
+    def fill(self, digest: AttachmentDigest) -> None: ...
+
+
+class Summary:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._groups = Groups(redactor)
+        self._mentions = Mentions(redactor)
+        self._only_block: Block | None = None
+        self._blocks = 0
+
+    def add(self, member: str, block: Block) -> bool:
+        self._groups.scan(member, block)
+        self._mentions.scan(member, block)
+        self._blocks += 1
+        self._only_block = block if self._blocks == 1 else None
+        return True
+
+    def fill(self, digest: AttachmentDigest) -> None:
+        kinds = self._groups.ranked()
+        shown = _chosen(kinds)
+        digest.groups = [self._group(kind) for kind in shown]
+        digest.errors = errors_of(kinds, self._groups.stray_trace, self._redactor)
+        digest.versions = [self._redactor(line) for line in self._mentions.versions()]
+        digest.sentry_refs = self._mentions.sentry_refs(shown)
+        if len(kinds) > len(shown):
+            count = f"{'Over ' if self._groups.overflowed else ''}{len(kinds) - len(shown):,}"
+            digest.more = f"{count} more kinds of error or warning. Give search or line to see lines."
+        elif not kinds and not digest.errors and self._only_block:
+            if len(self._only_block.data) <= SHORT_TEXT:
+                digest.lines = [
+                    f"{number}: {line}" for number, line in _lines(self._only_block, self._redactor) if line
+                ]
+            else:
+                digest.more = "No errors found. Give search or line to see lines."
+
+    def _group(self, kind: Kind) -> LogGroup:
+        return LogGroup(
+            message=excerpt(self._redactor(kind.message), 0, LONGEST_GROUP),
+            count=kind.count,
+            member=kind.member or None,
+            line=kind.line,
+            first=kind.first,
+            last=kind.last if kind.last != kind.first else None,
+        )
+
+
+def _chosen(kinds: list[Kind]) -> list[Kind]:
+    errors = [kind for kind in kinds if kind.level >= Level.ERROR]
+    if len(errors) > MOST_GROUPS:
+        # People save a log just after the fault, so its last error is shown, however rare.
+        last = max(errors, key=lambda kind: kind.latest)
+        return errors[:MOST_GROUPS] if last in errors[:MOST_GROUPS] else [*errors[: MOST_GROUPS - 1], last]
+    return kinds[: min(MOST_GROUPS, len(errors) + MOST_WARNINGS) if errors else MOST_GROUPS]
+
+
+class Lines:
+    """Lines from a number on: all of them, or those that hold some text."""
+
+    def __init__(self, redactor: Redactor, call: ReadAttachment) -> None:
+        self._redactor = redactor
+        self._search = None if call.search is None else visible(call.search).strip().lower()
+        if self._search == "":
+            raise SourceError("invalid", "search is empty. Give the text to look for, or leave it out.")
+        self._start = call.line or 1
+        self._named = call.member
+        self._member: str | None = None
+        self._shown: list[str] = []
+        self._last_line = 0
+        self._more: str | None = None
+
+    def add(self, member: str, block: Block) -> bool:
+        if self._search is None and self._member not in (None, member):
+            self._more = f"The next file is {member}. Give it as member."
+            return False
+        self._member = member
+        self._last_line = block.line + block.data.count(b"\n", block.start, block.end - 1)
+        if self._last_line < self._start:
+            return True
+        # Everything is redacted before anything is compared, so not even the time taken tells what a secret holds.
+        for number, line in _lines(block, self._redactor):
+            at = 0 if self._search is None else line.lower().find(self._search)
+            if at < 0 or number < self._start:
+                continue
+            if len(self._shown) >= MOST_LINES or sum(map(len, self._shown)) >= MOST_CHARACTERS:
+                self._more = f"There is more. Ask again with line={number}" + (
+                    f" and member={member}" if member else ""
+                )
+                return False
+            longest = LONGEST_LINE if self._shown or self._search else LONGEST_FIRST_LINE
+            place = f"{member}:{number}" if member and member != self._named else number
+            self._shown.append(f"{place}: {excerpt(line, at, longest)}")
+        return True
+
+    def fill(self, digest: AttachmentDigest) -> None:
+        digest.lines = self._shown
+        digest.more = self._more
+        if not self._shown and self._member is not None:
+            ended = f"The last line is {self._last_line}. {self._more or ''}".strip()
+            digest.more = "No line holds that text." if self._search else ended
+
+
+def _lines(block: Block, redactor: Redactor) -> Iterator[tuple[int, str]]:
+    lines = redactor(block.data.decode(errors="replace")).split("\n")
+    first = block.data.count(b"\n", 0, block.start)
+    count = block.data.count(b"\n", block.start, block.end - 1) + 1
+    return enumerate(lines[first : first + count], block.line)
