@@ -1,4 +1,4 @@
-"""Reads Zendesk JSON in the shapes that people have it: an account's export, saved API replies, or rows of their own."""
+"""Reads Zendesk JSON as people have it: an account's export, saved API replies, or rows of their own."""
 
 import base64
 import json
@@ -124,7 +124,7 @@ def _record(row: Row, listed: Mapping[int, User], fields: Mapping[str, TicketFie
     ticket = RawTicket.model_validate({key: value for key, value in row.items() if value != ""})
     comments = []
     for position, given in enumerate(row.get("comments") or (), 1):
-        comment = {"body": given} if isinstance(given, str) else dict(given)
+        comment: Row = {"body": given} if isinstance(given, str) else dict(given)
         users += _unfold(comment, "author")
         comment["attachments"] = [_with_bytes(each) for each in comment.get("attachments") or ()]
         comments.append(RawComment.model_validate(comment | {"id": comment.get("id") or -position - 1}))

@@ -31,6 +31,7 @@ def import_tickets(export: Path, db: Path) -> int:
     try:
         with connected(db, "rwc") as connection:
             connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+            connection.execute("INSERT INTO imports DEFAULT VALUES")
             for record in found.records():
                 record = _merged(stored_record(connection, record.ticket.id), record)
                 _store(connection, record)

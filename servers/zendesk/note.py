@@ -27,6 +27,7 @@ _DEFUSED = (
     (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
     (re.compile(r"://"), "[:]//"),  # bare addresses, which Zendesk turns into links
     (re.compile(r"\b(www)\.", re.I), r"\1[.]"),
+    (re.compile(r"(?<![\w\]])@(?=\w)"), "\uff20"),  # mentions
 )
 
 

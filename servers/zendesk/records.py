@@ -21,6 +21,7 @@ def _in_utc(time: datetime) -> datetime:
 
 
 Text = Annotated[str, BeforeValidator(_encodable)]
+Word = Annotated[Text, Field(max_length=100)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Id = Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]
 
@@ -114,9 +115,9 @@ class RawTicket(Raw):
     url: Text = ""
     subject: Text = ""
     description: Text = ""
-    status: Text = "new"
-    type: Text | None = None
-    priority: Text | None = None
+    status: Word = "new"
+    type: Word | None = None
+    priority: Word | None = None
     tags: list[Text] = []
     created_at: Time | None = None
     updated_at: Time | None = None

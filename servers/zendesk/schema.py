@@ -124,6 +124,7 @@ class SearchTickets(ZendeskCall[TicketHits]):
     query: str
     limit: int = Field(10, ge=1)
     like: str | None = None
+    around: datetime | None = None  # when the report in `like` was opened
     page: int = Field(1, ge=1)
 
 

@@ -7,7 +7,7 @@ from typing import BinaryIO, Protocol, Self
 from servers.zendesk.query import Query
 from servers.zendesk.records import RawAttachment, Record
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
-from servers.zendesk.similar import Candidate
+from servers.zendesk.similar import Background, Candidate
 
 CANDIDATES = 50
 NO_BYTES = "the export names this file but does not hold it"
@@ -27,6 +27,14 @@ class Found:
     more: bool
 
 
+@dataclass(frozen=True)
+class Pool:
+    """Tickets that may report the same fault, redacted, for the ranker to put in order."""
+
+    tickets: list[tuple[TicketHit, Candidate]]
+    background: Background | None = None
+
+
 class Reader(Protocol):
     async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
         """The ticket as it is now. `host` is that of the URL which named it, and must be the account's."""
@@ -40,8 +48,7 @@ class Reader(Protocol):
 class Source(Reader, Protocol):
     async def search(self, query: Query, page: int, limit: int) -> Found: ...
 
-    async def candidates(self, subject: str, text: str) -> list[tuple[TicketHit, Candidate]]:
-        """Tickets that may report the same fault, redacted, for the ranker to put in order."""
+    async def candidates(self, subject: str, text: str) -> Pool: ...
 
     async def add_note(self, call: AddInternalNote) -> NoteOutcome: ...
 

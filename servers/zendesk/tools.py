@@ -1,7 +1,6 @@
 """The tools' work, over any back end."""
 
 import asyncio
-import copy
 import time
 from collections import OrderedDict
 
@@ -45,14 +44,11 @@ class Threads:
             raise SourceError(
                 "not_found", f"This ticket has no attachment {call.attachment_id}. See get_ticket's list."
             )
-        # A copy keeps the thread's placeholders, and makes no digest depend on which others were read before it.
-        redactor = copy.deepcopy(reading.redactor)
-        redactor.found_credential = False
         try:
             _refuse_unsafe(file)
             async with self._reader.open(call.ticket_id, file) as content:
                 return await asyncio.to_thread(
-                    attachments.read, content, file.file_name, call, redactor, screenshots=self._screenshots
+                    attachments.read, content, file.file_name, call, reading.redactor, screenshots=self._screenshots
                 )
         except Unreadable as reason:
             name = next(each.name for each in reading.attachments if each.id == file.id)
@@ -86,17 +82,16 @@ def _refuse_unsafe(file: RawAttachment) -> None:
 async def search_tickets(source: Source, call: SearchTickets) -> TicketHits:
     limit = min(call.limit, MOST_HITS)
     if call.like is not None:
-        return await _similar(source, call.query, call.like, call.page, limit)
+        return await _similar(source, call, call.like, limit)
     found = await source.search(query.parse(call.query), call.page, limit)
     return TicketHits(tickets=found.hits, more=_next_page(call.page) if found.more else None)
 
 
-async def _similar(source: Source, subject: str, text: str, page: int, limit: int) -> TicketHits:
-    candidates = await source.candidates(subject, text)
-    hits = {hit.id: hit for hit, _ in candidates}
-    ranked = await asyncio.to_thread(similar.rank, subject, text, [candidate for _, candidate in candidates])
-    # A score of nothing means that the ticket was found by words that are not in its redacted text.
-    ranked = [each for each in ranked if each.score > 0]
+async def _similar(source: Source, call: SearchTickets, text: str, limit: int) -> TicketHits:
+    pool, page = await source.candidates(call.query, text), call.page
+    hits = {hit.id: hit for hit, _ in pool.tickets}
+    candidates = [candidate for _, candidate in pool.tickets]
+    ranked = await asyncio.to_thread(similar.rank, call.query, text, candidates, pool.background, call.around)
     shown = ranked[(page - 1) * limit : page * limit]
     tickets = [hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in shown]
     return TicketHits(tickets=tickets, more=_next_page(page) if len(ranked) > page * limit else None)

@@ -35,6 +35,7 @@ TABLES = (
     " ticket_type TEXT, created TEXT, updated TEXT, requester INTEGER, submitter INTEGER, assignee INTEGER,"
     " organization INTEGER, 'group' INTEGER, via TEXT, has_attachment INTEGER NOT NULL, tags TEXT NOT NULL)",
     "CREATE INDEX tickets_by_time ON tickets (created, id)",
+    "CREATE TABLE imports (created_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
     "CREATE TABLE gists (id INTEGER PRIMARY KEY, text TEXT NOT NULL)",
     WORDS_TABLE,
     """CREATE VIRTUAL TABLE terms USING fts5(subject, body, tokenize="ascii tokenchars '_'")""",

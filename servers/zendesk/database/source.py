@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 import sqlite3
+import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,11 +18,11 @@ from servers.zendesk.database.layout import connected, stored_record
 from servers.zendesk.query import Query
 from servers.zendesk.records import LARGEST_ID, RawAttachment, Record
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
-from servers.zendesk.source import CANDIDATES, NO_BYTES, Found, Unreadable
+from servers.zendesk.source import CANDIDATES, NO_BYTES, Found, Pool, Unreadable
 
 KEY_TERMS = 40
 POSTINGS_SCORED = 4000  # bounds a candidate search, however many tickets there are
-COUNTS_KEPT = 100_000
+SAMPLE_TICKETS = 2000
 
 T = TypeVar("T")
 
@@ -36,7 +37,10 @@ class Database:
         except SourceError as error:
             raise ConfigError(f"TRIAGE_TICKETS_DB: {error}") from None
         self._path = path
-        self._counts: dict[str, int] = {}  # tickets with each common term; it only steers, so it may be out of date
+        self._surveying = threading.Lock()
+        self._imports = 0
+        self._background: similar.Background | None = None
+        self._counts: dict[str, int] = {}  # how many tickets have each common term
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
         record = await self._read(lambda db: _record(db, ticket_id))
@@ -60,8 +64,9 @@ class Database:
         rows = await self._read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
         return Found([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
 
-    async def candidates(self, subject: str, text: str) -> list[tuple[TicketHit, similar.Candidate]]:
+    async def candidates(self, subject: str, text: str) -> Pool:
         def find(db: sqlite3.Connection) -> list[Any]:
+            self._survey(db)
             if not (chosen := self._rarest(db, similar.key_terms(subject, text, KEY_TERMS))):
                 return []
             return db.execute(
@@ -72,7 +77,8 @@ class Database:
             ).fetchall()
 
         found = [(_hit(row), row[4]) for row in await self._read(find)]
-        return [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+        tickets = [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+        return Pool(tickets, self._background)
 
     async def add_note(self, call: AddInternalNote) -> NoteOutcome:
         def write() -> NoteOutcome:
@@ -101,6 +107,15 @@ class Database:
 
         return await asyncio.to_thread(run)
 
+    def _survey(self, db: sqlite3.Connection) -> None:
+        """Learn how common each term is, once after each import."""
+        [imports] = db.execute("SELECT count(*) FROM imports").fetchone()
+        with self._surveying:
+            if imports != self._imports:
+                newest = db.execute("SELECT subject, body FROM terms ORDER BY rowid DESC LIMIT ?", (SAMPLE_TICKETS,))
+                self._background = similar.Background(f"{subject} {body}".split() for subject, body in newest)
+                self._counts, self._imports = {}, imports
+
     def _rarest(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
         """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""
         counts = {term: self._counts[term] for term in terms if term in self._counts}
@@ -108,8 +123,7 @@ class Database:
         counts.update(
             db.execute("SELECT term, doc FROM json_each(?) CROSS JOIN term_counts ON term = value", (unknown,))
         )
-        if len(self._counts) < COUNTS_KEPT:
-            self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
+        self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
         chosen, postings = [], 0
         for term in sorted(counts, key=lambda term: (counts[term], term)):
             # A term that few tickets have may find only the ticket in question, so those do not end the choice.

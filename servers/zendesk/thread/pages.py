@@ -25,7 +25,7 @@ LONGEST_HIGHLIGHT = 240
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?]) +")
 _DOTTED = re.compile(r"\d\.\d")
 _HIGHLIGHTS = (
-    r"vulnerab|security|exploit|\bxss\b|\bcsrf\b|injection|breach|unauthori[sz]ed access|other (?:customer|user|people)",
+    r"vulnerab|security|exploit|\bxss\b|\bcsrf\b|injection|breach|unauthori[sz]ed access|other (?:customer|user)",
     r"outage|(?:is|are|went) down|data loss|lost data|corrupt|(?:all|none) of our|all (?:users|customers)|production",
     r"urgent|blocked|blocking|blocker|deadline|workaround|escalat|churn|cancel|charged twice|revenue",
     r"used to work|worked (?:fine|before|until|last)|stopped working|no longer work|regression|(?:up|down)graded",

@@ -9,6 +9,7 @@ from servers.text.clean import has_hidden, visible
 from servers.text.redact import Redactor
 from servers.text.schema import ParsedError
 from servers.text.sentry_refs import find_refs
+from servers.text.signature import signature
 from servers.text.traces import parse_errors
 from servers.zendesk.note import is_note
 from servers.zendesk.records import RawComment, Record
@@ -67,19 +68,20 @@ class Reading:
         return TicketHit(id=ticket.id, subject=self.subject, status=ticket.status, created_at=ticket.created_at)
 
     def candidate(self) -> Candidate:
-        """What the ranker compares: the errors and Sentry references of the whole thread, and its first comment."""
-        lines = [
-            line
-            for error in self.errors[:3]
-            for line in (error.headline[:LONGEST_LABEL], *(f"{at.file} {at.function or ''}" for at in error.frames[:3]))
-        ]
-        text = "\n".join((*lines, *self.sentry_refs[:5], *(comment.text for comment in self.comments[:1])))
+        """What the ranker compares: the signature of the whole thread, and its first comment."""
+        text = "\n".join((*signature(self.errors, self.sentry_refs), *(each.text for each in self.comments[:1])))
         return Candidate(self.record.ticket.id, self.subject, text[:GIST_CHARACTERS], self.record.ticket.created_at)
 
 
 def read(record: Record) -> Reading:
     """Blocks for as long as the thread is long."""
     cleaner = _Cleaner(record)
+    reading = _read(record, cleaner)
+    # The redactor now knows the secrets that were labelled, and can find a bare copy that came before its label.
+    return _read(record, cleaner) if cleaner.redactor.found_credential else reading
+
+
+def _read(record: Record, cleaner: "_Cleaner") -> Reading:
     subject = cleaner.label(record.ticket.subject)
     comments = list(cleaner.comments())
     tags = [cleaner.label(tag) for tag in record.ticket.tags]

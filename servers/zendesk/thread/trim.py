@@ -7,6 +7,7 @@ forwards, logs and `>>>` sessions survive; a signature goes only if each of its 
 import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import pairwise
 
 RUN = 4  # a rewrapped or shortened quote is known by its runs of this many words
 LONGEST_SIGNATURE_LINES = 10
@@ -29,8 +30,8 @@ _BOILERPLATE = re.compile(
     r"##- .{1,100} -##|Sent from my \w+(?: \w+)?\.?|(?:Get|Sent from) (?:Outlook|Mail) for \w+(?: [(<]\S+)?"
 )
 _SIGN_OFF = re.compile(
-    r"--|(?:(?:best|kind|warm|with|many) ){0,2}(?:regards|wishes|thanks)[,.!]?|(?:best|cheers|sincerely|thank you)[,.!]?"
-    r"|(?:mit freundlichen grüßen|viele grüße|cordialement|saludos|atenciosamente),?",
+    r"--|(?:(?:best|kind|warm|with|many) ){0,2}(?:regards|wishes|thanks)[,.!]?|(?:best|cheers|sincerely)[,.!]?"
+    r"|thank you[,.!]?|(?:mit freundlichen grüßen|viele grüße|cordialement|saludos|atenciosamente),?",
     re.I,
 )
 _CONTACT = re.compile(r"[\w.+-]{1,64}@[\w.-]+|(?:https?://|www\.)[\w.-]+/?(?![\w/])|\+?\(?\d[\d ()-]{6,20}\d")
@@ -170,7 +171,7 @@ def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
 
 def _keep_questions(blocks: list[_Block]) -> None:
     """An inline answer such as "4.2.1" means nothing without the quoted question above it."""
-    for quote, answer in zip(blocks, blocks[1:], strict=False):
+    for quote, answer in pairwise(blocks):
         is_question = quote.kind is _Kind.QUOTED and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
         if is_question and answer.kind is _Kind.OWN and "?" in quote.bare[-1]:
             quote.keep = True
