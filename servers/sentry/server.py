@@ -13,7 +13,7 @@ from servers.sentry.stub import Stub
 from servers.settings import Settings
 
 _ACCOUNT = ("SENTRY_URL", "SENTRY_ORG", "SENTRY_AUTH_TOKEN")
-_URL = re.compile(r"(https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[\w.~-]+)*?)(?:/api/0)?/?", re.A | re.I)
+_URL = re.compile(r"(https?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:/[\w.~-]+)*?)(?:/api/0)?/?", re.A | re.I)
 
 
 def service(settings: Settings) -> Service | None:
@@ -46,7 +46,7 @@ def _source(settings: Settings) -> Source | None:
     url = _URL.fullmatch(settings.require("SENTRY_URL", address))
     organization = settings.require("SENTRY_ORG", "the organization's slug")
     token = settings.require("SENTRY_AUTH_TOKEN", "a token with the scopes event:read and org:read")
-    if not url:
+    if not url or int(url[2] or 0) > 65535:
         raise ConfigError(f"SENTRY_URL is not a plain http or https address. Set it to {address}.")
     if not re.fullmatch(r"[\w-]+", organization, re.A):
         raise ConfigError("SENTRY_ORG is not a slug. Set it to the name in Sentry's own addresses, such as acme-inc.")

@@ -74,6 +74,8 @@ class Signature:
         return self._by_message() if likeness == Likeness.SAME else Agreement.NONE
 
     def likeness(self, message: str) -> Likeness:
+        if message and message == self.message:
+            return Likeness.SAME
         ours, theirs = _without_numbers(self.message), _without_numbers(message[:LONGEST_COMPARED])
         shorter, longer = sorted((ours, theirs), key=len)
         cut_short = shorter.endswith(("...", "…")) or len(shorter) >= TITLE_LENGTH
@@ -86,7 +88,11 @@ class Signature:
         return not {function_name(frame) for frame in self.frames}.isdisjoint(re.findall(r"[\w$]+", place))
 
     def _by_message(self) -> Agreement:
-        return Agreement.STOCK_MESSAGE if _STOCK.search(self.message) else Agreement.MESSAGE
+        return (
+            Agreement.MESSAGE
+            if _WORD.search(self.message) and not _STOCK.search(self.message)
+            else Agreement.STOCK_MESSAGE
+        )
 
     def _by_stack(self, stack: Stack, message: str, likeness: Likeness) -> Agreement:
         if not stack.frames:
@@ -104,7 +110,7 @@ class Signature:
             return Agreement.PLACE_AND_MESSAGE
         same_wording = likeness == Likeness.VALUES_DIFFER and _WORD.search(_QUOTED.sub("", self.message))
         same_line = ours.line is not None and ours.line == key.line
-        return Agreement.PLACE if same_line or same_wording or not (self.message or message) else Agreement.NONE
+        return Agreement.PLACE if same_line or same_wording or not (self.message and message) else Agreement.NONE
 
 
 def key_frame(stack: Stack) -> Frame:

@@ -1,13 +1,16 @@
 """Finds what may name a Sentry issue or event in free text. Only Sentry can say whether one really does."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import Any, Literal, Self
 
 import re2
 
 MOST_REFS = 20
+MOST_UNLABELLED = 200
 CONTEXT_BYTES = 48
 
 _EVENT_ID = r"[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -16,7 +19,7 @@ _LINK = (
     r"https?://(?P<host>[\w.-]+)(?::\d+)?(?P<path>(?:/[\w.-]+)*)/issues/(?P<issue>[\w-]+)"
     r"(?:/events/(?P<event>[0-9a-f]{32}))?"
 )
-_SAYS_SENTRY = r"(?i)sentry|(?:event|error|crash|issue)[ _-]?(?:id|ref|code)|\bref(?:erence)?\b"
+_SAYS_SENTRY = r"(?i:sentry|(?:event|error|crash|issue)[ _-]?(?:id|ref|code)|\bref(?:erence)?\b)"
 _SAYS_OTHER = r"(?i)(?:md5|sum|hash|etag|digest|token|key|secret|trace|span|request|session|jira|browse)\w{0,3}\W{0,6}$"
 _STANDARD = r"(?:UTF|UCS|ISO|SHA|AES|RFC|CVE|CWE|GHSA|PEP|TLS|SSL|HTTP|GMT|UTC|BSD|L?GPL|YYYY|DD|MM|\w)-"
 _CLOUD = "sentry.io"
@@ -74,12 +77,11 @@ def find_refs(text: str) -> list[str]:
     data = text.encode(errors="replace")
     sure: dict[str, None] = {}
     possible: dict[str, None] = {}
-    for found in _candidates().finditer(data):
-        start, end = found.span()
+    for start, end in _candidates(data):
         written = data[start:end].decode()
         before = data[max(0, start - CONTEXT_BYTES) : start].decode(errors="replace")
         labelled = bool(re.search(_SAYS_SENTRY, before))
-        if not (labelled or len(possible) < MOST_REFS or "/" in written) or not (ref := read_ref(written)):
+        if not (ref := read_ref(written)):
             continue
         if ref.home:
             if "sentry" in ref.home.site or "/organizations/" in written:
@@ -96,8 +98,21 @@ def find_refs(text: str) -> list[str]:
     return list(sure | possible)[:MOST_REFS]
 
 
+def _candidates(data: bytes) -> Iterator[tuple[int, int]]:
+    """A log has an id on every line, so after the first few only links and labelled ones are looked at."""
+    anything, labelled = _patterns()
+    end = 0
+    for found in islice(anything.finditer(data), MOST_UNLABELLED):
+        start, end = found.span()
+        yield start, end
+    for found in labelled.finditer(data, end) if end else ():
+        yield found.span(found.lastindex)
+
+
 @cache
-def _candidates() -> Any:
-    """RE2, since this runs over whole logs."""
+def _patterns() -> tuple[Any, Any]:
+    """RE2, since these run over whole logs."""
     link = re.sub(r"\(\?P<\w+>", "(?:", _LINK)
-    return re2.compile(rf"(?i:{link})|\b(?:(?i:{_EVENT_ID})|[A-Z][A-Z0-9_]*(?:-[A-Z0-9_]+)+)\b".encode())
+    ref = rf"\b(?:(?i:{_EVENT_ID})|[A-Z][A-Z0-9_]*(?:-[A-Z0-9_]+)+)\b"
+    labelled = rf"((?i:{link}))|{_SAYS_SENTRY}.{{0,24}}?({ref})"
+    return re2.compile(rf"(?i:{link})|{ref}".encode()), re2.compile(labelled.encode())

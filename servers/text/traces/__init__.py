@@ -16,14 +16,14 @@ REACH = 5000  # bytes either side of a sign: pytest prints a whole function betw
 
 _SIGNS = r"""
     (?:Error|Exception)\b[^\s\w]{0,6}:
-    [\w\\$](?:Error|Exception)\b
+    [\w.\\$](?:Error|Exception)\b
     \.(?:java|kt|scala|[cm]?[jt]sx?|go|rb|rs|py|cs|php|R)(?::\d|:line|\(\d|\#\d|\son\sline|\\?",)
     most\srecent\scall
     :\d+:(?:in\s|\d+\))
     \bat\s[\w$]+(?:\.[\w$<>`]+)+\(
     panic(?::|ked\s|\sserving)
     goroutine\s\d
-    Error\sin\s[`\w.:$]+[(`:]
+    Error\sin\s.{1,200}:
     (?:Fatal|Parse)\serror
 """
 

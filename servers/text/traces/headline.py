@@ -17,7 +17,7 @@ _CODE_NOT_ERROR = re.compile(
 _LABELS = frozenset(
     """Note Warning Info Debug Hint Log Logs Output Result Stack Stacktrace Trace Traceback Backtrace Details Message
     Expected Actual Thanks Hi Hello Regards Version Reason Cause Example Code Steps Description Response Request Status
-    Environment Killed Aborted None True False Before After""".split()  # noqa: SIM905
+    Environment Killed Aborted None True False Before After Date Time File java.lang.Thread.State""".split()  # noqa: SIM905
 )
 _CLOSERS = {'"': '"', "`": "`", "'": "'", "\u201c": "\u201d", "\u2018": "\u2019", "(": ")", "[": "]", "*": "*"}
 
@@ -84,6 +84,8 @@ def in_prose(text: str) -> ParsedError | None:
         message = key[0]
     elif before[-2:-1].islower():
         message = re.split(r"(?<=[\w'\")])\. +(?=[A-Z])", message, maxsplit=1)[0]
+    if message.count("`") == 1:  # the end of a code span that began lines ago
+        message = message.removesuffix("`")
     return ParsedError(type=found[1], message=message.strip())
 
 

@@ -14,7 +14,7 @@ COMPARED = 24  # characters that a shortened repeat of a message must keep
 
 # The last takes any "Type: message", so the stricter ones go first.
 _READERS = (python.read, pytest.read, go.read, rust.read, php.read, ruby.read, r.read, stacked.read)
-_FRAME_TESTS = (python.is_frame, stacked.is_frame, go.is_frame, php.is_frame, ruby.is_frame, rust.is_frame)
+_FRAME_TESTS = [language.is_frame for language in (python, stacked, go, php, pytest, ruby, rust)]
 
 
 def read_errors(passages: Iterable[str]) -> list[ParsedError]:
@@ -72,4 +72,4 @@ def _has_line(error: ParsedError) -> bool:
 
 
 def _gist(error: ParsedError, length: int) -> tuple[str, str]:
-    return (error.type or "").rpartition(".")[2], error.message.rstrip(".")[:length]
+    return error.short_type, error.message.partition("...")[0].rstrip(".")[:length]

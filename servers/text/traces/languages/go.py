@@ -9,10 +9,16 @@ _PANIC = re.compile(r"(?:\bpanic(?: serving \S+| recovered)?|^fatal error): (.+?
 _GOROUTINE = re.compile(r"goroutine \d+ (?:\S+=\S+ )*\[.*\]:$")
 _PLACE = re.compile(r"((?:[A-Za-z]:|/).*?\.(?:go|s)|\S+?\.(?:go|s)):(\d{1,9})(?: \+0x[\da-f]+)?(?: \w+=0x[\da-f]+)*")
 _CALL = re.compile(r"([\w./%~-]+(?:\[\.\.\.\]|\(\*?[\w.\[\]]+\)\.|[\w.-])*?)(?:\([^()]*\))?")
+_ARGUMENTS = re.compile(r"\w\((?:\{*0x|\.\.\.\))")
 _RUNTIME = re.compile(r"(?:internal/)?runtime(?:/\w+)*\.")
 
 
 def is_frame(text: str) -> bool:
+    """A frame takes two lines: the call, and then its place."""
+    return _is_place(text) or (text.endswith(")") and bool(_ARGUMENTS.search(text) and _CALL.fullmatch(text)))
+
+
+def _is_place(text: str) -> bool:
     return ".go:" in text and bool(_PLACE.fullmatch(text))
 
 
@@ -21,7 +27,7 @@ def read(lines: Lines, at: int) -> Found | None:
     panic = _PANIC.search(text) if "panic" in text or text.startswith("fatal") else None
     if not panic:
         if not (text.startswith("goroutine") and _GOROUTINE.match(text)) and not (
-            at + 1 < len(lines) and is_frame(lines[at + 1].text) and "." in text and _CALL.fullmatch(text)
+            at + 1 < len(lines) and _is_place(lines[at + 1].text) and "." in text and _CALL.fullmatch(text)
         ):
             return None
         frames, end = _frames(lines, at)
@@ -33,7 +39,7 @@ def read(lines: Lines, at: int) -> Found | None:
                 break
             if again[1] != chain[0].message:
                 chain.insert(0, ParsedError(type="panic", message=again[1]))
-        elif _GOROUTINE.search(line.text) or is_frame(line.text):
+        elif _GOROUTINE.search(line.text) or _is_place(line.text):
             chain[0].frames, end = _frames(lines, index if line.text.endswith(":") else index - 1, len(chain) > 1)
             return Found(chain, _after_other_goroutines(lines, end))
     # With no stack, "don't panic: ..." is only a sentence.

@@ -8,11 +8,15 @@ from servers.text.traces.lines import Found, Lines
 
 LONGEST_FUNCTION = 150  # pytest prints each function down to the failing line
 
-_SECTION = re.compile(r"_{2,} (?:ERROR (?:at \w+ of|collecting) )?(\S.*?) _{2,}")
+_SECTION = re.compile(r"__++ \S.*")
 _PLACE = re.compile(r"((?:[A-Za-z]:)?[^\s:][^:]*\.py):(\d{1,9}):(?: in (\S+)| ([\w.]+))?")
-_SUMMARY = re.compile(r"(?:FAILED )?(\S+\.py)(?:::(\S+?)(?:\[.*\])?)? - (.+)")
+_SUMMARY = re.compile(r"(?:.* FAILED |FAILED )?(\S+\.py)(?:::(\S+?)(?:\[.*\])?)? - (.+)")
 _DEF = re.compile(r"(?:async )?def (\w+)\(")
 _LINK = ("During handling of the above", "The above exception was the direct")
+
+
+def is_frame(text: str) -> bool:
+    return ".py:" in text and bool(_PLACE.fullmatch(text))
 
 
 def read(lines: Lines, at: int) -> Found | None:
@@ -21,11 +25,7 @@ def read(lines: Lines, at: int) -> Found | None:
         error = _error(summary[3])
         error.frames = [Frame(file=summary[1], function=summary[2] and summary[2].rpartition("::")[2])]
         return Found([error], at + 1)
-    if (
-        text.startswith("E  ")
-        or (text.startswith("__") and _SECTION.fullmatch(text))
-        or (".py:" in text and _PLACE.fullmatch(text))
-    ):
+    if text.startswith("E ") or (text.startswith("__") and _SECTION.fullmatch(text)) or is_frame(text):
         return _report(lines, at)
     return None
 

@@ -6,6 +6,7 @@ from servers.text.schema import Frame, ParsedError
 from servers.text.traces.headline import any_name, typed
 from servers.text.traces.lines import MOST_NOISE, Found, Line, Lines, ahead, following
 
+NEAR = 12  # lines from the last frame, within which a type need not be named like an error
 LONGEST_SOURCE = 40  # lines of code, or of local variables, that may be shown under one frame
 
 _HEADER = re.compile(r"Traceback \(most recent call last\)|^Traceback:$|\(most recent call first\):")
@@ -13,7 +14,7 @@ _LINK = re.compile(r"During handling of the above exception|The above exception 
 _NO_MESSAGE = re.compile(r"During handling|The above exception|Traceback|\W*$")
 _MEMBER = re.compile(r"\+-\+-+ 1 -+")
 _NAME = r"<[\w :.-]+>|[\w.<>]+"
-_FILE = re.compile(rf'File "(?P<file>[^"]+)",? *(?:line (?P<line>\d+))?(?:,? in(?: (?P<function>{_NAME}))?)?,?')
+_FILE = re.compile(rf'File "(?P<file>[^"]+)",? *(?:line (?P<line>\d+))?(?:,? ?in\b(?: (?P<function>{_NAME}))?)?,?')
 _OTHER_FRAMES = re.compile(
     rf"""File\ (?P<file>[^"].*?):(?P<line>\d+)(?:,\ in\ (?P<function>{_NAME})(?:\(.*)?)?
       | (?P<file2>(?:Cell|Input)\ In\ ?\[\d+\])(?:,\ line\ (?P<line2>\d+))?(?:,\ in\ (?P<function2><[^>]+>|[\w.]+)(?:\(.*)?)?
@@ -22,11 +23,13 @@ _OTHER_FRAMES = re.compile(
     re.X,
 )
 _ARROW = re.compile(r"(?:-+>|\u2771) *(\d+)|(\d+)\. ")
-_SOURCE_FILE = re.compile(r"\.(?:py[xwi]?|pxi|ipynb)$|^<.*>$")
+_SOURCE_FILE = re.compile(r"\.(?:py[cxwi]?|pxi|ipynb)$|^<.*>$")
 
 
 def is_frame(text: str) -> bool:
-    found = _FILE.fullmatch(text) if text.startswith("File") else None
+    if not text.startswith('File "'):
+        return _frame(text) is not None
+    found = _FILE.fullmatch(text)
     return bool(found and (found["line"] or found["function"]))
 
 
@@ -35,7 +38,7 @@ def read(lines: Lines, at: int) -> Found | None:
     if not (("most recent call" in text or text == "Traceback:") and _HEADER.search(text)):
         # With its header cut off, a trace begins at a frame.
         frame = _frame(text) if "File " in text or " in " in text or "In" in text else None
-        if not frame or not (frame.line or _ARROW.match(following(lines, at)[1]) or "input" in frame.file):
+        if not frame or not (frame.line or any(_ARROW.match(line.text) for _, line in ahead(lines, at + 1, NEAR))):
             return None
     elif re.match(r"\d+: from |\S+\.rb:\d+:in ", following(lines, at)[1]):
         return None  # Ruby 2.5 borrowed the header
@@ -49,8 +52,8 @@ def read(lines: Lines, at: int) -> Found | None:
         chain.append(error)
     members = []
     # A group's first member stands as its cause. The others are read as errors of their own.
-    while member := next((i for i, line in ahead(lines, end, 2) if _MEMBER.match(line.text)), None):
-        error, end = _traceback(lines, member + 1)
+    while member := next((i for i, line in ahead(lines, end, 3) if _MEMBER.match(line.text)), None):
+        error, end = _traceback(lines, max(member + 1, following(lines, member)[0]))
         members.append(error)
     chain = [chain[-1], *members] if members else chain[::-1]
     return Found([error for error in chain if error.type or error.frames], end)
@@ -103,14 +106,14 @@ def _traceback(lines: Lines, at: int) -> tuple[ParsedError, int]:
             value = following(lines, index - 1)[1].removeprefix("Exception Value: ")
             error, end = ParsedError(type=text.split()[2], message=value), index + 1
             break
-        elif ending := _ending(lines, index - 1, last, error.type):
+        elif ending := _ending(lines, index - 1, last, error.type, near=index - end <= NEAR):
             error, end = ending, index
             break
     error.frames = frames if "call first" in header else frames[::-1]
     return error, end
 
 
-def _ending(lines: Lines, at: int, last_frame: Line, expected: str | None) -> ParsedError | None:
+def _ending(lines: Lines, at: int, last_frame: Line, expected: str | None, *, near: bool) -> ParsedError | None:
     line = lines[at]
     error = any_name(line.text)
     if not error and expected and line.text.partition(":")[0] == expected:
@@ -119,7 +122,9 @@ def _ending(lines: Lines, at: int, last_frame: Line, expected: str | None) -> Pa
         return None
     sure = error.type == expected or typed(f"{error.type}:")
     is_code = line.indent > last_frame.indent and not (sure and error.message)
-    if is_code or (not sure and (expected or (line.prefix and not last_frame.prefix))):
+    if not (sure or error.message or re.search(r"[a-z][A-Z]|\.", error.type or "")):
+        return None  # a word of the prose under a trace that was cut short
+    if is_code or (not sure and (expected or not near or (line.prefix and not last_frame.prefix))):
         return None
     if (
         not error.message

@@ -38,8 +38,8 @@ def read(lines: Lines, at: int) -> Found | None:
             apart = any(not line.prefix or lines[at].prefix for line in lines[end:index] if len(line.text) > 1)
             if chain and (
                 (apart and len(chain[-1].frames) > 1)
-                or error.frames[0] == chain[0].frames[0]
-                and error.type == chain[0].type
+                or (error.frames[0] == chain[0].frames[0]
+                and error.type == chain[0].type)
             ):
                 break
             chain.append(error)

@@ -17,11 +17,12 @@ _JS_FILE = r"(?P<file>\S+?\.[cm]?[jt]sx?(?:\?\S*?)?|\w++://\S+?)"
 _DOTNET_AT = "at|bei|\u00e0|en|em|in|w|v|a|vid|ved|bij|\u0432|\u5728|\u5834\u6240|\uc704\uce58:|konum:"
 _FORMS = (
     rf"(?:at )?{_JVM_NAME} ?\({_JVM_FILE}(?<!\()\)(?: ?~?\[.*)?",
-    rf"at (?:async )?(?P<function>[^()]+?)(?: \[as [^\]]*+\])? \((?:eval at .*\), )?{_JS_PLACE}\)",
+    rf"at {_JVM_NAME} ?\({_JVM_FILE}(?<=\d)\)\W(?!.* at ).*",  # with another column after it
+    rf"at (?:async )?(?P<function>[^()]+?)(?: \[as [^\]]*+\])? ?\((?:eval at .*\), )?{_JS_PLACE}\)",
     r"at (?:async )?(?P<function>[^\s()]++(?: [^\s()]++)?) \((?P<file><anonymous>|native)\)",
     r"at (?:async )?(?P<file>(?:[A-Za-z]:\\|/)[^()]*?|[^\s()]+?):(?P<line>\d++):\d++",
     rf"(?:{_DOTNET_AT}) (?P<function>[A-Z<][\w`+<>$|]*+(?:[.:][\w.`+<>$|]++)++)(?:\[[\w,]*+\])? ?\([^()]*+\)(?:\+\w++\(\))?"
-    r"(?: \[0x\w++\])?(?: \S{1,8} (?P<file>.+?):(?:\S{1,10} )?(?P<line>\d++)\.?)?",
+    r"(?: \[0x\w++\])?(?: \S{1,8} (?P<file>.+?(?:\.(?:cs|vb|fsx?|\w\whtml|razor|xaml|as[pc]x|cpp)|>)):(?:\S{1,10} )?(?P<line>\d++)\.?)?",
     r"(?P<function>[A-Z][\w.:`+<>]++) ?\([^()]*+\) \(at (?P<file>.+):(?P<line>\d++)\)",  # Unity
     r"at (?P<function>[a-z]\w*+(?:\.[\w$<>]++){2,}+)",  # Google Play, for a native method
     r"(?:async\*)?(?P<function>[\w$./<>*\[\] -]{0,200}+)@(?P<file>\S+?):(?P<line>\d++):\d++",  # Firefox and Safari
@@ -53,6 +54,8 @@ def read(lines: Lines, at: int) -> Found | None:
     sure = typed(text)
     if not (sure or any_name(text) or text.endswith("):")):
         return None
+    if not sure and lines[at].prefix and at + 1 < len(lines) and not lines[at + 1].prefix and ": " in text:
+        return None  # a logger's name and its message
     for distance, (_, line) in enumerate(ahead(lines, at + 1, LONGEST_MESSAGE_LINES if sure else MOST_NOISE)):
         if is_frame(line.text) or (_CAUSE.match(line.text) and typed(line.text)):
             if not (error := above_frames(text, adjacent=True)):
@@ -134,7 +137,7 @@ def _syntax_error_place(lines: Lines, at: int, error: ParsedError) -> list[Frame
     """Node shows the faulty line above the headline, and only its own loader in the frames."""
     if error.type != "SyntaxError":
         return []
-    places = filter(None, (_SOURCE_LINE.fullmatch(line.text) for line in lines[max(0, at - 5) : at]))
+    places = filter(None, (_SOURCE_LINE.fullmatch(line.text) for line in lines[max(0, at - 10) : at]))
     return [Frame(file=place[1], line=int(place[2])) for place in places][-1:]
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from servers.text.traces.lines import Line
-from servers.text.traces.repair.breaks import rejoin, restore_breaks
+from servers.text.traces.repair.flattened import restore_breaks
 from servers.text.traces.repair.markup import plain_lines
 from servers.text.traces.repair.prefixes import by_source, without_prefixes
+from servers.text.traces.repair.wrapped import rejoin
 
 
 def repair(text: str, is_frame: Callable[[str], bool]) -> list[list[Line]]:

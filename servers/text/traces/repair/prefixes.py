@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from os.path import commonprefix
 
 from servers.text.traces.headline import typed
 from servers.text.traces.lines import Line
@@ -28,12 +29,13 @@ _PIECE = re.compile(
     re.X,
 )
 _NOT_A_SOURCE = re.compile(rf"(?i){_TIME}|^ *(?:{_LEVEL}) *$")
-_BORDER = re.compile(r"\s*+(?:[|\u2502](?: |$)|[-*\u2022] (?=\s*(?:at |File |from )))")
+_BORDER = re.compile(r"(\s*+)(?:[|\u2502](?: |$)|[-*\u2022] (?=\s*(?:at |File |from )))")
 # What only a trace has. Whatever comes before it, on several lines, is a prefix.
 _ANCHOR = re.compile(
     r"""(?<![\w"'])(?:(?:\+\ )?(?:Exception\ Group\ )?Traceback\ \(most|File\ "[^"]+",\ line\ \d
       | at\ (?:async\ |new\ )?[\w$.<>/`+]+\ ?\( | at\ \S+:\d+:\d+$ | (?:\d+:\ )?from\ \S+:\d+:in\ | \#\d+\ (?:\{main|\S+\(\d+\):)
       | goroutine\ \d+\ \[ | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked | stack\ backtrace: | Calls:\ | Backtrace: | Execution\ halted
+      | \d+:\ \S+\ \[\S+\#\d+\]$
       | (?<=\s)[^\s@]*+@\S+:\d+:\d+$)""",
     re.X,
 )
@@ -61,7 +63,7 @@ def _line(text: str) -> Line:
 
 def _body(text: str) -> tuple[str, int]:
     if border := _BORDER.match(text):
-        text = text[border.end() :].rstrip().removesuffix("\u2502")
+        text = (border[1] + text[border.end() :]).rstrip().removesuffix("\u2502")
     body = text.lstrip()
     return body.rstrip(), len(text[: len(text) - len(body)].expandtabs(4))
 
@@ -69,14 +71,27 @@ def _body(text: str) -> tuple[str, int]:
 def _learned(lines: list[Line]) -> list[re.Pattern[str]]:
     """Prefixes of no known form, with their numbers and ids free to vary."""
     shapes: Counter[str] = Counter()
-    for line in lines:
+    for index, line in enumerate(lines):
         anchor = _ANCHOR.search(line.text, 0, 2 * LONGEST_LEARNED)
-        before = line.text[: anchor.start()].rstrip() if anchor else ""
+        before = line.text[: anchor.start()].rstrip() if anchor else _shared_start(lines, index)
         if before and len(before) <= LONGEST_LEARNED and not (typed(before) or before.endswith("panicked")):
             parts = re.findall(r"\w+|\s+|.", before)
             shapes["".join(map(_shape, parts)) + (r"(?:\s|$)" if before[-1].isalnum() else r"\s?")] += 1
     patterns = [re.compile(shape) for shape, _ in shapes.most_common(MOST_LEARNED)]
     return [pattern for pattern in patterns if sum(bool(pattern.match(line.text)) for line in lines) > 1]
+
+
+def _shared_start(lines: list[Line], at: int) -> str:
+    """The words that a headline has in common with the lines around it."""
+    text = lines[at].text[: 2 * LONGEST_LEARNED]
+    error = typed(text) or re.search(r"\bError in ", text)
+    around = [line.text for line in lines[max(0, at - 1) : at + 2] if line.text]
+    if not error or len(around) < 2:
+        return ""
+    words = text[: error.start()].split()
+    shapes = [re.sub(r"\d+", "0", each[:LONGEST_LEARNED]).split() for each in around]
+    shared = " ".join(words[: len(commonprefix(shapes))])
+    return "" if shared == "E" else shared  # pytest's own mark
 
 
 def _shape(part: str) -> str:
