@@ -37,7 +37,7 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
 
 
 def note_text(report: Report) -> str:
-    """The report, with no mention but its owners'. Links left a model's words already, and the server defuses markup."""
+    """The report, mentioning none but its owners. A model's links are gone already, and the server defuses markup."""
     text = as_text(report, Screen(width=UNWRAPPED))
     return _MENTION.sub(lambda mention: mention[0] if mention[0] in report.owners else f"@ {mention[1]}", text)
 

@@ -15,7 +15,7 @@ from servers.schema import Image, Result
 from servers.zendesk.schema import Ticket
 
 # The prompt and the tool definitions take the rest of 24,000 characters.
-EVIDENCE_CHARACTERS = 11_500
+EVIDENCE_CHARACTERS = 12_500
 MOST_IMAGES = 4
 MOST_WITH_CODE = 3
 CUT = " [cut]"

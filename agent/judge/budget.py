@@ -47,7 +47,7 @@ class Meter:
     def add_tokens(self, sent: int, received: int) -> None:
         self.input_tokens += sent
         self.output_tokens += received
-        self.context = max(self.context, sent + received)
+        self.context = sent + received or self.context  # some endpoints report no usage
 
     def usage(self, model: str) -> Usage:
         return Usage(

@@ -151,7 +151,7 @@ class Checker:
         return issue, ledger.issue(issue) or (not claim["sentry"] and ledger.mentions(issue))
 
     def _lines_of(self, path: str) -> set[int] | None:
-        """The lines shown of the files that this path, or this end of a path, may mean. None if there is no such file."""
+        """The lines shown of the files that this path, or this end of a path, may mean. None if there are none."""
         tail = "/" + path.removeprefix("./").lstrip("/")
         shown = [lines for (repo, known), lines in self.ledger.files.items() if f"/{repo}/{known}".endswith(tail)]
         frames = [frame for frame in self.ledger.frames if ("/" + frame.file.replace("\\", "/")).endswith(tail)]

@@ -15,7 +15,6 @@ from openai.types.responses import (
     ResponseReasoningItem,
 )
 
-from agent.judge.budget import Stopped
 from agent.judge.halt import CUT_OFF, MALFORMED, REFUSED, TOO_LONG, Halted
 
 _HALTS = {
@@ -52,8 +51,6 @@ class Claude(Model):
             tools=definitions or omit,
             cache_control={"type": "ephemeral"},
         )
-        if not isinstance(reply, Message) or reply.usage is None:
-            raise Stopped("The endpoint's reply is not a message. Check ANTHROPIC_BASE_URL.")
         cached = (reply.usage.cache_read_input_tokens or 0) + (reply.usage.cache_creation_input_tokens or 0)
         sent, received = reply.usage.input_tokens + cached, reply.usage.output_tokens
         if reply.stop_reason not in _USABLE:
@@ -76,7 +73,8 @@ def _definition(tool: FunctionTool) -> dict[str, Any]:
 
 def _items(reply: Message) -> Iterator[TResponseOutputItem]:
     """Thinking must go back unchanged and in order, so the whole turn rides along in a reasoning item."""
-    blocks = json.dumps([block.to_dict(mode="json") for block in reply.content])
+    blocks = json.dumps([block.to_dict(warnings=False) for block in reply.content], ensure_ascii=False)
+    blocks = blocks.encode(errors="ignore").decode()  # half a surrogate pair could not be sent back
     yield ResponseReasoningItem(id=f"{reply.id}-blocks", type="reasoning", summary=[], encrypted_content=blocks)
     text = "".join(block.text for block in reply.content if block.type == "text")
     content: list[Any] = [ResponseOutputText(type="output_text", text=text, annotations=[])]

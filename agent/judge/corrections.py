@@ -1,7 +1,6 @@
 """Applies a model's findings to the rules' report, so that the result is supported, coherent and safe to send."""
 
-import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,7 +13,7 @@ from agent.judge.rules.reply import draft_reply
 from agent.judge.rules.verdict import decide
 from agent.judge.toolbox import Toolbox
 from agent.report.schema import Report
-from servers.git.schema import Culprits, Fix, History
+from servers.git.schema import Culprits, Fix, History, ShowCommit
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
 MOST_SIMILAR = 10
@@ -88,27 +87,19 @@ def _kept(
 
 
 async def _checked_fix(remedy: Remedy, checker: Checker, toolbox: Toolbox) -> Fix | None:
-    """The customer will be told to upgrade, so Git is asked whether that would bring them the commit."""
+    """The customer will be told to upgrade, so Git says whether they lack the commit, and which release has it."""
     commit = checker.commit("fixed_by", remedy.sha)
     if commit is None or isinstance(commit, Fix):
         return commit
 
-    async def holds_it(rev: str) -> bool | None:
-        missing = await toolbox.look_up(History(repo=commit.repo, rev=commit.sha, since=rev, limit=1))
-        return missing and not missing.commits
-
     running = checker.ledger.revisions.get(commit.repo)
-    if running and running.chosen_by != "default" and await holds_it(running.sha) is not False:
-        checker.say(
-            f"Dropped from the model's fixed_by, as Git does not put it after {running.name}: {commit.sha[:10]}"
-        )
-        return None
-    release = remedy.release or None
-    if release and not checker.keep(
-        "fixed_by", release, release, re.fullmatch(r"[\w/@-]*\d\.[\w.+-]+", release) and await holds_it(release)
-    ):
-        release = None
-    return Fix.model_validate(commit.model_dump() | {"release": release, "reasons": [MODEL_REASON]})
+    if running and running.chosen_by != "default":
+        lacking = await toolbox.look_up(History(repo=commit.repo, rev=commit.sha, since=running.sha, limit=1))
+        if not (lacking and lacking.commits):
+            checker.say(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
+            return None
+    detail = await toolbox.look_up(ShowCommit(repo=commit.repo, rev=commit.sha, find_release=True))
+    return Fix.model_validate(detail.model_dump() | {"reasons": [MODEL_REASON]}) if detail else None
 
 
 def _correct_judgment(report: Report, findings: Findings, checker: Checker) -> None:
@@ -168,11 +159,18 @@ def _correct_words(report: Report, findings: Findings, evidence: Evidence, check
     if steps := list(filter(None, (checker.prose("next_steps", step) for step in findings.next_steps or []))):
         report.next_steps = steps
     if text := gate.inbound(findings.draft_reply or ""):
-        releases = [each.name for each in report.revisions if each.chosen_by != "default"]
-        public = [report.draft_reply, *releases, *([report.fixed_by.release or ""] if report.fixed_by else [])]
+        public = [report.draft_reply, *_published_names(report)]
         if leak := draft.leak_in(text, evidence.ticket.id, checker.ledger, public):
             checker.say(f"The model's draft reply held {leak}, so the rules' draft is shown.")
         elif Checker(checker.ledger).prose("draft_reply", text) != text:
             checker.say("The model's draft reply cited what the evidence does not hold, so the rules' draft is shown.")
         else:
             report.draft_reply = text
+
+
+def _published_names(report: Report) -> Iterator[str]:
+    """A customer may hear of the product and its releases, though we learnt their names from Git and Sentry."""
+    for revision in report.revisions:
+        yield from (revision.repo, revision.name)
+    yield from (each.release or "" for each in (*report.suspect_commits, report.fixed_by) if each)
+    yield from (name or "" for each in report.sentry_issues for name in (each.first_release, each.resolved_in))

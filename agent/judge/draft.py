@@ -5,12 +5,14 @@ Whatever the customer's side of the ticket holds is free to repeat. The rest of 
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 from agent.judge import gate
+from agent.judge.briefing import prompt
 from agent.judge.ledger import Ledger
-from servers.text.terms import STOP_WORDS, stem
+from agent.judge.scope import tickets_named
+from servers.text.terms import STOP_WORDS, stem, terms
 from servers.zendesk.schema import AttachmentDigest, Ticket
 
 PHRASE_WORDS = 5
@@ -20,7 +22,7 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9ff
 _TOKEN = re.compile(r"\w+(?:[./:@+-]+\w+)*", re.ASCII)
 _TECHNICAL = re.compile(r"[_/@]|[a-z][A-Z]|\w\.\w\w|[A-Z]{5}|\d{3}|[A-Za-z]-?\d|\d[A-Za-z]{3}|\d\.\d")
 _ENCODED = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=%]{12,}|\w{30,}|(?:\b\w{1,3}[ ,.-]+){24}", re.ASCII)
-_CODE = re.compile(r"^.*(?:[\w\])] ?[-+*/=!]?= ?[\w\[({\"']|\w\(.*\)|\w\[.*\]).*$", re.MULTILINE)
+_CODE = re.compile(r"[\w\])] ?[-+*/=!]?= ?[\w\[({\"']|\w[(\[]")
 
 
 def leak_in(draft: str, ticket_id: int, ledger: Ledger, also_public: Iterable[str]) -> str | None:
@@ -32,8 +34,12 @@ def leak_in(draft: str, ticket_id: int, ledger: Ledger, also_public: Iterable[st
         return "text that looks encoded"
     if any(digest.image and not _is_public(owner, digest, ticket_id, ledger) for owner, digest in ledger.digests):
         return "words that cannot be checked against a private screenshot"
-    if _uncommon(draft) & _uncommon("\n".join(_confidential(ticket_id, ledger))) - _uncommon(public):
-        return "words from a private note or another ticket"
+    secret_words = _uncommon("\n".join(_confidential(ticket_id, ledger))) - _uncommon(public) - set(terms(public))
+    disguised = any(map(partial(_hides, _squashed(draft)), secret_words))
+    if disguised or _uncommon(draft) & secret_words or _names_another(draft, ticket_id, ledger):
+        return "words from a private note, another ticket or a Sentry event"
+    if _phrases(draft) & _phrases(prompt("triage")):
+        return "the model's instructions"
     internal = "\n".join(ledger.texts)
     copied = _phrases(draft) & _phrases(internal) - _phrases(public)
     if copied or _repeats_a_name(draft, internal, public) or _repeats_code(draft, internal, public):
@@ -53,10 +59,12 @@ def _public(ticket_id: int, ledger: Ledger) -> Iterator[str]:
 
 
 def _confidential(ticket_id: int, ledger: Ledger) -> Iterator[str]:
-    """What people wrote in confidence. Unlike code, a single ordinary-looking word of it may be the secret."""
+    """What is private or concerns others. Unlike in code, one ordinary-looking word of it may be the secret."""
     for page in ledger.pages:
         yield from (each.text for each in (*page.comments, *page.highlights) if each.private or page.id != ticket_id)
         yield from page.fields.values()
+    for issue in ledger.issues.values():  # an issue's title and its latest event may be any customer's
+        yield from (issue.title, *(each.message for each in (issue.error.chain() if issue.error else [])))
     yield from (f"{each.id} {each.subject}" for each in ledger.tickets.values() if each.id != ticket_id)
     for owner, digest in ledger.digests:
         if not _is_public(owner, digest, ticket_id, ledger):
@@ -95,14 +103,23 @@ def _repeats_a_name(draft: str, internal: str, public: str) -> bool:
     """An identifier, path, id or figure, also when it is spelt out, reversed or in another case."""
     tokens = set(_TOKEN.findall(internal))
     parts = {part for token in tokens for part in re.split(r"[./:@]+(?!\d)", token)}
-    names = {_squashed(name) for name in tokens | parts if _TECHNICAL.search(name) and not _is_plain(name, draft)}
     used = {_squashed(part) for token in _TOKEN.findall(draft) for part in (token, *re.split(r"[./:@]+", token))}
     whole, known = _squashed(draft), _squashed(public)
-    return any(
-        name not in known
-        and (name in used or (len(name) >= SHORTEST_DISGUISED and (name in whole or name[::-1] in whole)))
-        for name in names
-    )
+    for name in filter(_TECHNICAL.search, tokens | parts):
+        squashed = _squashed(name)
+        repeated = squashed in used or _hides(whole, squashed)
+        if repeated and squashed.removeprefix("v") not in known and not _is_plain(name, draft):
+            return True
+    return False
+
+
+def _hides(squashed_draft: str, word: str) -> bool:
+    return len(word) >= SHORTEST_DISGUISED and (word in squashed_draft or word[::-1] in squashed_draft)
+
+
+def _names_another(draft: str, ticket_id: int, ledger: Ledger) -> bool:
+    linked = {link.ticket_id for page in ledger.pages for link in page.links}
+    return bool({*ledger.tickets, *linked} & set(tickets_named(draft)) - {ticket_id})
 
 
 def _is_plain(name: str, draft: str) -> bool:
@@ -115,7 +132,7 @@ def _is_plain(name: str, draft: str) -> bool:
 def _repeats_code(draft: str, internal: str, public: str) -> bool:
     """A statement too short for a phrase, such as `rate = 7`."""
     text, known = "".join(draft.split()), "".join(public.split())
-    statements = ("".join(line.lstrip("+- ").split()) for line in _CODE.findall(internal))
+    statements = ("".join(line.lstrip("+- ").split()) for line in internal.splitlines() if _CODE.search(line))
     return any(len(each) >= 6 and each in text and each not in known for each in statements)
 
 

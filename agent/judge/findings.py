@@ -63,7 +63,6 @@ class Blame(Proposal):
 
 class Remedy(Proposal):
     sha: Name
-    release: Name | None = None
 
 
 class Reference(Proposal):

@@ -33,6 +33,7 @@ from agent.judge.transcript import Transcript
 from servers.schema import Image
 
 CHARACTERS_PER_TOKEN = 4
+UNPARSED = "not_a_json_object"
 E = TypeVar("E", bound=Ending)
 
 
@@ -89,6 +90,7 @@ class Conversation(Generic[E]):
         async def invoke(_: Any, arguments: str) -> Any:
             reply = await _reply(tool, arguments)
             text = reply.text
+            self._meter.context += len(text) // CHARACTERS_PER_TOKEN
             if self._meter.last_turn_is_next:
                 text += f"\nYour next turn is the last: call {self._finish} with what you have."
             self._transcript.add("tool", name=tool.name, arguments=_decoded(arguments), result=_decoded(reply.text))
@@ -101,14 +103,20 @@ class Conversation(Generic[E]):
 
 async def _reply(tool: Tool, text: str) -> Reply:
     """A model's mistake goes back to it, for repair."""
-    arguments = _decoded(text or "{}")
-    if not isinstance(arguments, dict):
+    arguments = json.loads(text)
+    if UNPARSED in arguments:
         return Reply(f"Error: the arguments must be one JSON object. Call {tool.name} again.")
     try:
         return await tool.invoke(arguments)
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:8])
         return Reply(gate.outbound(f"Error: {faults}. Correct that and call {tool.name} again."))
+
+
+def _well_formed(arguments: str) -> str:
+    """Broken arguments would be sent back with the next request, which many endpoints then reject whole."""
+    decoded = _decoded(arguments or "{}")
+    return gate.compact(decoded if isinstance(decoded, dict) else {UNPARSED: ascii(arguments[:200])})
 
 
 def _decoded(text: str) -> Any:
@@ -153,6 +161,9 @@ class _Metered(Model):
             raise
         meter.turns += 1
         meter.add_tokens(reply.usage.input_tokens, reply.usage.output_tokens)
+        for item in reply.output:
+            if item.type == "function_call":
+                item.arguments = _well_formed(item.arguments)
         tokens = {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
         self._transcript.add("reply", turn=meter.turns, output=_readable(reply.to_input_items()), **tokens)
         return reply

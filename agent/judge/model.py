@@ -81,7 +81,7 @@ class Judge:
         run.transcript.add("report", report=refined.model_dump(mode="json"))
         return refined
 
-    async def ask(self, prompt: str, ticket_ids: Sequence[int], servers: Servers) -> Answer:
+    async def ask(self, prompt: str, ticket_ids: Sequence[int], servers: Servers, revs: Sequence[str] = ()) -> Answer:
         """Raises ConfigError for a prompt that cannot be asked, and nothing else."""
         if not 0 < len(prompt.strip()) <= LONGEST_REQUEST:
             raise ConfigError(f"The prompt must have 1 to {LONGEST_REQUEST} characters. Give a long text as --ticket.")
@@ -89,7 +89,7 @@ class Judge:
         if len(named) > MOST_NAMED:
             raise ConfigError(f"The request names {len(named)} tickets. Ask about {MOST_NAMED} or fewer at a time.")
         run = self._start("ask", Ledger(), servers)
-        answer = await self._attempt(run, lambda: self._ask(run, prompt, named, ticket_ids))
+        answer = await self._attempt(run, lambda: self._ask(run, prompt, named, ticket_ids, revs))
         answer = answer or Answer(status="failed")
         answer.problems += [problem for problem in run.toolbox.problems if problem not in answer.problems]
         answer.usage = run.usage(self.line.account.name, Usage())
@@ -131,7 +131,8 @@ class Judge:
             best = report.suspect_commits[0]
             if diff := await run.toolbox.look_up(ShowCommit(repo=best.repo, rev=best.sha)):
                 run.ledger.record(ShowCommit.server, ShowCommit.tool, diff)
-        tools = await run.toolbox.open([evidence.ticket])
+        revs = [f"{each.repo}={each.sha}" for each in report.revisions if each.chosen_by != "default"]
+        tools = await run.toolbox.open([evidence.ticket], revs)
         opening = briefing.triage_opening(evidence, report, diff)
         conversation = Conversation(self.line, run.meter, run.transcript, [Findings])
         findings = await conversation.run(briefing.prompt("triage"), opening, briefing.screenshots(evidence), tools)
@@ -140,12 +141,14 @@ class Judge:
             checker.say(f"The model wanted more than its {self.budget.tool_calls} tool calls (--max-tool-calls).")
         return await corrected(report, findings, evidence, checker, run.toolbox)
 
-    async def _ask(self, run: _Run, prompt: str, named: Sequence[int], required: Sequence[int]) -> Answer:
+    async def _ask(
+        self, run: _Run, prompt: str, named: Sequence[int], required: Sequence[int], revs: Sequence[str]
+    ) -> Answer:
         tickets, unread = await _read_named(run, named)
         if missing := [number for number in required if number in unread]:
             problems = [Problem(server="zendesk", message=unread[number]) for number in missing]
             return Answer(status="failed", unreadable=list(map(str, missing)), problems=problems)
-        tools = await run.toolbox.open(tickets, prompt)
+        tools = await run.toolbox.open(tickets, revs, prompt)
         gaps = [f"#{number} could not be read: {reason}" for number, reason in unread.items()]
         conversation = Conversation[Answered | Refusal](self.line, run.meter, run.transcript, [Answered, Refusal])
         ending = await conversation.run(briefing.prompt("ask"), briefing.ask_opening(prompt, tickets, gaps), [], tools)
@@ -153,6 +156,7 @@ class Judge:
             return Answer(
                 status="refused", refusal=Refused(category=ending.category, reason=gate.inbound(ending.reason))
             )
+        run.ledger.texts.append(gate.outbound(prompt))  # an answer may name what the question named
         checker = Checker(run.ledger, gaps)
         text = checker.prose("answer", ending.answer)
         citations = [kept for each in ending.citations if (kept := checker.reference("answer", each))]

@@ -76,7 +76,17 @@ def _base_url(settings: Settings, variable: str) -> str:
 
 def http_client(seconds: float) -> httpx2.AsyncClient:
     """Unlike the SDKs' own client it follows no redirect, so the key and the ticket go to one origin only."""
-    return httpx2.AsyncClient(timeout=httpx2.Timeout(seconds + CONNECT_SECONDS, connect=CONNECT_SECONDS))
+    timeout = httpx2.Timeout(seconds + CONNECT_SECONDS, connect=CONNECT_SECONDS)
+    return httpx2.AsyncClient(timeout=timeout, event_hooks={"response": [_refuse_web_page]})
+
+
+class WebPage(httpx2.RequestError):
+    """A sign-in page or a site's home page, which the SDKs would hand on as if it were a model's reply."""
+
+
+async def _refuse_web_page(response: httpx2.Response) -> None:
+    if response.is_success and response.headers.get("content-type", "").startswith("text/html"):
+        raise WebPage("a web page")
 
 
 def endpoint(account: Account, http: httpx2.AsyncClient) -> Endpoint:

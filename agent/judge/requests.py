@@ -8,7 +8,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from agent.judge import gate
 from agent.judge.budget import Meter, Stopped
-from agent.judge.providers import NO_KEY, Account, Endpoint
+from agent.judge.providers import NO_KEY, Account, Endpoint, WebPage
 from servers.text.retry_after import requested_wait
 
 TRIES = 5
@@ -57,7 +57,11 @@ class Line:
             self.ensure_open()
             try:
                 return await request()
-            except self.endpoint.connection_error:
+            except self.endpoint.connection_error as error:
+                if isinstance(error.__cause__, WebPage):
+                    raise Stopped(
+                        f"The reply is a web page, not a model's. Check {self.account.url_variable}."
+                    ) from None
                 raise _Transient("no connection") from None
             except self.endpoint.status_error as error:
                 raise self._explained(error) from None

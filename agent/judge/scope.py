@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from agent.connect.failure import CallFailed
@@ -21,9 +22,14 @@ from servers.zendesk.schema import (
 )
 
 MOST_HITS = 25
+HITS_SIFTED = 100
+OWNERS_CHECKED = 10  # each costs a read of the ticket
 LONGEST_LIKE = 6000
 WITHHELD = "Another customer's ticket: only its id, subject and status may be shown."
-SEARCH_NOTE = "Other customers' tickets are found by the words of their subject only. Use page for further results."
+SEARCH_NOTE = (
+    "Other customers' tickets match by their subject only, so there may be more. "
+    "Add organization:ID to search this customer's tickets whole, or page for the next results."
+)
 
 _NUMBER = r"[1-9]\d{0,17}\b(?![.,]\d)"
 _NAMED = re.compile(
@@ -33,7 +39,12 @@ _NAMED = re.compile(
     rf"|(?<![\w&/])#(?P<hash>{_NUMBER})",
     re.IGNORECASE,
 )
-_OPEN_FILTER = re.compile(r"(?<!\S)(?:-?status[:<>=]+[a-z]+|(?:created|updated)[:<>=]+[\w:-]+|type:ticket)(?!\S)", re.I)
+# What a query may say freely: a status, a date or an order, and the name (not the value) of a few other filters.
+_OPEN_FILTER = re.compile(
+    r"(?<!\S)-?(?:(?:status|order_by|sort|created|updated|solved)[:<>=]+[\w:-]+|type:ticket\b"
+    r"|(?:subject|priority|tags?|type|ticket_type|organization|requester)[:<>=])",
+    re.IGNORECASE,
+)
 
 
 def tickets_named(prompt: str) -> list[int]:
@@ -68,8 +79,7 @@ class Scope:
     async def get_ticket(self, call: GetTicket) -> Ticket | TicketHits:
         ticket = await self._first_page(call.ticket_id)
         if not may_read(ticket, self.named):
-            hit = TicketHit(id=ticket.id, subject=ticket.subject, status=ticket.status)
-            return TicketHits(tickets=[hit], more=WITHHELD)
+            return TicketHits(tickets=[_outline(ticket)], more=WITHHELD)
         return ticket if call.page == 1 else await self.fetch(call)
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
@@ -79,19 +89,19 @@ class Scope:
         return digest
 
     async def search_tickets(self, call: SearchTickets) -> TicketHits:
+        """A query in the model's own words may be a guess at another customer's text, so it is answered with care."""
         call = call.model_copy(update={"limit": min(call.limit, MOST_HITS), "like": self._like(call)})
         words = set() if call.like else _words(_OPEN_FILTER.sub(" ", call.query)) - _words(self.request)
-        found: TicketHits = await self.fetch(call)
-        allowed = await asyncio.gather(*(self._may_show(hit, words) for hit in found.tickets))
-        hits = [
-            TicketHit(id=hit.id, subject=hit.subject, status=hit.status, score=hit.score if call.like else 0)
-            for hit, shown in zip(found.tickets, allowed, strict=True)
-            if shown
-        ]
-        # The server's own `more`, and its order, would both tell of what was matched in the bodies.
-        if words:
-            return TicketHits(tickets=sorted(hits, key=lambda hit: -hit.id), more=SEARCH_NOTE)
-        return TicketHits(tickets=hits, more=found.more)
+        if not words:
+            found: TicketHits = await self.fetch(call)
+            return TicketHits(tickets=[_outline(hit) for hit in found.tickets], more=found.more)
+        # The server's order, pages and `more` would each tell of what matched in the bodies.
+        found = await self.fetch(SearchTickets(query=call.query, limit=HITS_SIFTED))
+        shown = [hit for hit in found.tickets if shown_by_subject(hit, words)]
+        others = [hit for hit in found.tickets if hit not in shown][:OWNERS_CHECKED]
+        shown += compress(others, await asyncio.gather(*map(self._is_in_scope, others)))
+        page = sorted(shown, key=lambda hit: -hit.id)[(call.page - 1) * call.limit :][: call.limit]
+        return TicketHits(tickets=list(map(_outline, page)), more=SEARCH_NOTE)
 
     def _like(self, call: SearchTickets) -> str | None:
         """A search for duplicates uses a named ticket's own text, never a text that the model chose."""
@@ -100,9 +110,7 @@ class Scope:
             return None
         return "\n".join(comment.text for comment in ticket.comments)[:LONGEST_LIKE] or ticket.subject
 
-    async def _may_show(self, hit: TicketHit, words: set[str]) -> bool:
-        if shown_by_subject(hit, words):
-            return True
+    async def _is_in_scope(self, hit: TicketHit) -> bool:
         if all(each.id == FILE_TICKET_ID for each in self.named):
             return False
         try:
@@ -114,6 +122,10 @@ class Scope:
         known = next((each for each in self.named if each.id == ticket_id), None)
         ticket: Ticket = known or await self.fetch(GetTicket(ticket_id=ticket_id))
         return ticket
+
+
+def _outline(ticket: Ticket | TicketHit) -> TicketHit:
+    return TicketHit(id=ticket.id, subject=ticket.subject, status=ticket.status)
 
 
 def _words(text: str) -> set[str]:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from agent.connect.failure import CallFailed
-from agent.connect.servers import Extras, ExtraTool, Servers
+from agent.connect.servers import ExtraTool, Servers
 from agent.judge import budget, gate
 from agent.judge.ledger import Ledger
 from agent.judge.present import presented
@@ -52,18 +52,22 @@ class Toolbox:
         self._ledger = ledger
         self._meter = meter
         self._scope = Scope((), self.fetch)
-        self._extras = Extras()
+        self._revs: list[str] = []
+        self._opened = False
         self._fetched: dict[str, asyncio.Task[Any]] = {}
         self._answered: dict[str, asyncio.Task[Reply]] = {}
 
-    async def open(self, named: Sequence[Ticket], request: str = "") -> list[Tool]:
+    async def open(self, named: Sequence[Ticket], revs: Sequence[str], request: str = "") -> list[Tool]:
+        """`revs` is what the customer runs, each REV or REPO=REV."""
+        self._revs = list(revs)
         self._scope = Scope(named, self.fetch, request)
-        self._extras = await self._servers.extras()
+        extras = await self._servers.extras()
+        self._opened = True
         ours = [
             Tool(f"{call.server}__{call.tool}", call.description(), call.input_schema(), partial(self._ours, call))
             for call in offered_calls(self._servers)
         ]
-        return ours + [self._extra(tool) for tool in self._extras.tools]
+        return ours + [self._extra(tool) for tool in extras.tools]
 
     async def fetch(self, call: Call[Any]) -> Any:
         """The server's answer, before any gate. Raises CallFailed."""
@@ -86,8 +90,9 @@ class Toolbox:
             return None
 
     async def close(self) -> None:
-        for failure in self._extras.failures:  # read last, as a tool that changes mid-run joins them
-            self._note(failure)
+        if self._opened:  # asked again, as a tool that changed during the run has joined the failures
+            for failure in (await self._servers.extras()).failures:
+                self._note(failure)
         tasks = [*self._fetched.values(), *self._answered.values()]
         for task in tasks:
             task.cancel()
@@ -148,16 +153,16 @@ class Toolbox:
         return self.fetch(self._at_customer_revision(call))
 
     def _at_customer_revision(self, call: Call[Any]) -> Call[Any]:
-        revisions = self._ledger.revisions
-        if isinstance(call, git.FaultCall) and not (call.revs or call.release):
-            revs = [f"{each.repo}={each.sha}" for each in revisions.values() if each.chosen_by != "default"]
-            return call.model_copy(update={"revs": revs})
+        if isinstance(call, git.FaultCall):
+            return call if call.revs or call.release else call.model_copy(update={"revs": self._revs})
         # "What came after 2.3?" is asked of HEAD, as the customer's revision may be 2.3 itself.
         if not isinstance(call, git.RepoCall) or call.rev or (isinstance(call, git.History) and call.since):
             return call
-        holders = [repo for repo, path in self._ledger.files if path == getattr(call, "path", None)] or list(revisions)
-        revision = revisions.get(call.repo or (holders[0] if len(holders) == 1 else ""))
-        return call.model_copy(update={"repo": revision.repo, "rev": revision.sha}) if revision else call
+        revs = {repo: rev for repo, _, rev in (each.rpartition("=") for each in self._revs)}
+        holders = [repo for repo, path in self._ledger.files if path == getattr(call, "path", None)]
+        known = holders or list(self._ledger.revisions or filter(None, revs))
+        repo = call.repo or (known[0] if len(known) == 1 else None)
+        return call.model_copy(update={"repo": repo, "rev": revs.get(repo or "") or revs.get("")})
 
     def _note(self, failure: CallFailed) -> None:
         problem = Problem(server=failure.server, message=gate.inbound(str(failure)))

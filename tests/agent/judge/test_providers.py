@@ -1,0 +1,88 @@
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.fakes.loopback import serve
+from tests.fakes.models import FakeModel, Http, Turn, call, submit
+from tests.fakes.shop import KEY, command
+
+
+@pytest.mark.parametrize(
+    ("model", "env", "message"),
+    [
+        ("anthropic", {}, "ANTHROPIC_API_KEY is not set"),
+        ("openai:some-id", {"OPENAI_API_KEY": " "}, "OPENAI_API_KEY is empty"),
+        ("openai", {"OPENAI_API_KEY": "a\nb"}, "OPENAI_API_KEY holds a character"),
+        ("openai", {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": ""}, "OPENAI_BASE_URL is empty"),
+        ("openai", {"OPENAI_BASE_URL": "localhost:8080"}, "OPENAI_BASE_URL is not an address"),
+        ("gpt", {}, "Use none, anthropic[:ID] or openai[:ID]"),
+    ],
+)
+async def test_a_wrong_setting_is_named_before_anything_runs(shop, model, env, message):
+    sources = {name: value for name, value in shop.env.items() if name.startswith("TRIAGE_")}
+    outcome = await command(sources | env, "triage", 1, "--model", model)
+    assert (outcome.status, outcome.stdout) == (2, "")
+    assert message in outcome.stderr
+
+
+async def test_a_rejected_key_is_named_and_tried_once_for_a_whole_batch(any_api):
+    any_api.model.play(Http(401, {"error": {"message": f"Incorrect key {KEY}"}}))
+    flags = "--model", any_api.provider, "--concurrency", 1, "--format", "json", "--verbose"
+    outcome = await command(any_api.env, "triage", 1, 2, 3, *flags)
+    assert (outcome.status, len(any_api.model.requests)) == (3, 1)
+    assert outcome.stdout.count(f"{any_api.provider.upper()}_API_KEY was rejected") == 3
+    assert KEY not in outcome.stdout + outcome.stderr
+
+
+async def test_an_error_that_quotes_the_key_is_shown_without_it(shop):
+    outcome = await shop.triage(Http(400, {"error": {"message": f"Bad header {KEY}"}}))
+    assert outcome.problem.endswith("Bad header [key]")
+
+
+@pytest.mark.parametrize(("provider", "path"), [("anthropic", ""), ("openai", "/v1")])
+async def test_a_local_endpoint_needs_no_key_and_gets_none_from_the_process(shop, monkeypatch, provider, path):
+    for name in ("API_KEY", "AUTH_TOKEN", "ADMIN_KEY"):
+        monkeypatch.setenv(f"{provider.upper()}_{name}", "from-the-process")
+    del shop.env[f"{provider.upper()}_API_KEY"]
+    shop.env[f"{provider.upper()}_BASE_URL"] = shop.url + path
+    shop.provider = f"{provider}:llama3:8b"
+    outcome = await shop.triage(submit())
+    assert (outcome.status, outcome.json["usage"]["model"]) == (0, shop.provider)
+    assert shop.model.requests[0]["model"] == "llama3:8b"
+    assert "from-the-process" not in str(shop.model.headers)
+
+
+async def test_a_redirect_takes_neither_key_nor_ticket_elsewhere(any_api):
+    elsewhere = FakeModel()
+    with serve(elsewhere) as url:
+        outcome = await any_api.triage(Http(307, headers={"location": f"{url}/v1/messages"}))
+    assert (outcome.status, elsewhere.bodies) == (3, [])
+
+
+async def test_an_endpoint_that_is_down_is_named(shop):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        shop.env["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        assert "5 tries (no connection). Check ANTHROPIC_BASE_URL" in (await shop.triage(submit())).problem
+
+
+@pytest.mark.parametrize(
+    ("step", "status", "words"),
+    [
+        (call("submit_answer", answer="ok"), 0, "answers and calls tools"),
+        (Turn(text="ok"), 3, "good at calling tools"),
+        (Http(404), 3, "Check the id in --model"),
+    ],
+)
+async def test_doctor_has_the_model_call_a_tool(shop, step, status, words):
+    shop.model.play(step)
+    outcome = await command(shop.env, "doctor", "--model", "anthropic")
+    assert outcome.status == status
+    assert words in outcome.stdout
+
+
+def test_a_run_with_no_model_imports_neither_sdk():
+    code = "import sys, agent.triage; print({'agents', 'anthropic', 'openai'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
