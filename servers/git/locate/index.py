@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
+from servers.git.locate.corpus import Code, Passages
+from servers.git.locate.deployed import PathMap, is_manifest, package_name
 from servers.git.locate.log import LOG_OPTIONS, MOST_COMMITS, Log, page_record, paginate
 from servers.git.locate.records import passage_record, source_record
 from servers.git.locate.roles import Role, role_of, suffix_of
-from servers.git.locate.snapshot import Code, Passages, Snapshot
+from servers.git.locate.snapshot import Snapshot
 from servers.git.locate.store import Store
 from servers.git.locate.streams import key
 from servers.git.memo import Memo
@@ -14,7 +16,7 @@ from servers.git.repository import Repository, TreeEntry
 from servers.hosting.deadline import still_working
 
 LARGEST_CODE = 4 << 20  # a larger file is ranked by its path and history alone
-LARGEST_OTHER = 256 << 10  # and a larger resource, test or page is data
+LARGEST_OTHER = 256 << 10  # and a larger resource or test is data
 STEP_BYTES = 1 << 20
 REVISIONS_IN_MEMORY = 6
 
@@ -34,7 +36,9 @@ class Index:
 
     async def _load_snapshot(self, repo: Repository, sha: str) -> Snapshot:
         (code, passages), log = await asyncio.gather(self._load_files(repo, sha), self.log(repo, sha))
-        return await asyncio.to_thread(Snapshot, code, passages, log)
+        manifests = [file.oid for file in await repo.tree(sha) if is_manifest(file)]
+        packages = [repo.name, *map(package_name, await repo.read_blobs(manifests))]
+        return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, packages))
 
     async def _load_files(self, repo: Repository, sha: str) -> tuple[Code, Passages]:
         ranked, others = await asyncio.to_thread(_sort_files, await repo.tree(sha))
@@ -99,7 +103,7 @@ def _sort_files(tree: Sequence[TreeEntry]) -> tuple[dict[TreeEntry, str], dict[T
             continue
         if role.is_ranked:
             ranked[file] = f"source {file.oid} {suffix_of(file.path)}"
-        elif _is_readable(file):
+        elif role is Role.TEST and _is_readable(file):
             others[file] = f"passages {file.oid}"
     return ranked, others
 

@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from servers.git.locate.scoring import Tally
 from servers.git.locate.streams import (
     END_OF_ROW,
     Floats,
     Ints,
     Stream,
-    Tally,
     join_columns,
     joined,
     key,
     packed,
     split_columns,
+    term_keys,
     term_row,
 )
 from servers.git.repository import decode
@@ -145,8 +146,8 @@ class Log:
 
     def relevance(self, text: str) -> Floats:
         """The BM25 score of each commit's message."""
-        wanted = np.unique(joined([term_row(text)])[:-1])
-        return self.tally(wanted).bm25([np.ones(len(wanted))], self.messages.lengths)[0]
+        wanted = np.unique(term_keys(text))
+        return self.tally(wanted).bm25(np.ones(len(wanted)), self.messages.lengths)
 
     def tally(self, wanted: Ints) -> Tally:
         hits = self.messages.find(wanted)

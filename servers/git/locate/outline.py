@@ -51,7 +51,8 @@ _QUERIES = {
     "tsx": _TYPED_SCRIPT,
     "go": """
         (function_declaration name: (_) @name) @function
-        (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @owner)) name: (_) @name) @function
+        (method_declaration
+          receiver: (parameter_list (parameter_declaration type: (_) @owner)) name: (_) @name) @function
         (type_spec name: (_) @name) @type
         (import_declaration) @import
         (comment) @prose

@@ -79,7 +79,7 @@ def source_record(content: bytes, suffix: str) -> bytes:
 
 
 def passage_record(content: bytes) -> bytes:
-    """A test or a page of documentation, as passages of distinct words: they lead to code but are never ranked."""
+    """A test file, as passages of distinct words."""
     words = split_words(_readable(content).replace(b"\n", b" "))
     passages = [dict.fromkeys(words[start : start + PASSAGE_WORDS]) for start in range(0, len(words), PASSAGE_WORDS)]
     return join_columns(

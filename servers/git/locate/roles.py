@@ -25,7 +25,8 @@ _TEST = re.compile(
 _ASIDE = re.compile(
     r"(?:^|/)(?:\.\w+|docs?|examples?|samples?|tutorials?|galleries|demos?|bench(?:es|marks?)?|asv_\w+|fixtures"
     r"|vendor(?:ed)?|_vendor|third[_-]?party|extern(?:als?)?|dist|single_include)/"
-    r"|^(?:scripts?|tools|bin|ci|release|build|contrib)/|^setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$"
+    r"|^(?:scripts?|tools|bin|ci|release|build|contrib)/|^setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$|\.d\.ts$"
+    r"|(?:^|/)(?:\.[^/]+|pom\.xml|(?:appveyor|azure-pipelines|codecov|mkdocs)\.ya?ml)$|^[^/]+\.conf(?:ig)?\.\w+$"
 )
 
 
@@ -33,7 +34,7 @@ class Role(IntEnum):
     CODE = 0
     ASIDE = 1  # code beside the product: examples, tooling, copies of other projects
     RESOURCE = 2  # templates, styles, schemas and configuration
-    TEST = 3
+    TEST = 3  # never ranked, but it may lead to code
     PROSE = 4
 
     @property
@@ -47,7 +48,7 @@ def suffix_of(path: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role | None:
-    """None for a file that is not indexed."""
+    """None for data, media and generated files."""
     suffix = suffix_of(path)
     if suffix in CODE_SUFFIXES:
         if _GENERATED.search(path):
@@ -55,6 +56,4 @@ def role_of(path: str) -> Role | None:
         return Role.TEST if _TEST.search(path) else Role.ASIDE if _ASIDE.search(path) else Role.CODE
     if suffix in RESOURCE_SUFFIXES:
         return None if _GENERATED.search(path) or _TEST.search(path) or _ASIDE.search(path) else Role.RESOURCE
-    if suffix in PROSE_SUFFIXES and not (_GENERATED.search(path) or _TEST.search(path)):
-        return Role.PROSE
-    return None
+    return Role.PROSE if suffix in PROSE_SUFFIXES else None

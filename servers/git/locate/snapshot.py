@@ -1,97 +1,61 @@
-"""One revision's records, joined into arrays. Files, parts, lines and passages are each numbered from 0 throughout."""
-
-from collections.abc import Sequence
-from functools import cached_property
+"""All that is known of one revision, whatever the report."""
 
 import numpy as np
 
+from servers.git.locate.corpus import Code, Passages
+from servers.git.locate.deployed import PathMap
 from servers.git.locate.log import Log
-from servers.git.locate.records import PASSAGE_COLUMNS, SOURCE_COLUMNS, Line, Part
-from servers.git.locate.roles import role_of
-from servers.git.locate.streams import Ints, Stream, joined, split_columns, sums, term_row
-from servers.git.repository import TreeEntry
+from servers.git.locate.records import Line
+from servers.git.locate.roles import suffix_of
+from servers.git.locate.scoring import sums
+from servers.git.locate.streams import Floats, Ints
 
-
-class Code:
-    """The files that are ranked."""
-
-    def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
-        terms, names, kinds, owners, assigned, parts, symbols, labels, titles = split_columns(records, SOURCE_COLUMNS)
-        self.files = files
-        self.roles = np.array([role_of(file.path) for file in files], np.int8)
-        self.first_line = _starts([len(column) for column in kinds])  # of each file, and then the end
-        self.first_part = _starts([len(column) // 8 for column in symbols])
-
-        self.terms = Stream.of(terms)  # a row is a line
-        self.names = Stream.of(names)
-        self.labels = Stream.of(labels)  # a row is the words of a part's name
-        self.paths = Stream.of(term_row(file.path.rpartition(".")[0]) for file in files)
-        self.stems = Stream.of(term_row(module_name(file.path)) for file in files)
-
-        self.part_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_part))
-        self.part_start, self.part_end, self.part_kind, outer, self.is_function = (
-            joined(parts, np.int32).reshape(-1, 5).T.copy()
-        )
-        self.part_outer = outer + self.first_part[self.part_file]
-        self.outer_symbol, self.symbol = joined(symbols).reshape(-1, 2).T.copy()
-        self.part_holder = np.where(self.part_kind == Part.LOCAL, self.part_outer, np.arange(len(outer)))
-
-        self.line_kind = joined(kinds, np.uint8)
-        self.line_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_line))
-        self.line_part = joined(owners, np.int32) + self.first_part[self.line_file]
-        self.line_assigns = joined(assigned)
-
-        self.part_length = sums(self.line_part, self.terms.lengths, len(outer))
-        self.file_length = sums(self.line_file, self.terms.lengths, len(files))
-        code_lengths = self.terms.lengths * (self.line_kind == Line.CODE)
-        self.part_code_length = sums(self.line_part, code_lengths, len(outer))
-        self._titles = [bytes(title) for title in titles]
-
-    def part_name(self, part: int) -> str:
-        file = self.part_file[part]
-        return self._titles[file].split(b"\n")[part - self.first_part[file]].decode()
-
-    def function_at(self, file: int, line: int) -> int | None:
-        """The innermost function around a line, which counts from 1."""
-        parts = slice(self.first_part[file], self.first_part[file + 1])
-        around = self.is_function[parts] & (self.part_start[parts] <= line) & (line <= self.part_end[parts])
-        return int(parts.start + around.nonzero()[0][-1]) if around.any() else None
-
-    @cached_property
-    def file_numbers(self) -> dict[str, int]:
-        return {file.path: number for number, file in enumerate(self.files)}
-
-
-class Passages:
-    """Tests and documentation."""
-
-    def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
-        terms, names = split_columns(records, PASSAGE_COLUMNS)
-        self.files = files
-        self.roles = np.array([role_of(file.path) for file in files], np.int8)
-        self.terms = Stream.of(terms)  # a row is a passage
-        self.names = Stream.of(names)
-        ends = np.flatnonzero(joined(terms) == 0)
-        self.file = _starts([len(column) // 4 for column in terms]).searchsorted(ends, "right") - 1
+FOCUSED_COMMIT = 6  # files; the message of a wider commit describes none of them
 
 
 class Snapshot:
-    def __init__(self, code: Code, passages: Passages, log: Log) -> None:
+    def __init__(self, code: Code, tests: Passages, log: Log, paths: PathMap) -> None:
         self.code = code
-        self.passages = passages
+        self.tests = tests
         self.log = log
-        commits, files = log.changes([file.path for file in (*code.files, *passages.files)])
-        is_code = files < len(code.files)
-        self.code_changes = commits[is_code], files[is_code]
-        self.passage_changes = commits[~is_code], files[~is_code] - len(code.files)
+        self.paths = paths
+        self.size = len(code.terms.keys) + len(tests.terms.keys) + len(log.messages.keys)
+        files = len(code.files)
+
+        # A change is a commit and a file that it changed, in the order of the log.
+        commits, changed = log.changes([file.path for file in (*code.files, *tests.files)])
+        is_code = changed < files
+        self.change_commit, self.change_file = commits[is_code], changed[is_code]
+        self.test_change_commit, self.test_change_file = commits[~is_code], changed[~is_code] - files
+        self.commit_width = np.bincount(self.change_commit, minlength=len(log))
+        self.commit_years = (log.times.max() - log.times) / (365 * 86400)
+        self.churn = self.to_files(np.ones(len(log)))
+        is_focused = self.commit_width <= FOCUSED_COMMIT
+        self.history_length = sums(self.change_file, (log.messages.lengths * is_focused)[self.change_commit], files)
+
+        self._symbols, self._part_symbol, self._bearers = np.unique(
+            code.symbol, return_inverse=True, return_counts=True
+        )
+        imports = (code.line_kind[code.names.rows] == Line.IMPORT).nonzero()[0]
+        self.imported_name, self.importer = code.names.keys[imports], code.line_file[code.names.rows[imports]]
+        self.fan_in = sums(code.part_file, self.to_definitions(self.imported_name, np.ones(len(imports))), files)
+        self.folder = _numbered([file.path.rpartition("/")[0] for file in code.files])
+        self.language = _numbered([suffix_of(file.path) for file in code.files])
+
+    def to_files(self, commit_weights: Floats) -> Floats:
+        """Shares each commit's weight among the files that it changed."""
+        shares = commit_weights[self.change_commit] / self.commit_width[self.change_commit]
+        return sums(self.change_file, shares, len(self.code.files))
+
+    def to_definitions(self, names: Ints, weights: Floats) -> Floats:
+        """Shares each name's weight among the parts that bear it."""
+        if not len(names):
+            return np.zeros(len(self._part_symbol))
+        symbols = self._symbols.searchsorted(names)
+        known = self._symbols.take(symbols, mode="clip") == names
+        return (sums(symbols[known], weights[known], len(self._symbols)) / self._bearers)[self._part_symbol]
 
 
-def module_name(path: str) -> str:
-    """What people call a file: `cart` for both cart.py and cart/index.js."""
-    *folders, name = path.split("/")
-    stem = name.partition(".")[0]
-    return folders[-1] if folders and stem in ("__init__", "index", "mod") else stem
-
-
-def _starts(sizes: list[int]) -> Ints:
-    return np.cumsum([0, *sizes], dtype=np.int32)
+def _numbered(labels: list[str]) -> Ints:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)

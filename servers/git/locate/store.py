@@ -19,7 +19,7 @@ _SCHEMA = """
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key TEXT NOT NULL UNIQUE, day INTEGER NOT NULL, crc INTEGER NOT NULL, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (key TEXT UNIQUE, day INTEGER, crc INTEGER, value BLOB);
 CREATE INDEX IF NOT EXISTS by_day ON entries (day);
 """
 
@@ -103,5 +103,7 @@ def _today() -> int:
 
 
 def _bytes_used(db: sqlite3.Connection) -> int:
-    query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    return int(db.execute(query).fetchone()[0])
+    pages, free, size = (
+        db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)

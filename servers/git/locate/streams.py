@@ -3,7 +3,7 @@
 import re
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,7 +19,6 @@ Flags = NDArray[np.bool_]
 END_OF_ROW = bytes(4)
 _NEWLINE = b"\x01"
 _SEPARATORS = bytes(byte if byte > 127 or re.match(rb"[\w(\n]", bytes([byte])) else 32 for byte in range(256))
-_SATURATION = 1.2  # BM25's k1
 
 
 def key(text: str) -> int:
@@ -71,6 +70,10 @@ encode_names = _Encoder(lambda word: [word.rstrip("(")] if is_name(word) or word
 
 def term_row(text: str) -> bytes:
     return encode_terms(split_words(text.encode(errors="replace").replace(b"\n", b" "))) + END_OF_ROW
+
+
+def term_keys(text: str) -> Ints:
+    return joined([term_row(text)])[:-1]
 
 
 def join_columns(*columns: bytes) -> bytes:
@@ -139,39 +142,6 @@ def find(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     which = wanted.searchsorted(likely)
     exact = wanted.take(which, mode="clip") == likely
     return at[exact], which[exact]
-
-
-class Tally:
-    """How often each wanted key occurs in each document, and the scores that follow from it."""
-
-    def __init__(self, which: Ints, documents: Ints, keys: int, size: int) -> None:
-        pairs, self.counts = np.unique(documents.astype(np.int64) * keys + which, return_counts=True)
-        self.documents, self.which = np.divmod(pairs, max(keys, 1))
-        self.size = size
-        self.spread = np.bincount(self.which, minlength=keys)  # how many documents hold each key
-        self.rarity: Floats = np.log1p((size - self.spread + 0.5) / (self.spread + 0.5))
-
-    def total(self, weights: Floats) -> Floats:
-        """For each document, the sum of the weights of the keys that it holds."""
-        return sums(self.documents, weights[self.which], self.size)
-
-    def bm25(self, weights: Sequence[Floats], lengths: Ints | Floats, length_penalty: float = 0.75) -> list[Floats]:
-        """Each document's score, for each weighting of the keys."""
-        mean = max(lengths.sum() / max(self.size, 1), 1)
-        damping = _SATURATION * (1 - length_penalty + length_penalty / mean * lengths[self.documents])
-        strength = self.counts * (_SATURATION + 1) / (self.counts + damping)
-        return [sums(self.documents, strength * (each * self.rarity)[self.which], self.size) for each in weights]
-
-
-def sums(groups: Ints, values: Floats | Ints | Flags, size: int) -> Floats:
-    return np.bincount(groups, values, size).astype(np.float64, copy=False)
-
-
-def maxima(groups: Ints, values: Floats, size: int) -> Floats:
-    """The greatest value in each group, and at least zero."""
-    greatest = np.zeros(size)
-    np.maximum.at(greatest, groups, values)
-    return greatest
 
 
 def best(scores: Floats, count: int) -> Ints:

@@ -1,0 +1,59 @@
+"""The two fits behind the ranking. Both take Newton steps, and keep the weights of evidence from going below zero."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from servers.git.locate.streams import Flags, Floats
+
+STEPS = 10
+DAMPED_STEPS = 3
+EVERY_ANSWER = 0.3  # how much it matters to rank all of a case's right answers high, and not just one
+
+
+def fit_choice(cases: Sequence[tuple[Floats, Flags]], signed: Flags, penalty: float = 1) -> Floats:
+    """Weights under which a softmax over each case's rows favours those that are flagged."""
+    cases = [case for case in cases if case[1].any()]
+    values = np.concatenate([rows for rows, _ in cases]).astype(np.float64)
+    right = np.concatenate([flags for _, flags in cases])
+    sizes = [len(flags) for _, flags in cases]
+    starts, case = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(cases)), sizes)
+
+    def shares(amounts: Floats) -> Floats:
+        result: Floats = amounts / np.add.reduceat(amounts, starts)[case]
+        return result
+
+    weights: Floats = np.zeros(values.shape[1])
+    for step in range(STEPS):
+        scores = values @ weights
+        chosen = shares(np.exp(scores - np.maximum.reduceat(scores, starts)[case]))
+        wanted = (1 - EVERY_ANSWER) * shares(chosen * right) + EVERY_ANSWER * shares(right * 1.0)
+        weighted = values * chosen[:, None]
+        means = np.add.reduceat(weighted, starts)
+        curvature = weighted.T @ values - means.T @ means
+        aim = _newton(weights, values.T @ (wanted - chosen), curvature, signed, penalty)
+        weights = (weights + aim) / 2 if step < DAMPED_STEPS else aim
+    return weights
+
+
+def fit_chance(values: Floats, outcomes: Flags, counts: Floats, signed: Flags, penalty: float = 1) -> Floats:
+    """Logistic regression, in which each row counts as often as `counts` says."""
+    weights: Floats = np.zeros(values.shape[1])
+    for _ in range(STEPS):
+        chance = 1 / (1 + np.exp(-values @ weights))
+        curvature = (values * (counts * chance * (1 - chance))[:, None]).T @ values
+        weights = _newton(weights, values.T @ (counts * (outcomes - chance)), curvature, signed, penalty)
+    return weights
+
+
+def _newton(weights: Floats, slope: Floats, curvature: Floats, signed: Flags, penalty: float) -> Floats:
+    slope = slope - penalty * weights
+    curvature = curvature + penalty * np.eye(len(weights))
+    target = slope + curvature @ weights
+    free = signed | (weights > 0) | (slope > 0)
+    while True:
+        aim = np.zeros(len(weights))
+        aim[free] = np.linalg.solve(curvature[np.ix_(free, free)], target[free])
+        if not (negative := (aim < 0) & ~signed).any():
+            return aim
+        free &= ~negative

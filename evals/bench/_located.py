@@ -1,0 +1,57 @@
+"""The scores of a ranking of files and functions, and their table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from evals.bench._cases import Case
+
+CONFIDENCE_BANDS = ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0.2, 0.4), (0, 0.2))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    files: Sequence[str]
+    functions: Sequence[str]  # PATH::NAME
+    confidence: float = 0  # of the first file
+
+    def has_file(self, top: int) -> bool:
+        return any(path in self.case.gold_files for path in self.files[:top])
+
+    def has_function(self, top: int) -> bool:
+        """A function inside the changed one counts as that one."""
+        gold = self.case.gold_functions or []
+        return any(f"{name}.".startswith(f"{each}.") for name in self.functions[:top] for each in gold)
+
+
+def print_heading(first_column: str) -> None:
+    print(f"{first_column:36}{'cases':>6}{'file @1':>10}{'file @5':>10}{'function @1':>14}{'function @10':>14}")
+
+
+def print_row(name: str, outcomes: Sequence[Outcome]) -> None:
+    with_functions = [each for each in outcomes if each.case.gold_functions]
+    files = [_percent(each.has_file(top) for each in outcomes) for top in (1, 5)]
+    functions = [_percent(each.has_function(top) for each in with_functions) for top in (1, 10)]
+    if outcomes:
+        print(f"{name:36}{len(outcomes):6}{files[0]:>10}{files[1]:>10}{functions[0]:>14}{functions[1]:>14}")
+
+
+def print_by_repository(outcomes: Sequence[Outcome]) -> None:
+    print_heading("")
+    for repo in sorted({each.case.repo for each in outcomes}, key=str.lower):
+        print_row(repo, [each for each in outcomes if each.case.repo == repo])
+    print_row("Python", [each for each in outcomes if each.case.language == "python"])
+    print_row("other languages", [each for each in outcomes if each.case.language != "python"])
+    print_row("all", outcomes)
+
+
+def print_calibration(outcomes: Sequence[Outcome]) -> None:
+    print(f"\n{'confidence of the first file':36}{'cases':>6}{'right':>10}")
+    for low, high in CONFIDENCE_BANDS:
+        band = [each.has_file(1) for each in outcomes if low <= each.confidence < high]
+        print(f"{f'{low:.1f} to {high:.1f}':36}{len(band):6}{_percent(band):>10}")
+
+
+def _percent(hits: Iterable[bool]) -> str:
+    counted = list(hits)
+    return f"{100 * sum(counted) / len(counted):.1f}" if counted else "-"

@@ -1,0 +1,91 @@
+"""How often locate_fault finds the file and the function that the real fix changed, beside plain BM25."""
+
+import argparse
+import asyncio
+import os
+import re
+import statistics
+import time
+from collections import Counter
+from collections.abc import Sequence
+from math import log
+from pathlib import Path
+
+from agent.connect.servers import connect
+from evals.bench._cases import Case, load_cases, scratch_repository
+from evals.bench._located import Outcome, print_by_repository, print_calibration, print_row
+from servers.git.locate.roles import Role, role_of
+from servers.git.repository import Repository, decode
+from servers.git.schema import LocateFault
+from servers.settings import Settings
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals bench locate", description=__doc__)
+    parser.add_argument("cases", type=Path, help="JSON lines: reports, with their fixes")
+    parser.add_argument("clones", type=Path, help="a folder with a clone named OWNER__NAME for each repository")
+    parser.add_argument("--titles-only", action="store_true", help="leave out each report's body")
+    arguments = parser.parse_args(argv)
+    cases = load_cases(arguments.cases)
+    if arguments.titles_only:
+        cases = [case.model_copy(update={"body": ""}) for case in cases]
+    asyncio.run(_compare(cases, arguments.clones))
+    return 0
+
+
+async def _compare(cases: Sequence[Case], clones: Path) -> None:
+    ours, baseline, seconds, bm25 = [], [], [], _Bm25()
+    for case in cases:
+        with scratch_repository(clones, case, case.base_commit) as path:
+            outcome, warm = await _locate(case, path)
+            ours.append(outcome)
+            seconds.append(warm)
+            baseline.append(Outcome(case, await bm25.rank(case, path), []))
+    print_by_repository(ours)
+    print_row("all, by plain BM25 (files only)", baseline)
+    print_calibration(ours)
+    print(f"\nwarm call: median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
+
+
+async def _locate(case: Case, path: Path) -> tuple[Outcome, float]:
+    env = {name: os.environ[name] for name in ("PATH", "TRIAGE_CACHE_DIR") if name in os.environ}
+    async with connect(Settings(env=env, repos=[str(path)])) as servers:
+        await servers.call(LocateFault(title="load the index"))
+        began = time.perf_counter()
+        found = await servers.call(LocateFault(title=case.title, report=case.body))
+        seconds = time.perf_counter() - began
+    files = [each.path for each in found.locations]
+    functions = [f"{each.path}::{name}" for each in found.locations for name in (each.function, *each.other_functions)]
+    return Outcome(case, files, functions, found.locations[0].confidence if files else 0), seconds
+
+
+class _Bm25:
+    """Whole files of code against the whole report, with identifiers split and tests left out."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, Counter[str]] = {}  # by blob, for the last revision
+
+    async def rank(self, case: Case, path: Path) -> list[str]:
+        repo = Repository(path.name, path, os.environ)
+        files = [file for file in await repo.tree(case.base_commit) if role_of(file.path) in (Role.CODE, Role.ASIDE)]
+        new = [file.oid for file in files if file.oid not in self._counts]
+        self._counts |= {oid: _words(decode(blob)) for oid, blob in zip(new, await repo.read_blobs(new), strict=True)}
+        self._counts = {file.oid: self._counts[file.oid] for file in files}
+        await repo.close()
+
+        documents = {file.path: self._counts[file.oid] for file in files}
+        lengths = {name: words.total() for name, words in documents.items()}
+        mean = statistics.mean(lengths.values())
+        scores = dict.fromkeys(documents, 0.0)
+        for word, repeats in _words(f"{case.title} {case.body}").items():
+            holders = {name: words[word] for name, words in documents.items() if word in words}
+            rarity = log(1 + (len(documents) - len(holders) + 0.5) / (len(holders) + 0.5))
+            for name, count in holders.items():
+                scores[name] += repeats * rarity * count / (count + 1.2 * (0.25 + 0.75 * lengths[name] / mean))
+        return sorted(scores, key=lambda name: -scores[name])[:10]
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(map(str.lower, _WORD.findall(text)))

@@ -1,0 +1,158 @@
+"""Maps a path as it was deployed to a file of the repository, and refuses other people's files of the same name."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from servers.git.locate.corpus import Code
+from servers.git.locate.roles import suffix_of
+from servers.git.locate.streams import key
+from servers.git.repository import TreeEntry, decode
+from servers.text.schema import Frame
+
+_PYTHON_PACKAGE = re.compile(r".*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
+_PACKAGE = re.compile(
+    r".*(?:node_modules/(?:@[^/]+/)?([^/]+)|gems/([^/]+?)-\d[^/]*|registry/src/[^/]+/([^/]+?)-\d+\.[^/]*"
+    r"|pkg/mod/.*?([^/]+)(?:/v\d+)?@v[^/]+|vendor/(?:[^/.]+\.[^/]+/)?[^/]+/([^/]+))/(.+)"
+)
+_RUNTIME = re.compile(
+    r"^(?:node:|internal/.*\.js$|<)|(?:^|/)(?:lib(?:64)?/(?:python[\d.]+t?|ruby/\d)|rustc/|rustlib/|usr/include/)"
+    r"|(?i:(?:python[\d.-]*|conda\d?|envs/[^/]+)/lib/)|(?:local/go|lib/go(?:lang)?[\d.-]*|libexec|Files/Go)/src/"
+)
+_SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
+_JVM = frozenset({"java", "kt", "scala", "groovy"})
+_BUILT = frozenset({"dist", "build", "out", "lib", "esm", "cjs", "src"})
+_NAMELESS = frozenset({"module", "anonymous", "lambda", "closure", "listcomp", "dictcomp", "genexpr", "Object", "new"})
+
+
+@dataclass(frozen=True)
+class Place:
+    file: int
+    part: int | None  # the innermost function, if it is known
+    line: int | None
+
+
+class PathMap:
+    def __init__(self, code: Code, packages: Iterable[str]) -> None:
+        self._code = code
+        self._packages = {_plain(name) for name in packages}
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[int]]:
+        files: dict[str, list[int]] = {}
+        for number, file in enumerate(self._code.files):
+            files.setdefault(file.path.rpartition("/")[2].partition(".")[0], []).append(number)
+        return files
+
+    def frame(self, frame: Frame) -> Place | None:
+        """Where a frame is, if it is certainly ours."""
+        names = _function_names(frame.function)
+        shared = self._sharing(_normal(frame))
+        if names:  # a path that is only partly ours needs the function too
+            defining = {file: share for file, share in shared.items() if self._named(file, names)}
+            shared = defining or {file: share for file, share in shared.items() if share >= 2}
+        else:
+            shared = {file: share for file, share in shared.items() if share >= 1.5}
+        files = _greatest(shared)
+        if len(files) > 1:
+            files = [file for file in files if self._place(file, frame, names).line] or files
+        return self._place(files[0], frame, names) if len(files) == 1 else None
+
+    def mention(self, path: Frame) -> list[Place]:
+        """Each file that a path in prose may mean."""
+        shared = {file: share for file, share in self._sharing(_normal(path)).items() if share >= 1.5}
+        return [self._place(file, path, []) for file in _greatest(shared)]
+
+    def _sharing(self, path: str) -> dict[int, float]:
+        """For each file of that name: how many of the path's last steps it shares, and a half if either has no more."""
+        *folders, name = path.split("/")
+        shared: dict[int, float] = {}
+        for file in self._by_stem.get(name.partition(".")[0], ()):
+            *our_folders, our_name = self._code.files[file].path.split("/")
+            if not _same_source(name, our_name) or not self._may_be_ours(path, self._code.files[file].path):
+                continue
+            theirs, ours = folders, our_folders
+            if suffix_of(name) in _SCRIPTS:
+                theirs, ours = (["src" if step in _BUILT else step for step in steps] for steps in (theirs, ours))
+            count = 0
+            while count < min(len(theirs), len(ours)) and theirs[-1 - count] == ours[-1 - count]:
+                count += 1
+            shared[file] = 1 + count + (count == min(len(theirs), len(ours))) / 2 + (name == our_name) / 8
+        return shared
+
+    def _may_be_ours(self, path: str, our_path: str) -> bool:
+        if installed := _PYTHON_PACKAGE.fullmatch(path):
+            root = f"/{our_path}".removesuffix(f"/{installed[1]}")
+            return root != f"/{our_path}" and f"{root}/__init__.py".lstrip("/") not in self._code.file_numbers
+        if installed := _PACKAGE.fullmatch(path):
+            package = _plain(next(filter(None, installed.groups())))
+            return package in self._packages or (path.endswith(f"/{our_path}") and "vendor/" in our_path)
+        if suffix_of(path) in _JVM and "/" in path and not re.search(r"(?:^|/)(?:src|blob)/", path):
+            inside = re.split(r"(?:^|/)(?:java|kotlin|scala|groovy|src)/", our_path)[-1]
+            return f"/{our_path}".endswith(f"/{path}") or ("/" in inside and path.endswith(f"/{inside}"))
+        return not _RUNTIME.search(path)
+
+    def _named(self, file: int, names: list[str]) -> list[int]:
+        """The definitions that a frame's function may be. Those in the right class, if there are any."""
+        code = self._code
+        first, end = code.first_part[file : file + 2]
+        for at, name in enumerate(names[:2]):
+            if parts := (first + (code.symbol[first:end] == key(name)).nonzero()[0]).tolist():
+                owners = {key(owner) for owner in names[at + 1 : at + 2]}
+                return [part for part in parts if code.outer_symbol[part] in owners] or parts
+        return []
+
+    def _place(self, file: int, frame: Frame, names: list[str]) -> Place:
+        """A line is believed only if it lies in the frame's function: builds and other versions move lines."""
+        code = self._code
+        line = frame.line
+        is_built = suffix_of(_normal(frame)) != suffix_of(code.files[file].path)
+        if not line or is_built or not 0 < line < code.first_line[file + 1] - code.first_line[file] + 1:
+            line = None
+        named = self._named(file, names)
+        if line and (not named or any(code.part_start[part] <= line <= code.part_end[part] for part in named)):
+            return Place(file, code.function_at(file, line), line)
+        functions = [part for part in named if code.is_function[part]]
+        nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (frame.line or 0)), default=None)
+        return Place(file, nearest, None if functions else line)
+
+
+def is_manifest(file: TreeEntry) -> bool:
+    is_named = file.path.rpartition("/")[2] in ("package.json", "Cargo.toml", "go.mod", "composer.json")
+    return is_named and file.size < 1 << 17 and not re.search("(?:node_modules|vendor|fixtures)/", file.path)
+
+
+def package_name(manifest: bytes) -> str:
+    """The last step of the name under which others install this code."""
+    found = re.search(rb'(?m)(?:"name"\s*:\s*"|^name\s*=\s*"|^module\s+)([^"\s]+)', manifest)
+    return re.sub(r"/v\d+$", "", decode(found[1])).rpartition("/")[2] if found else ""
+
+
+def _normal(frame: Frame) -> str:
+    path = frame.file.replace("\\", "/").partition("?")[0]
+    path = "/".join(step for step in path.split("/") if step not in ("", ".", "..")).replace(".pyc", ".py")
+    if suffix_of(path) in _JVM and "/" not in path and frame.function:
+        package = re.match(r"(?:[a-z_]\w*\.)+(?=[A-Z])", frame.function.rpartition("/")[2])
+        return package[0].replace(".", "/") + path if package else path
+    return path
+
+
+def _function_names(function: str | None) -> list[str]:
+    """The steps of a function's name, last first, without those that a compiler adds."""
+    bare = re.sub(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<init>|\$lambda.*", "", function or "")
+    return [name for name in reversed(re.findall(r"[^\W\d]\w*", bare)) if name not in _NAMELESS]
+
+
+def _same_source(name: str, our_name: str) -> bool:
+    both_scripts = {suffix_of(name), suffix_of(our_name)} <= _SCRIPTS
+    return name == our_name or (both_scripts and name.rpartition(".")[0] == our_name.rpartition(".")[0])
+
+
+def _greatest(shared: dict[int, float]) -> list[int]:
+    most = max(shared.values(), default=0)
+    return [file for file, share in shared.items() if share == most]
+
+
+def _plain(package: str) -> str:
+    return package.lower().replace("_", "-")

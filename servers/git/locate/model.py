@@ -1,0 +1,77 @@
+"""Weighs the signals: three linear models, whose weights `python -m evals bench refit` writes to weights.json."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from servers.git.locate import file_signals, part_signals, support
+from servers.git.locate.records import Part
+from servers.git.locate.search import Search
+from servers.git.locate.streams import Floats, Ints
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+SIGNALS = {
+    "part": [signal.__name__ for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)],
+    "file": [*(signal.__name__ for signal in (*file_signals.EVIDENCE, *file_signals.TRAITS)), "best_part", "rivals"],
+    "support": [*(signal.__name__ for signal in support.EVIDENCE), "constant"],
+}
+
+
+@dataclass(frozen=True)
+class Weights:
+    part: Floats
+    file: Floats
+    support: Floats
+
+    def to_json(self) -> str:
+        models = {
+            model: dict(zip(names, getattr(self, model).round(3).tolist(), strict=True))
+            for model, names in SIGNALS.items()
+        }
+        return json.dumps(models, indent=2) + "\n"
+
+
+@cache
+def fitted_weights() -> Weights:
+    saved = json.loads(WEIGHTS_FILE.read_bytes())
+    return Weights(**{model: np.array([saved[model][name] for name in names]) for model, names in SIGNALS.items()})
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The value of every signal. Parts are in the order of their files, and every file has one."""
+
+    parts: Ints  # their numbers in the snapshot
+    part_file: Ints
+    part_values: Floats
+    file_values: Floats
+
+    @classmethod
+    def of(cls, search: Search) -> "Measurements":
+        parts = (search.code.part_kind != Part.LOCAL).nonzero()[0]
+        part_values = [signal(search) for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)]
+        # The root spreads out weak evidence, which is all that most reports give.
+        file_values = [np.sqrt(signal(search)) for signal in file_signals.EVIDENCE]
+        file_values += [signal(search) for signal in file_signals.TRAITS]
+        return cls(parts, search.code.part_file[parts], np.array(part_values).T[parts], np.array(file_values).T)
+
+    def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each part's probability within its file, and the files' values with what their parts add."""
+        scores = self.part_values @ weights
+        starts = self.part_file.searchsorted(np.arange(len(self.file_values)))
+        top = np.maximum.reduceat(scores, starts)
+        odds = np.exp(scores - top[self.part_file])
+        total = np.add.reduceat(odds, starts)
+        return odds / total[self.part_file], np.column_stack([self.file_values, top / 4, np.log(total) / 4])
+
+
+def support_values(search: Search) -> Floats:
+    return np.array([*(signal(search) for signal in support.EVIDENCE), 1])
+
+
+def softmax(scores: Floats) -> Floats:
+    odds: Floats = np.exp(scores - scores.max())
+    return odds / odds.sum()
