@@ -63,9 +63,10 @@ class Search:
         queries = _candidate_queries(subject, text)[: 1 if self._client.near_rate_limit else None]
 
         async def find(query: Query, threads: int) -> list[Reading]:
-            return await self._matching(query, (await self._listed(query, 1, CANDIDATES // 2))[0], threads=threads)
+            listed, _ = await self._listed(query, 1, CANDIDATES // 2)
+            return await self._matching(query, listed, threads=0 if self._client.near_rate_limit else threads)
 
-        budgets = [0 if self._client.near_rate_limit else THREADS_FOR_CANDIDATES] + [0] * len(queries)
+        budgets = [THREADS_FOR_CANDIDATES] + [0] * len(queries)
         found = await together(*map(find, queries, budgets))
         return list({each.record.ticket.id: each for readings in reversed(found) for each in readings}.values())
 

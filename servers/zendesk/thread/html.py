@@ -11,6 +11,7 @@ from servers.zendesk.thread.styles import Look, rules, styled
 
 MOST_STYLE_RULES = 500  # each is matched against the whole document
 DEEPEST_QUOTE = 8
+BULLET = "- "
 
 _NEVER_SHOWN = frozenset(("head", "script", "style", "title", "template", "svg", "-comment"))
 _NOT_RENDERED = frozenset(("noscript", "noembed", "noframes", "iframe", "object", "datalist", "dialog", "rp"))
@@ -40,6 +41,9 @@ class _Page:
         self.line = []
 
     def end_block(self, *, gap: bool) -> None:
+        if self.line[:1] == [BULLET] and not "".join(self.line[1:]).strip():
+            self.line = [BULLET]  # it waits for the item's first paragraph
+            return
         if any(part.strip() for part in self.line):
             self.end_line()
         self.line = []
@@ -119,12 +123,14 @@ def _enter(node: LexborNode, tag: str, page: _Page) -> None:
     if tag == "blockquote":
         page.depth += 1
     elif tag == "li":
-        page.line.append("- ")
+        page.line = [BULLET]
     elif tag in ("td", "th") and any(part.strip() for part in page.line[-2:]):
         page.line.append(" | ")
 
 
 def _leave(node: LexborNode, tag: str, page: _Page) -> None:
+    if tag == "li" and page.line == [BULLET]:
+        page.line = []
     if tag in _BLOCKS:
         page.end_block(gap=_stands_apart(node, tag))
     if tag == "blockquote":

@@ -61,7 +61,9 @@ class Reading:
     def text(self) -> str:
         """All that a search may match, besides the subject."""
         fields = (f"{title}: {value}" for title, value in self.fields.items())
-        return "\n".join((*(comment.text for comment in self.comments), *fields, " ".join(self.tags)))
+        return "\n".join(
+            (*(comment.text for comment in self.comments), *fields, *self.tags, str(self.record.ticket.id))
+        )
 
     def hit(self) -> TicketHit:
         ticket = self.record.ticket

@@ -43,6 +43,7 @@ _CONTENT = re.compile(
 _CONTACT_LABEL = re.compile(
     r"\b(?:[tmepfw]|tel|phone|mobile|cell|office|direct|fax|e-?mail|web(?:site)?)\.? ?:|\((?:s?he|they)/\w+\)", re.I
 )
+_REFERENCE = re.compile(r"\b(?:order|account|invoice|ticket|case|id|ref|code)\W{1,3}\d", re.I)
 _JOINERS = frozenset(("of", "and", "at", "for", "the", "de", "la", "van", "von", "der"))
 _DISCLAIMER_START = re.compile(
     r"\W{0,5}(?:confidential|disclaimer|(?:important |legal )?notice|privileged|this (?:e-?mail|message|communication|"
@@ -54,10 +55,12 @@ _LEGAL_CUES = (
     *("addressee", "in error", "by mistake", "notify the sender", "prohibited", "unauthori", "dissemination"),
     *("vertrauliche", "irrtümlich", "nicht gestattet", "adressat"),
 )
+_LEGAL_CLOSINGS = (*_LEGAL_CUES, "delete", "destroy", "virus", "liab", "opinions", "thank you")
 
 
 class _Kind(Enum):
     OWN = auto()
+    CODE = auto()
     QUOTED = auto()
     LEAD_IN = auto()  # "On Monday, Sam wrote:", or a block of mail headers
 
@@ -93,7 +96,7 @@ class Trimmer:
                 block.keep = following is None or following.keep
             following = block
         for index, block in enumerate(blocks):
-            if block.keep and block.kind is not _Kind.LEAD_IN:
+            if block.keep and block.kind in (_Kind.OWN, _Kind.QUOTED):
                 end = _disclaimer_start(block.bare)
                 if block.kind is _Kind.OWN:
                     end = _signature_start(block.bare[:end], author, opens=index == 0)
@@ -144,6 +147,7 @@ def _blocks(text: str) -> list[_Block]:
             upcoming = next((each for each, words in split[lead_in_ends : lead_in_ends + 5] if words), 0)
             unmarked_history = unmarked_history or upcoming == 0
         kind = _Kind.LEAD_IN if index < lead_in_ends else _Kind.QUOTED if depth or unmarked_history else _Kind.OWN
+        kind = _Kind.CODE if fenced else kind
         if apart or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
             blocks.append(_Block(kind, depth, apart))
         blocks[-1].lines.append(line)
@@ -181,7 +185,8 @@ def _disclaimer_start(lines: list[str]) -> int:
     for start in range(max(0, len(lines) - 15), len(lines)):
         if _DISCLAIMER_START.match(lines[start]):
             rest = " ".join(lines[start:]).lower()
-            if sum(cue in rest for cue in _LEGAL_CUES) >= 3 and any(cue in rest[-160:] for cue in _LEGAL_CUES):
+            closing = rest.rpartition(". ")[2]
+            if sum(cue in rest for cue in _LEGAL_CUES) >= 3 and any(cue in closing for cue in _LEGAL_CLOSINGS):
                 return start
     return len(lines)
 
@@ -197,12 +202,15 @@ def _signature_start(lines: list[str], author: str, *, opens: bool) -> int:
             break
         if signs_off or line in names or (" " in author and line.startswith(author)):
             start = index
-    return start
+    # Capitals alone could be a message: a signature names its author, gives a contact, or is little but a sign-off.
+    closing = "\n".join(lines[start:])
+    signed = any(name in closing for name in names) or _CONTACT.search(closing)
+    return start if signed or len(" ".join(lines[start + 1 :]).split()) <= 2 else len(lines)
 
 
 def _is_signature_line(line: str) -> bool:
     """A name, title, company, address or contact: short, capitalised, and with no sign of a message."""
-    if len(line) > LONGEST_SIGNATURE_LINE or line[:1].isspace():
+    if len(line) > LONGEST_SIGNATURE_LINE or line[:1].isspace() or _REFERENCE.search(line):
         return False
     rest = _CONTACT.sub("", _CONTACT_LABEL.sub("", line)).strip()
     words = _WORD.findall(rest)
