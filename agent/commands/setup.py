@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.judge.budget import Budget
+from agent.judge.transcript import prepare
 from agent.process import Process
 from servers.errors import ConfigError
 from servers.git.schema import History
@@ -41,12 +42,9 @@ def model_name(options: Namespace, process: Process) -> str | None:
 
 def model_from(options: Namespace, process: Process) -> AbstractAsyncContextManager["Judge | None"]:
     transcripts: Path | None = getattr(options, "transcript", None)
-    if transcripts:
-        try:
-            transcripts.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise ConfigError(f"Cannot use {transcripts} for --transcript: {error.strerror}. Name a folder.") from None
     if not (name := model_name(options, process)):
+        if transcripts:
+            prepare(transcripts)
         return nullcontext()
     from agent.judge.model import open_judge  # the model SDKs take longer to import than a triage takes
 

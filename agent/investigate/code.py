@@ -7,6 +7,7 @@ from agent.investigate.errors import main_error
 from agent.investigate.evidence import Evidence
 from agent.investigate.inquiry import Inquiry
 from servers.git.schema import FindCommits, LocateFault
+from servers.zendesk.schema import FILE_TICKET_ID
 
 LONGEST_REPORT = 50_000
 MOST_FRAMES = 60
@@ -32,7 +33,9 @@ async def trace_fault(inquiry: Inquiry, revs: Sequence[str]) -> None:
 async def _find_commits(inquiry: Inquiry, question: dict[str, Any]) -> None:
     evidence = inquiry.evidence
     first_bad = evidence.issues[0].first_release if evidence.issues else None
-    evidence.culprits = await inquiry.ask(FindCommits(**question, first_bad=first_bad))
+    references = [issue.short_id for issue in evidence.issues or []]
+    references += [] if evidence.ticket.id == FILE_TICKET_ID else [evidence.label]
+    evidence.culprits = await inquiry.ask(FindCommits(**question, first_bad=first_bad, references=references))
     if evidence.culprits is None:
         return
     for suspect in evidence.culprits.suspects:

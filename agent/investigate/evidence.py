@@ -29,6 +29,7 @@ class Evidence:
     citations: list[Citation] = field(default_factory=list)
     cites: dict[str, list[str]] = field(default_factory=dict)  # a field of the report, and its citations' ids
     problems: list[Problem] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
     sources_off: list[str] = field(default_factory=list)
     tool_calls: int = 0
 

@@ -1,6 +1,6 @@
 """Step: tell a bug from a feature request, a question or other business. The cues are written, not fitted."""
 
-# ruff: noqa: E501, RUF001
+# ruff: noqa: E501
 
 import re
 from collections import defaultdict
@@ -57,6 +57,8 @@ _CUES: list[tuple[Kind, float, str]] = [
     ("other", STRONG, r"\brefund|\bcancel (my|our|the) (account|subscription|plan|order)|\b(delete|close) (my|our) (account|data)\b"),
     ("other", STRONG, r"\b(reset|disable|remove) (my|our|the|his|her) (password|2fa|mfa|two.factor|second factor)|\bgrant (me|us|\w+) (admin )?access"),
     ("other", STRONG, r"\bout of (the )?office\b|\bauto(matic)?[ -]?reply\b|\bunsubscribe me\b|\b(quote|quotation) for\b|\bpartnership\b|\bclose this ticket\b"),
+    ("other", FAIR, r"\A\W*(re: )?(thanks?|thank you|kudos|great (job|work|support))\b|\bno (action|reply|response) (is )?needed|\b(say|said) thank"),
+    ("other", STRONG, r"\b(backlinks?|guest posts?|lead generation|seo (services?|audit|packages?)|(special|limited.time|exclusive) offer|book a (quick )?call)\b"),
 ]  # fmt: skip
 _WORDING = Cues([((kind, weight), pattern) for kind, weight, pattern in _CUES])
 _DECLARED: dict[str, Kind] = {"incident": "bug", "problem": "bug", "question": "question", "task": "other"}
@@ -99,8 +101,11 @@ def wording_scores(subject: str, text: str) -> dict[Kind, float]:
     in_text["bug"] = min(in_text["bug"], STRONG + WEAK)
     for kind, weight in in_text.items():
         scores[kind] += weight
-    for kind, weight in _WORDING.found_in(subject):
+    in_subject = _WORDING.found_in(subject)
+    for kind, weight in in_subject:
         scores[kind] += weight * SUBJECT_WEIGHT
+    if any(kind == "bug" and weight >= FAIR for kind, weight in in_subject):
+        scores["question"] /= 2  # "Why does it crash?" is a bug, politely put
     if answer := _FORM_ANSWER.search(text):
         scores[cast("Kind", answer.lastgroup)] += FAIR if answer["bug"] else 2 * STRONG  # bug is a form's default
     scores["bug"] = max(scores["bug"], FAIR)  # one stray word makes no request or question

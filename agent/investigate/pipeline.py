@@ -23,12 +23,14 @@ async def investigate(request: GetTicket, label: str, servers: Servers, revs: Se
     evidence.cite(GetTicket, f"{ticket.subject}: {opening}", "kind", "priority", "verdict", "flags")
     inquiry = Inquiry(servers, evidence)
 
-    async def follow_the_error() -> None:
-        await match_issues(inquiry)
-        evidence.kind = kind_of(evidence)
-        await trace_fault(inquiry, revs)
-
     await read_attachments(inquiry)
     collect_errors(evidence)
-    await asyncio.gather(follow_the_error(), find_similar(inquiry))
+    async with asyncio.TaskGroup() as steps:
+        sentry = steps.create_task(match_issues(inquiry))
+        if not evidence.errors:
+            await sentry  # an event id alone says nothing to search tickets by, but the error behind it does
+        steps.create_task(find_similar(inquiry))
+        await sentry
+        evidence.kind = kind_of(evidence)
+        await trace_fault(inquiry, revs)
     return evidence

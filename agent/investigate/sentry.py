@@ -21,9 +21,11 @@ async def match_issues(inquiry: Inquiry) -> None:
     for issue in (issue for answer in answers if answer for issue in answer.issues if issue.matched_by):
         matched.setdefault(issue.id, issue)
     evidence.issues = list(matched.values())
+    if not matched:
+        evidence.gaps += [f"Sentry: {answer.more}" for answer in answers if answer and answer.more][:1]
     for issue in evidence.issues:
         counts = f"{issue.events} events, {issue.users} users, first release {issue.first_release or 'unknown'}"
-        excerpt = f"{issue.short_id} ({issue.status}; {counts}; matched by {issue.matched_by}): {issue.title}"
+        excerpt = f"{issue.short_id} ({issue.status}; {counts}; {issue.matched_by}): {issue.title}"
         evidence.cite(SearchIssues, excerpt, "sentry_issues", "priority", "verdict")
         if issue.error and add_error(evidence, issue.error):
             evidence.cite(SearchIssues, f"{issue.short_id}: {describe(issue.error)}", "errors")

@@ -2,6 +2,7 @@
 
 from agent.investigate.evidence import Evidence
 from agent.investigate.inquiry import Inquiry
+from servers.text.signature import signature
 from servers.zendesk.schema import FILE_TICKET_ID, SearchTickets, TicketHit
 
 MOST_SIMILAR = 10
@@ -12,19 +13,19 @@ async def find_similar(inquiry: Inquiry) -> None:
     evidence = inquiry.evidence
     if not inquiry.servers.has("zendesk"):
         return
-    like = "\n".join([*_signature(evidence), evidence.account])[:LONGEST_LIKE]
-    found = await inquiry.ask(SearchTickets(query=evidence.ticket.subject, like=like, limit=MOST_SIMILAR + 1))
+    ticket = evidence.ticket
+    refs = [*(issue.short_id for issue in evidence.issues or []), *ticket.sentry_refs]
+    like = "\n".join([*signature(evidence.errors[: max(1, len(ticket.errors))], refs), evidence.account])
+    search = SearchTickets(
+        query=ticket.subject, like=like[:LONGEST_LIKE], around=ticket.created_at, limit=MOST_SIMILAR + 1
+    )
+    found = await inquiry.ask(search)
     if found is None:
         return
     evidence.similar = [hit for hit in found.tickets if not _is_same_ticket(evidence, hit)][:MOST_SIMILAR]
     for place, hit in enumerate(evidence.similar):
         if hit.strong or place == 0:
             evidence.cite(SearchTickets, f"#{hit.id} ({hit.status}, {hit.score:.2f}): {hit.subject}", "similar_tickets")
-
-
-def _signature(evidence: Evidence) -> list[str]:
-    headlines = [each.headline[:200] for error in evidence.errors[:1] for each in error.chain()]
-    return [*headlines, *evidence.ticket.sentry_refs]
 
 
 def _is_same_ticket(evidence: Evidence, hit: TicketHit) -> bool:

@@ -7,7 +7,7 @@ from agent.report.schema import Report
 from servers.text.clean import visible
 
 # Renderers turn bare addresses and @names into links whatever is escaped, but never inside a code span.
-_ACTIVE = re.compile(r"(?P<linkable>(?<!\S)\S*?(?:://|www\.|@)\S*)|[\\`*_\[\]<>&|~#$!{}]")
+_ACTIVE = re.compile(r"(?P<linkable>(?<!\S)\S*?(?:://|www\.|@)\S*)|[\\`*_\[\]<>&|~#$!{}]|^[-+]|(?<=^\d)[.)]")
 
 
 def as_markdown(report: Report) -> str:
@@ -36,10 +36,10 @@ def _section(section: Section) -> list[str]:
         match item:
             case Code():
                 rows = (f"{'>' if each == item.marked else ' '} {each} | {text}" for each, text in item.lines)
-                blocks.append(_fenced("\n".join(rows)))
+                blocks.append(fenced("\n".join(rows)))
                 in_list = False
             case Line(style="quote"):
-                blocks.append(_fenced(item.text))
+                blocks.append(fenced(item.text))
             case Line():
                 row = f"{f'{number}.' if item.style == 'step' else '-'} {inert(item.text)}"
                 blocks.append(f"{blocks.pop()}\n{row}" if in_list else row)
@@ -51,7 +51,7 @@ def _span(ids: list[str]) -> str:
     return ", ".join(ids[:4]) + (", ..." if ids[4:] else "")
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     text = visible(text)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

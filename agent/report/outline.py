@@ -143,7 +143,7 @@ def _issue(issue: Issue) -> Iterator[Line]:
     first = f"first seen {issue.first_seen:%Y-%m-%d}" if issue.first_seen else None
     first = f"{first} in {issue.first_release}" if first and issue.first_release else first
     last = f"last seen {issue.last_seen:%Y-%m-%d}" if issue.last_seen else None
-    matched = f"matched by {issue.matched_by}" if issue.matched_by else None
+    matched = issue.matched_by
     yield from _reasons([each for each in (first, last, matched) if each])
     if issue.url:
         yield Line(issue.url, "detail")

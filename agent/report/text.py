@@ -26,10 +26,6 @@ class Screen:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
 
-def as_plain(report: Report) -> str:
-    return as_text(report, Screen())
-
-
 def as_text(report: Report, screen: Screen) -> str:
     verdict = verdict_name(report).upper()
     headline = _wrap(f"{verdict}: {ticket_name(report)} {report.ticket.subject}", screen.width)

@@ -1,12 +1,19 @@
 """What can be read out of free text."""
 
-from typing import Self
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, PlainSerializer
 
 from servers.schema import Result
 
+# Some traces name no file. That is null in JSON, and empty in Python so that every reader can treat it as text.
+FileName = Annotated[
+    str, BeforeValidator(lambda name: name or ""), PlainSerializer(lambda name: name or None, str | None)
+]
+
 
 class Frame(Result):
-    file: str
+    file: FileName
     line: int | None = None
     function: str | None = None
 

@@ -1,22 +1,31 @@
 """Ranks tickets by how likely each is to report the same fault. One ranker serves every back end."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 
+from servers.text.signature import signature_in
 from servers.text.terms import terms
 
 TEXT_READ = 4000
+SUBJECT_WEIGHT = 3
+UNSEEN_TICKETS = 100  # a handful of tickets says little about which words are common
+DOUBT_LEFT_BY_SIGNATURE = 0.65  # for each shared line, of two at most
+STRONG = 0.5
+FEWEST_TERMS = 6  # "Help" and "Help" are alike, and no duplicates
+# One fault's reports come close together, so age takes up to this share off the score, half of it by HALF_AGE_DAYS.
+AGE_DISCOUNT, HALF_AGE_DAYS = 0.3, 90
 
 
 @dataclass(frozen=True)
 class Candidate:
     id: int
     subject: str
-    text: str  # redacted: its first comment, and the errors and Sentry references of the whole ticket where known
+    text: str  # redacted: the whole ticket's signature, then its first comment
     created_at: datetime | None = None
 
 
@@ -27,9 +36,49 @@ class Scored:
     strong: bool
 
 
-@lru_cache(maxsize=4096)
-def _counts(subject: str, text: str) -> Counter[str]:
-    return Counter(terms(subject) * 3 + terms(text[:TEXT_READ]))
+class Background:
+    """How common each term is, from a sample of the account's tickets, each given as its terms."""
+
+    def __init__(self, sample: Iterable[Iterable[str]]) -> None:
+        self._tickets = UNSEEN_TICKETS
+        self._having: Counter[str] = Counter()
+        for ticket in sample:
+            self._tickets += 1
+            self._having.update(set(ticket))
+        self.vector = lru_cache(maxsize=4096)(self._vector)
+
+    def _vector(self, subject: str, text: str) -> dict[str, float]:
+        """Sublinear TF-IDF, of length one."""
+        having, tickets, log = self._having.get, self._tickets, math.log
+        weights = {
+            term: (1 + log(times)) * log(1 + tickets / having(term, 1))
+            for term, times in _counts(subject, text).items()
+        }
+        length = math.hypot(*weights.values()) or 1
+        return {term: weight / length for term, weight in weights.items()}
+
+
+def rank(
+    subject: str,
+    text: str,
+    candidates: Sequence[Candidate],
+    background: Background | None = None,
+    opened: datetime | None = None,
+) -> list[Scored]:
+    """Best first. With no background the candidates serve as one; an undated report is as new as the newest."""
+    background = background or Background(_counts(each.subject, each.text) for each in candidates)
+    opened = opened or max((each.created_at for each in candidates if each.created_at), default=None)
+    report, signature = background.vector(subject, text), signature_in(text)
+    scored = []
+    for candidate in candidates:
+        other = background.vector(candidate.subject, candidate.text)
+        shared_terms = report.keys() & other.keys()
+        shared_lines = min(2, len(signature & signature_in(candidate.text))) if signature else 0
+        cosine = sum(report[term] * other[term] for term in shared_terms)
+        likeness = 1 - (1 - cosine) * DOUBT_LEFT_BY_SIGNATURE**shared_lines
+        strong = likeness >= STRONG and (shared_lines > 0 or len(shared_terms) >= FEWEST_TERMS)
+        scored.append(Scored(candidate.id, round(likeness * _freshness(candidate.created_at, opened), 3), strong))
+    return sorted(scored, key=lambda each: -each.score)
 
 
 def key_terms(subject: str, text: str, limit: int) -> list[str]:
@@ -37,16 +86,23 @@ def key_terms(subject: str, text: str, limit: int) -> list[str]:
     return [term for term, _ in _counts(subject, text).most_common(limit)]
 
 
-def rank(subject: str, text: str, candidates: Sequence[Candidate]) -> list[Scored]:
-    documents = [_counts(subject, text), *(_counts(each.subject, each.text) for each in candidates)]
-    frequency = Counter(term for document in documents for term in document)
+def key_words(subject: str, text: str, limit: int) -> list[str]:
+    """The key terms as the customer spelt them, for a search engine that does its own stemming."""
+    spellings: dict[str, str] = {}
+    for word in re.findall(r"\w+", f"{subject} {text[:TEXT_READ]}"):
+        for term in terms(word)[:1]:
+            spellings.setdefault(term, word)
+    ranked = (term for term, _ in _counts(subject, text).most_common())
+    return [spellings[term] for term in ranked if term in spellings][:limit]
 
-    def vector(counts: Counter[str]) -> dict[str, float]:
-        weights = {t: (1 + math.log(n)) * math.log(1 + len(documents) / frequency[t]) for t, n in counts.items()}
-        norm = math.hypot(*weights.values()) or 1
-        return {term: weight / norm for term, weight in weights.items()}
 
-    query, *others = map(vector, documents)
-    scores = [sum(weight * other.get(term, 0) for term, weight in query.items()) for other in others]
-    scored = [Scored(each.id, round(score, 3), score > 0.5) for each, score in zip(candidates, scores, strict=True)]
-    return sorted(scored, key=lambda each: -each.score)
+@lru_cache(maxsize=1024)
+def _counts(subject: str, text: str) -> Counter[str]:
+    return Counter(terms(subject) * SUBJECT_WEIGHT + terms(text[:TEXT_READ]))
+
+
+def _freshness(created: datetime | None, opened: datetime | None) -> float:
+    if not (created and opened):
+        return 1
+    days = abs((opened.astimezone(UTC) - created.astimezone(UTC)).total_seconds()) / 86_400
+    return 1 - AGE_DISCOUNT * days / (days + HALF_AGE_DAYS)

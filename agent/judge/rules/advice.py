@@ -84,7 +84,7 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     elif location:
         yield f"Reproduce it, starting from {_place(location)}."
     elif evidence.located and evidence.located.locations:
-        yield "Reproduce it to get a trace; the locations above are only leads."
+        yield "Reproduce it to narrow it down: no location stands out, so take those found as leads."
     else:
         yield "Reproduce it from the ticket's description."
     if location and evidence.located and evidence.located.owners:

@@ -42,7 +42,7 @@ def judge(evidence: Evidence) -> Report:
         cites=evidence.cites,
         unread=evidence.unread,
         sources_off=evidence.sources_off,
-        gaps=[*_gaps(evidence), *culprits.notes],
+        gaps=[*evidence.gaps, *_gaps(evidence), *culprits.notes],
         problems=evidence.problems,
         usage=Usage(tool_calls=evidence.tool_calls),
     )

@@ -31,7 +31,7 @@ _IMPACT: Cues[Reason] = Cues(
         (
             ("high", "says that work is blocked"),
             r"\b(is|are|we're|am|i'm|it's) (completely |totally )?block(ed|ing)\b|\b(this|it|which) blocks\b"
-            r"|\ba blocker\b|\bno workaround|\b(can't|cannot|unable to) (log ?in|sign in|work\b|close|pay|bill|invoice)",
+            r"|\ba blocker\b|\bno workaround|\b(can't|cannot|unable to) (log ?in|sign in|work\b|pay|bill|invoice)",
         ),
         (("high", "says that many people are affected"), r"\b(all|every one) (of )?(our|my) (users|customers|staff)"),
         (("high", "names a deadline"), r"\bdeadline\b|\bgo(ing)?.live\b|\b(month|quarter|year).end\b|close our books"),
