@@ -64,9 +64,8 @@ def demo_world(cache_dir: Path) -> World:
 def _edition() -> str:
     """Changes with the demo's data, and with the code that turns it into a database and a stub."""
     servers = DATA.parents[1]
-    code = ("demo/*.py", "text/*.py", "text/*/*.py", "zendesk/*.py")
-    files = [*DATA.rglob("*.*"), *(file for pattern in code for file in servers.glob(pattern))]
-    return f"{_checksum(sorted(files)):08x}"
+    code = (file for package in ("demo", "text", "zendesk") for file in (servers / package).rglob("*.py"))
+    return f"{_checksum(sorted([*DATA.rglob('*.*'), *code])):08x}"
 
 
 def _checksum(files: Iterable[Path]) -> int:

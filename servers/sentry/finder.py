@@ -78,7 +78,7 @@ class Finder:
         shown = Shown(both[0], both[1], named)
         # The same number is another issue in another organization.
         permalink = read_ref(shown.listed.issue.url or "")
-        homes = filter(None, (source.home, permalink and permalink.home))
+        homes = [home for home in (source.home, permalink.home if permalink else None) if home]
         return shown if not ref.home or any(map(ref.home.is_within, homes)) else None
 
     async def _by_error(self, signature: Signature, around: datetime | None, limit: int) -> Issues:

@@ -96,7 +96,7 @@ def _chain(data: Json, entries: Mapping[str, Json]) -> list[Raised]:
     if not exceptions:
         logged = entries.get("message", {})
         exceptions = [{"value": logged.get("formatted") or logged.get("message") or data.get("message")}]
-    chain = []
+    chain: list[Raised] = []
     for exception in exceptions:
         holder = exception if exception.get("stacktrace") or chain else thread
         stacks = (_stack(holder.get(key), data.get("platform")) for key in ("stacktrace", "rawStacktrace"))

@@ -7,9 +7,8 @@ from servers.text.schema import ParsedError
 _NAME = r"[A-Za-z_$][\w$]*+(?:(?:\.|::|\\|\.<locals>\.)[A-Za-z_$][\w$]*+)*+"
 _CODE = r"(?: ?\[[\w .-]{1,60}\]| \((?:0x[0-9A-Fa-f]+|\d+)\)|\([\w.$]+\))?"  # Node's, .NET's, or Hadoop's wrapped type
 _TYPED = re.compile(rf"(?<![\w$.\\/])({_NAME})(?:(?<=Error)|(?<=Exception)|(?<=Throwable)){_CODE}(?::(?:\s+|$)|$)")
-_ANY = re.compile(
-    rf"(?:Exception in thread \".*?\" |Uncaught (?:\(in promise\) )?|Unhandled [Ee]xception[.:] |Fatal Exception: )?({_NAME}){_CODE}(?::\s+(.*)|:?)"
-)
+_LEAD = r'Exception in thread ".*?" |Uncaught (?:\(in promise\) )?|Unhandled [Ee]xception[.:] |Fatal Exception: '
+_ANY = re.compile(rf"(?:{_LEAD})?({_NAME}){_CODE}(?::\s+(.*)|:?)")
 _RAILS = re.compile(r"([A-Z]\w*+(?:::[A-Z]\w*+)*+) \((.*)\):")
 _CODE_NOT_ERROR = re.compile(
     r"(?:\b(?:except|catch|class|raises?|rescue|case|throws|extends|new|is|as|def)|->|[=,])\s+$"

@@ -12,14 +12,16 @@ _HEADERS = [
     re.compile(rf"\[object\] \({_TYPE}\(code: \w+\): (?P<message>.*) at {_PLACE}\)"),
     re.compile(rf"Uncaught exception '{_TYPE}' with message '(?P<message>.*)' in {_PLACE}"),
     re.compile(
-        rf"(?:Uncaught |^Next |^(?![\w ]* error:|Warning:|Notice:|Deprecated:)){_TYPE}(?:: (?P<message>.*))? in (?:file )?{_PLACE}"
+        rf"(?:Uncaught |^Next |^(?![\w ]* error:|Warning:|Notice:|Deprecated:))"
+        rf"{_TYPE}(?:: (?P<message>.*))? in (?:file )?{_PLACE}"
     ),
     re.compile(rf"\b(?P<type>(?:Fatal|Parse) error): +(?P<message>.*) in {_PLACE}"),
 ]
 _OPEN_HEADER = re.compile(rf"Uncaught {_TYPE}: (?P<message>.*)")
 _LATE_PLACE = re.compile(rf".* in {_PLACE}$")
 _CALL = re.compile(
-    r"#\d+ (?:(?P<file>.+?)\((?P<line>\d{1,9})\)|\[internal function\]): (?P<function>\{closure[^}]*\}|[^\s(]+(?:\(\):\d+\})?)\(.*|#\d+ \{main\}.*"
+    r"#\d+ (?:(?P<file>.+?)\((?P<line>\d{1,9})\)|\[internal function\]): "
+    r"(?P<function>\{closure[^}]*\}|[^\s(]+(?:\(\):\d+\})?)\(.*|#\d+ \{main\}.*"
 )
 _CONSOLE_PLACE = re.compile(rf"at {_PLACE}")
 _CLASS = re.compile(r"[A-Z]\w*+(?:\\\w++)*+")

@@ -17,7 +17,8 @@ _NAME = r"<[\w :.-]+>|[\w.<>]+"
 _FILE = re.compile(rf'File "(?P<file>[^"]+)",? *(?:line (?P<line>\d+))?(?:,? ?in\b(?: (?P<function>{_NAME}))?)?,?')
 _OTHER_FRAMES = re.compile(
     rf"""File\ (?P<file>[^"].*?):(?P<line>\d+)(?:,\ in\ (?P<function>{_NAME})(?:\(.*)?)?
-      | (?P<file2>(?:Cell|Input)\ In\ ?\[\d+\])(?:,\ line\ (?P<line2>\d+))?(?:,\ in\ (?P<function2><[^>]+>|[\w.]+)(?:\(.*)?)?
+      | (?P<file2>(?:Cell|Input)\ In\ ?\[\d+\])(?:,\ line\ (?P<line2>\d+))?
+        (?:,\ in\ (?P<function2><[^>]+>|[\w.]+)(?:\(.*)?)?
       | (?P<file3><[\w-]+>|(?:[/~.]|[A-Za-z]:|\S+[/\\]|[\w-]+\.py).*?(?<=[\w>]))(?::(?P<line3>\d+))?
         \ in\ (?P<function3><[^>]+>|[\w.]+)(?:\(.*)?""",
     re.X,

@@ -5,7 +5,8 @@ import re
 from servers.text.schema import Frame, ParsedError
 from servers.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines
 
-_PLACE = r"(?P<file>(?:[A-Za-z]:[\\/]|<internal:)?[^\s:][^:]*+|\S+ \([\w.]+\) \S+?):(?P<line>\d{1,9}):in [`'](?P<function>[^']*+)'"
+_FILE = r"(?:[A-Za-z]:[\\/]|<internal:)?[^\s:][^:]*+"
+_PLACE = rf"(?P<file>{_FILE}):(?P<line>\d{{1,9}}):in [`'](?P<function>[^']*+)'"
 _FRAME = re.compile(rf"(?:(?P<number>\d+: )?from |# )?{_PLACE}")
 _HEADER = re.compile(rf"{_PLACE}: (?P<message>.*?)(?: \((?P<type>[A-Z]\w*+(?:::\w++)*+)\))?")
 _TYPE_LATER = re.compile(r"\(([A-Z]\w*+(?:::\w++)*+)\)$")
@@ -38,8 +39,7 @@ def read(lines: Lines, at: int) -> Found | None:
             apart = any(not line.prefix or lines[at].prefix for line in lines[end:index] if len(line.text) > 1)
             if chain and (
                 (apart and len(chain[-1].frames) > 1)
-                or (error.frames[0] == chain[0].frames[0]
-                and error.type == chain[0].type)
+                or (error.frames[0] == chain[0].frames[0] and error.type == chain[0].type)
             ):
                 break
             chain.append(error)

@@ -11,18 +11,21 @@ from servers.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, 
 LONGEST_PROPERTIES = 40  # lines that Node prints between an error's frames and its cause
 
 _JVM_NAME = r"(?:[\w.@-]*+/){0,2}(?P<function>[\w$]++(?:\.[\w$<>-]++|/(?:0x)?[\da-f]++)++(?: [\w ]++(?=\())?)"
-_JVM_FILE = r"(?P<file>[\w$ -]++\.[a-z]++|SourceFile|Unknown Source|Native Method|<generated>|r8-map-id-\w++)?(?::(?P<line>-?\d++))?"
+_JVM_SOURCE = r"[\w$ -]++\.[a-z]++|SourceFile|Unknown Source|Native Method|<generated>|r8-map-id-\w++"
+_JVM_FILE = rf"(?P<file>{_JVM_SOURCE})?(?::(?P<line>-?\d++))?"
 _JS_PLACE = r"(?P<file>[^\s(].*?):(?P<line>\d++)(?::\d++)?"
 _JS_FILE = r"(?P<file>\S+?\.[cm]?[jt]sx?(?:\?\S*?)?|\w++://\S+?)"
+# .NET translates "at", "in" and "line".
 _DOTNET_AT = "at|bei|\u00e0|en|em|in|w|v|a|vid|ved|bij|\u0432|\u5728|\u5834\u6240|\uc704\uce58:|konum:"
+_DOTNET_NAME = r"(?P<function>[A-Z<][\w`+<>$|]*+(?:[.:][\w.`+<>$|]++)++)(?:\[[\w,]*+\])?"
+_DOTNET_PLACE = r"(?P<file>.+?(?:\.(?:cs|vb|fsx?|\w\whtml|razor|xaml|as[pc]x|cpp)|>)):(?:\S{1,10} )?(?P<line>\d++)\.?"
 _FORMS = (
     rf"(?:at )?{_JVM_NAME} ?\({_JVM_FILE}(?<!\()\)(?: ?~?\[.*)?",
     rf"at {_JVM_NAME} ?\({_JVM_FILE}(?<=\d)\)\W(?!.* at ).*",  # with another column after it
     rf"at (?:async )?(?P<function>[^()]+?)(?: \[as [^\]]*+\])? ?\((?:eval at .*\), )?{_JS_PLACE}\)",
     r"at (?:async )?(?P<function>[^\s()]++(?: [^\s()]++)?) \((?P<file><anonymous>|native)\)",
     r"at (?:async )?(?P<file>(?:[A-Za-z]:\\|/)[^()]*?|[^\s()]+?):(?P<line>\d++):\d++",
-    rf"(?:{_DOTNET_AT}) (?P<function>[A-Z<][\w`+<>$|]*+(?:[.:][\w.`+<>$|]++)++)(?:\[[\w,]*+\])? ?\([^()]*+\)(?:\+\w++\(\))?"
-    r"(?: \[0x\w++\])?(?: \S{1,8} (?P<file>.+?(?:\.(?:cs|vb|fsx?|\w\whtml|razor|xaml|as[pc]x|cpp)|>)):(?:\S{1,10} )?(?P<line>\d++)\.?)?",
+    rf"(?:{_DOTNET_AT}) {_DOTNET_NAME} ?\([^()]*+\)(?:\+\w++\(\))?(?: \[0x\w++\])?(?: \S{{1,8}} {_DOTNET_PLACE})?",
     r"(?P<function>[A-Z][\w.:`+<>]++) ?\([^()]*+\) \(at (?P<file>.+):(?P<line>\d++)\)",  # Unity
     r"at (?P<function>[a-z]\w*+(?:\.[\w$<>]++){2,}+)",  # Google Play, for a native method
     r"(?:async\*)?(?P<function>[\w$./<>*\[\] -]{0,200}+)@(?P<file>\S+?):(?P<line>\d++):\d++",  # Firefox and Safari
@@ -98,8 +101,12 @@ def _trace(lines: Lines, start: int, error: ParsedError) -> Found:
         elif outer and _INNER_END.search(text):
             current = outer.pop()
         elif not _FILLER.match(text):
-            patience -= 1 if text else 0.25
-            if patience < 0 or (current.frames and _starts_another(lines, index)):
+            patience -= bool(text)
+            if (
+                patience < 0
+                or index > end + 2 * LONGEST_PROPERTIES
+                or (current.frames and _starts_another(lines, index))
+            ):
                 break
             continue
         end = index + 1

@@ -15,7 +15,8 @@ _LINK = "During handling of|The above exception"
 _FAMILIES = (
     (  # IPython
         r"call last\).{0,300}?\s-+> ?\d",
-        rf"\s(?=File \S+:\d|Cell In|-+> ?\d|(?<!File )[/~<]\S+ in [\w<]|[\w.]*[A-Z]\w*+(?::\s(?!\d|-+>)|\sTraceback \()|{_LINK})"
+        rf"\s(?=File \S+:\d|Cell In|-+> ?\d|(?<!File )[/~<]\S+ in [\w<]"
+        rf"|[\w.]*[A-Z]\w*+(?::\s(?!\d|-+>)|\sTraceback \()|{_LINK})"
         r"|(?<=call last\))|(?<=[\w>)])\s(?=\d+ )",
     ),
     (  # Ruby
@@ -31,14 +32,16 @@ _FAMILIES = (
         rf"\s(?=E |def |\S+\.py:\d+: |===|___|FAILED |{_LINK})|(?<=___)\s",
     ),
     (  # the JVM, JavaScript and .NET
-        rf"\s{_CALL}[^()]{{0,300}}(?::\d+|Native Method|Unknown Source)\)|\s(?:at|bei) [A-Z][\w`]*+\.[\w.`<>+\[\],]++\(| ---> ",
+        rf"\s{_CALL}[^()]{{0,300}}(?::\d+|Native Method|Unknown Source)\)"
+        r"|\s(?:at|bei) [A-Z][\w`]*+\.[\w.`<>+\[\],]++\(| ---> ",
         rf"\s(?={_CALL}|at \S+:\d+:\d+|at (?:[a-z]\w*+\.){{2}}|Caused by: |Suppressed: |\[?cause\]?: |---> |--- End "
         r"|\.\.\. \d+ (?:more|common|lines))|(?<=\) \{)\s",
     ),
     (r"\.js, line \d+\) \S", r"\s(?=[\w$.]+ \(\S+, line \d)"),  # Safari
     (  # PHP
         r"\s#\d+ (?:\{main|\[internal|[^#]{1,300}?\(\d+\): )",
-        r"\s(?=#\d+ (?:\{main|\[internal|[^#\s(][^#]{0,300}?\(\d+\): )|Stack trace:|thrown in |Next [\w\\]+:|\[stacktrace\]|\[previous exception\])",
+        r"\s(?=#\d+ (?:\{main|\[internal|[^#\s(][^#]{0,300}?\(\d+\): )"
+        r"|Stack trace:|thrown in |Next [\w\\]+:|\[stacktrace\]|\[previous exception\])",
     ),
     (  # Go
         r"goroutine \d+ \[[^\]]{0,100}\]:\s+\S",

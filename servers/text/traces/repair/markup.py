@@ -30,10 +30,12 @@ _FENCE = re.compile(r"```(?:[a-z+#-]{1,16}(?= *$))?|\{(?:code|noformat|quote)(?:
 
 # A written \n, before something that only a trace has. The \n of C:\new is none.
 _ESCAPED_BREAK = re.compile(
-    r"\\n(?:\\+[rnt]|\s){0,40}+(?:at |File |from |\#\d|Stack trace|Traceback|goroutine |Caused by|stack backtrace|note: |Calls:"
-    r"|Backtrace:|\[stacktrace|\d+: |[\u2502|] |E   |! |Execution halted|[\"'](?:\W|$)|$|-+> )|\\n\\+(?:t|u001[bB]|x1[bB]|u25)|\\n  |(?:\.rs:\d+:\d+:|:in .{1,80}'|:\d+:\d+)\\+[rn]"
+    r"\\n(?:\\+[rnt]|\s){0,40}+(?:at |File |from |#\d|Stack trace|Traceback|goroutine |Caused by|stack backtrace"
+    r"|note: |Calls:|Backtrace:|\[stacktrace|\d+: |[\u2502|] |E   |! |Execution halted|-+> |[\"'](?:\W|$)|$)"
+    r"|\\n(?:  |\\+(?:t|u001[bB]|x1[bB]|u25))"
+    r"|(?:\.rs:\d+:\d+:|:in .{1,80}'|:\d+:\d+)\\+[rn]"
 )
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?')
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"?(\s*:)?')  # a record that was cut short lacks its last quote
 _LITERAL = re.compile(r"""(?<!File )(?<![\w\\])"(?:[^"\\]|\\.)*+"|(?:(?<=[=(b])|(?<=: )|^)'(?:[^'\\]|\\.)*+'(?!\w)""")
 _JSON_LINE = re.compile(
     r'\{\s*"[^"\\]{1,80}"\s*:|^[\s>]*(?:"[\w.@-]{1,80}"\s*:\s*)?\[?"(?:[^"\\]|\\.)*+"(?:,\s*"|\]?,?\s*$)'
@@ -82,9 +84,8 @@ def _unescaped(line: str, depth: int) -> list[str]:
 
 def _json_texts(line: str) -> Iterator[str]:
     """The values that may be part of a trace. A container's log has one record for each line."""
-    key, end = None, 0
+    key = None
     for string in _STRING.finditer(line):
-        end = string.end()
         if string[2]:
             key = string[1]
         elif not key or _TEXT_KEY.search(key) or "\\n" in string[1] or "Error: " in string[1]:
@@ -92,8 +93,6 @@ def _json_texts(line: str) -> Iterator[str]:
                 yield json.loads(f'"{string[1]}"', strict=False).encode(errors="replace").decode().replace("\r", "")
             except ValueError:
                 yield _unescape(string[1])
-    if '"' in line[end:]:  # the record was cut short
-        yield _unescape(line[end:].partition('"')[2])
 
 
 def _unescape(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
 
 from servers.text.traces.headline import typed
 from servers.text.traces.lines import Line
@@ -12,19 +12,25 @@ MOST_LEARNED = 4
 LONGEST_LEARNED = 160
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_DATE = rf"\d{{2,4}}[-/.]\d\d(?:[-/.]\d{{2,4}})?|\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}|(?:[A-Z][a-z]{{2}} )?{_MONTH} +\d\d?(?:, \d{{4}})?"
+_DATE = (
+    r"\d{2,4}[-/.]\d\d(?:[-/.]\d{2,4})?"
+    rf"|\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}"
+    rf"|(?:[A-Z][a-z]{{2}}\ )?{_MONTH}\ +\d\d?(?:,\ \d{{4}})?"
+)
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:\ ?(?:Z|UTC|GMT|[AP]M|[+-]\d\d:?\d\d))?"
 _LEVEL = r"TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|FATAL(?!\ EXC)|CRITICAL|ERR!?"
 _QUOTE = re.compile(r"(?: {0,3}>(?: |(?=>)|$)?)++")
 _PIECE = re.compile(
     rf"""[ \t]{{0,12}}+(?:
-        (?:(?:{_DATE.replace(" ", "[ ]")})[T _:]{{1,2}})?{_TIME}:?
-        (?:\ [\w.-]+\ (?P<syslog>[\w./@-]+\[\d+\]):|\ +(?P<logcat>\d+)\ +\d+\ [VDIWEF]\ [\w.-]+\ *:|\ std(?:out|err)\ [FP])?
+        (?:(?:{_DATE})[T _:]{{1,2}})?{_TIME}:?
+        (?:\ [\w.-]+\ (?P<syslog>[\w./@-]+\[\d+\]): | \ std(?:out|err)\ [FP]
+          | \ +(?P<logcat>\d+)\ +\d+\ [VDIWEF]\ [\w.-]+\ *:)?
       | (?:{_LEVEL})(?::|\ +-|\ +\|)?
       | (?P<container>[A-Za-z][\w.-]{{0,80}}+)\ +\|
       | (?P<process>[\w.-]{{1,40}}\[[\w.-]{{1,40}}\]):
       | [VDIWEF]/(?P<tag>[\w.]{{1,40}}\ *(?:\(\ *\d+\))?):
-      | \[(?!cause\]|errors\]|stacktrace\]|previous\ exc|object\]|signal\ |Previous\ line)(?P<bracket>[^\[\]]{{1,100}})\]:?
+      | \[(?!cause\]|errors\]|stacktrace\]|previous\ exc|object\]|signal\ |Previous\ line)
+        (?P<bracket>[^\[\]]{{1,100}})\]:?
     )(?:[ \t]|$)""",
     re.X,
 )
@@ -32,12 +38,12 @@ _NOT_A_SOURCE = re.compile(rf"(?i){_TIME}|^ *(?:{_LEVEL}) *$")
 _BORDER = re.compile(r"(\s*+)(?:[|\u2502](?: |$)|[-*\u2022] (?=\s*(?:at |File |from )))")
 # What only a trace has. Whatever comes before it, on several lines, is a prefix.
 _ANCHOR = re.compile(
-    r"""(?<![\w"'])(?:(?:\+\ )?(?:Exception\ Group\ )?Traceback\ \(most|File\ "[^"]+",\ line\ \d
-      | at\ (?:async\ |new\ )?[\w$.<>/`+]+\ ?\( | at\ \S+:\d+:\d+$ | (?:\d+:\ )?from\ \S+:\d+:in\ | \#\d+\ (?:\{main|\S+\(\d+\):)
-      | goroutine\ \d+\ \[ | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked | stack\ backtrace: | Calls:\ | Backtrace: | Execution\ halted
-      | \d+:\ \S+\ \[\S+\#\d+\]$
-      | (?<=\s)[^\s@]*+@\S+:\d+:\d+$)""",
-    re.X,
+    r"(?<![\w\"'])(?:"
+    r'(?:\+ )?(?:Exception Group )?Traceback \(most|File "[^"]+", line \d'
+    r"|at (?:async |new )?[\w$.<>/`+]+ ?\(|at \S+:\d+:\d+$|(?<=\s)[^\s@]*+@\S+:\d+:\d+$"
+    r"|(?:\d+: )?from \S+:\d+:in |#\d+ (?:\{main|\S+\(\d+\):)|goroutine \d+ \["
+    r"|thread '[^']*' (?:\(\d+\) )?panicked|stack backtrace:"
+    r"|Calls: |Backtrace:|Execution halted|\d+: \S+ \[\S+#\d+\]$)"
 )
 
 
@@ -90,7 +96,8 @@ def _shared_start(lines: list[Line], at: int) -> str:
         return ""
     words = text[: error.start()].split()
     shapes = [re.sub(r"\d+", "0", each[:LONGEST_LEARNED]).split() for each in around]
-    shared = " ".join(words[: len(commonprefix(shapes))])
+    alike = takewhile(lambda column: len(set(column)) == 1, zip(*shapes, strict=False))
+    shared = " ".join(words[: len(list(alike))])
     return "" if shared == "E" else shared  # pytest's own mark
 
 

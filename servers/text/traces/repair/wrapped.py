@@ -17,19 +17,19 @@ WIDEST_MAIL = 80
 TERMINAL_WIDTHS = (72, 76, 80, 100, 120, 132)
 
 _FRAME_START = re.compile(
-    r"""(?:File|at|bei|(?:\d+:\ )?from|\#\d+)(?:\ |$) | thread\ ' | (?:~?/|[A-Za-z]:[\\/]|<internal:)\S | \S+\.rb:\d+:in\b
-      | (?:PHP\ )?(?:Fatal|Parse)\ error: | Next\ [\w\\]+: """,
-    re.X,
+    r"(?:File|at|bei|(?:\d+: )?from|#\d+)(?: |$)|(?:~?/|[A-Za-z]:[\\/]|<internal:)\S|\S+\.rb:\d+:in\b"
+    r"|thread '|(?:PHP )?(?:Fatal|Parse) error:|Next [\w\\]+:"
 )
 # No line that begins like this is the end of another.
 _OPENS = re.compile(
-    r"""File(?:\ ["~/]|$) | at(?:$|\ (?:async\ |new\ )?(?:[\w$<>]*+[./\\:(]|\S+\ \()) | (?:\d+:\ )?from(?:$|\ \S*[/.]\w)
-      | \#\d+(?:\ [/{\[]|\ \w:|$) | Traceback\ | Caused\ by | During\ handling | The\ above\ exc | Cell\ In | E\ \ | FAILED\ 
-      | goroutine\ \d | created\ by\ | panic:\ | exit\ status | \[(?:signal|cause|stacktrace|previous) | \.\.\.\ \d
-      | note:\ | stack\ backtrace | thread\ ' | Stack\ trace:$ | thrown\ in\ [/A-Z] | Next\ [A-Z] | Node\.js\ v | make:
-      | Calls:\ | Backtrace: | Execution\ halted | [!\u2139\u2716]\ | \d+[:.]\ 
-      | --[->] | === | ___ | \+- | [\^~]+$ | [\u2500-\u257f] | \S*[$%\#]\ | \(\w+\)\ """,
-    re.X,
+    r'File(?: ["~/]|$)|Traceback |During handling|The above exc|Cell In|E  |FAILED |[\^~]+$'  # Python
+    r"|at(?:$| (?:async |new )?(?:[\w$<>]*+[./\\:(]|\S+ \())|Caused by|\.\.\. \d|\[cause|Node\.js v"  # JVM, JS, .NET
+    r"|(?:\d+: )?from(?:$| \S*[/.]\w)"  # Ruby
+    r"|#\d+(?: [/{\[]| \w:|$)|Stack trace:$|thrown in [/A-Z]|Next [A-Z]|\[stacktrace|\[previous"  # PHP
+    r"|goroutine \d|created by |panic: |exit status|\[signal"  # Go
+    r"|note: |stack backtrace|thread '|\d+[:.] "  # Rust
+    r"|Calls: |Backtrace:|Execution halted|[!\u2139\u2716] "  # R
+    r"|--[->]|===|___|\+-|[\u2500-\u257f]|make:|\S*[$%#] |\(\w+\) "  # rules, boxes and shell prompts
 )
 _RULES = ("===", "___", "---", "\u2500\u256e", "\u2500\u256f")  # drawn to the full width on purpose
 _UNFINISHED = re.compile(r"(?:,| in| line|\):)$")

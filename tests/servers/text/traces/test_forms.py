@@ -1,5 +1,7 @@
 """Forms that the corpus lacks, errors with no frames, and text that is no error."""
 
+# ruff: noqa: E501 - a trace keeps its own lines
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +54,10 @@ ValueError: empty""",
     "faulthandler": (
         'Current thread 0x7f (most recent call first):\n  File "/app/a.py", line 3 in inner\n  File "/app/a.py", line 9 in outer',
         [("", "/app/a.py", 3, "inner")],
+    ),
+    "a log record that was cut short": (
+        r'{"stack": "a.SomeException: \"x\"\n\tat a.B.c(B.java:1)\n\tat a.B',
+        [('a.SomeException: "x"', "B.java", 1, "a.B.c")],
     ),
     "android": (
         """E/AndroidRuntime( 482): FATAL EXCEPTION: main
