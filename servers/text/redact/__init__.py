@@ -21,6 +21,7 @@ _IN_TEXT = Rules(
     (
         *_EVERYWHERE,
         labelled.IN_TEXT,
+        labelled.nearby,
         addresses.ipv4,
         addresses.ipv6,
         addresses.home_folder,
@@ -31,7 +32,7 @@ _IN_TEXT = Rules(
         numbers.phone_before_a_word,
     )
 )
-_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT))
+_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 
@@ -111,18 +112,21 @@ def _unnumbered(kind: Kind, identity: bytes) -> bytes:
 
 def _rewrite(text: str, find: Callable[[bytes], list[Finding]], placeholder: Callable[[Kind, bytes], bytes]) -> str:
     typed = printable(text)
-    normal = unicodedata.normalize("NFKC", typed)  # so that full-width digits and the like hide nothing
-    data = original = normal.encode()
+    # Rules read the normal form, so that full-width digits and the like hide nothing.
+    lines = [] if typed.isascii() else typed.split("\n")
+    normal = [unicodedata.normalize("NFKC", line) for line in lines]
+    data = original = (typed if normal == lines else "\n".join(normal)).encode()
     for _ in range(_MOST_PASSES):
         if not (findings := find(data)):
             break
         data = b"".join(_replaced(data, findings, placeholder))
     if data is original:
         return typed
-    if normal == typed:
-        return data.decode(errors="ignore")
-    lines = zip(typed.split("\n"), normal.split("\n"), data.decode(errors="ignore").split("\n"), strict=True)
-    return "\n".join(as_typed if after == before else after for as_typed, before, after in lines)
+    redacted = data.decode(errors="ignore")
+    if normal == lines:
+        return redacted
+    versions = zip(lines, normal, redacted.split("\n"), strict=True)
+    return "\n".join([as_typed if after == before else after for as_typed, before, after in versions])
 
 
 def _replaced(data: bytes, findings: list[Finding], placeholder: Callable[[Kind, bytes], bytes]) -> Iterator[bytes]:

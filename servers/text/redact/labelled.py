@@ -3,182 +3,222 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from servers.text.redact import values
-from servers.text.redact.rules import Finding, Rule, ahead, follows, holds, pattern, whole
+from servers.text.redact.rules import Finding, Rule, ahead, follows, holds, pattern, rule, whole
 
-# password: anything may be one. key: anything but a word. token: only what looks generated.
+# password, key: any literal is a secret. token: only what looks generated is.
 # session: the same, but it expires by itself or is no secret of the customer's, so there is nothing to rotate.
 Label = Literal["password", "key", "token", "session"]
 
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot de passe|wachtwoord|пароль|Пароль|密码|パスワード"
+    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot.de.passe|wachtwoord|пароль|Пароль|密码|パスワード"
 )
+_QUALIFIER = r"(?:s|[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|staging|dev|test|admin|old|new))?"
 _WORD = (
-    rf"(?:{_PASSWORD}|pass|pwd?|secret|token|key|credentials?|auth|signature|sig|sess(?:ion)?(?:[_-]?id)?|salt|cv[vc]|otp|pin)"
-    r"(?:[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|old|new))?"
+    rf"(?:{_PASSWORD}|pass|pwd?|secret|token|key|credential|auth|signature|sig|sess(?:ion)?(?:[_-]?id)?|sid|salt"
+    rf"|cv[vc]|otp|pin){_QUALIFIER}"
 )
-_CLOSE = r"(?:\\*[\"'`\]*]){0,3}"
+_KEY_KINDS = "api|secret|access|private|account|app|auth|client|master|signing|encryption|licen[sc]e|subscription|admin"
+_NO_SECRET = "public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad"
+# By how a name ends, written in snake case. The first that fits decides.
+_LABELS: tuple[tuple[Label | None, str], ...] = (
+    (None, rf"_(?:{_NO_SECRET})_?(?:key|token)|_(?:first|second|render|one)_pass|_old_?pwd"),
+    (None, r"_(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+"),
+    ("session", r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig"),
+    ("session", r"sess(?:ion)?(?:_?id|_key)?|_sid|salt"),
+    ("password", rf"{_PASSWORD}|_pass|pwd|_pw|(?:require|store|key)pass|cv[vc]|_otp|_pin"),
+    ("key", rf"secret|(?:{_KEY_KINDS})_?key|(?:api|access|auth|refresh|bearer|bot|private|session)_?token"),
+    ("token", r"token|credential|_auth"),
+)
+_NAME_START = rf"(?:\b(?:{_KEY_KINDS}|{_NO_SECRET}|refresh|bearer|using) )?(?<![\w.-])[\w.-]*\Z"
+_ALSO_A_WORD = r"pass|pin|pw|otp|sig|auth"
+
+_CLOSE = r"(?:\\*[\"'`\]*]|&quot;|%22){0,3}"
 _OPEN = r"(?:[bru@]?\\*[\"'`])"
-# How a label is joined to its value. The first four say outright that a value follows.
 _JOINS = {
-    "pair": rf"{_CLOSE},?\s*{_OPEN}?value{_CLOSE} ?[:=] ?",
-    "assign": rf"{_CLOSE}[ \t]*(?:: ?[\w&]+ = |=>|:=|={{1,3}}|:(?!:)(?:\*\* )?|%3D)[ \t]*",
-    "element": r">",
-    "prose": r"(?: (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4})? (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:? +",
+    "pair": rf"(?:{_CLOSE},?\s*{_OPEN}?value{_CLOSE} ?[:=] ?|</name>\s*<value>)",
     "below": r"(?: is)?:\s*\n\s*",
-    "argument": rf"(?:\(|[\"'], ?)(?:default=)?(?:{_OPEN})",
-    "space": r"[ \t]+",
+    "assign": rf"{_CLOSE}[ \t]*(?:: ?[\w&]+ = |=>|:=|={{1,3}}|:(?:\*\* )?|%3[AD])[ \t]*",
+    "element": r">(?:<!\[CDATA\[)?",
+    "prose": r"(?:'s|(?: (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4})?"
+    r" (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?) +",
+    "argument": rf"(?:\(|[\"'], ?)(?:default=)?{_OPEN}",
+    "space": r"[ \t]+(?:(?:->?|\|)[ \t]+)?",
 }
-_JOIN = "|".join(
-    f"(?P<{name}>{_JOINS[name]})" for name in ("pair", "below", "assign", "element", "prose", "argument", "space")
+_JOIN = "|".join(f"(?P<{name}>{source})" for name, source in _JOINS.items())
+_QUOTED = (
+    r"(?:[bru@]|\[)?(?P<quote>\\{0,3}[\"'`]|&quot;|%22)(?P<value>(?:\\.|[^\\\n])*?)(?P=quote)"
+    "|(?:\u201c|\u2018)(?P<curly>.*?)(?:\u201d|\u2019)"
 )
-_QUOTED = r"[bru@]?(?P<quote>\\{0,3}[\"'`])(?P<value>(?:\\.|[^\\\n])*?)(?P=quote)|(?:“|‘)(?P<curly>[^\n]*?)(?:”|’)"
-_BARE = r"(?:[^\s\"'`\\&;,<]|[&;,](?![\w.-]+=|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+"
+# An opening quote without its partner is a line that was cut short.
+_BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _LONGEST_VALUE = 8_000
 
-_LABELS: tuple[tuple[Label | None, str], ...] = (
-    (
-        None,
-        r"(?:public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad)_?(?:key|token)",
-    ),
-    (
-        None,
-        r"(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+|(?:by|com|sur|first_|second_|render_|one_)pass|old_?pwd",
-    ),
-    (
-        "session",
-        r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig|salt",
-    ),
-    ("session", r"sess(?:ion)?(?:_?id|_key)?"),
-    ("password", rf"{_PASSWORD}|_pass|pwd|_pw|(?:require|store|key)_?pass|cv[vc]|_otp|_pin"),
-    (
-        "key",
-        r"secret|(?:api|secret|access|private|account|app|auth|client|master|signing|encryption|license|licence|subscription|admin|service)_?key",
-    ),
-    ("key", r"(?:api|access|auth|refresh|bearer|oauth|bot|private|session)_?token"),
-    ("token", r"token|credentials?|_auth"),
-)
-_TWO_WORDS = r"(?:api|secret|access|private|licen[sc]e|auth|refresh|bearer|unexpected|bad|using) "
+
+class _Site(NamedTuple):
+    """A label, its value, and what joins them."""
+
+    name: bytes
+    label: Label
+    join: re.Match[bytes]
+    value: bytes
+    start: int
+    quoted: bool
+    in_url: bool
+
+    def then(self, source: str) -> bool:
+        return bool(ahead(source, self.join.string, self.start + len(self.value)))
 
 
 @lru_cache(maxsize=4096)
 def _label(name: bytes) -> Label | None:
-    words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name).replace(b"_de_", b" de ")
+    words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
     for label, ending in _LABELS:
-        start = "" if label else "_"
-        if holds(rf"{start}(?:{ending})(?:_?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|old|new))?$", words):
-            return label
+        if holds(rf"(?:{ending}){_QUALIFIER}$", words):
+            # max_tokens and the names in "secrets" are no secrets.
+            return "token" if label in ("password", "key") and name.endswith((b"ts", b"ns", b"ys")) else label
     return "token" if whole(r"(?-i:[A-Z0-9_]+_KEY)", name) else None
 
 
-def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Finding]:
-    start += data[start] == ord("-")
-    word = ahead(rf"{_WORD}(?![a-z])", data, start)
-    join = word and ahead(_JOIN, data, word.end())
-    if not word or not join:
-        return
-    head = pattern(rf"(?:\b{_TWO_WORDS})?(?<![\w.-])[\w.-]*\Z").search(data, max(0, start - 48), start)
-    name = (head[0] if head else b"") + word[0]
-    in_url = follows(r"[?&%]", data, word.end() - len(name), 1) or join[0].upper() == b"%3D"
-    label = _label(name) or ("token" if in_url and name == b"key" else None)
-    if not label:
-        return
-
-    how = join.lastgroup
-    at = join.end() - (how == "argument")
-    if quoted := ahead(_QUOTED, data, at, _LONGEST_VALUE):
-        span = quoted.span("value" if quoted["quote"] else "curly")
-    elif bare := _bare(data, at, element=how == "element"):
-        span = bare
-    else:
-        return
-    value = data[slice(*span)]
-    if values.is_stand_in(value) or values.is_place(value) or (not quoted and values.is_expression(value)):
-        return
-
-    generated = values.is_opaque(value)
-    chosen = label in ("password", "key") and values.is_contrived(value)
-    if how in ("pair", "assign", "element") or name.startswith(b"--"):
-        literal = bool(quoted) or in_url or how == "element" or _is_setting(name, join, span[1], code=code)
-        found = generated or chosen or _is_plain_secret(label, name, value, literal=literal, quoted=bool(quoted))
-        found &= literal or values.is_random(value) or not values.is_variable(value)
-    elif label == "password":
-        found = (chosen and not values.is_variable(value)) or (
-            how == "prose" and not code and _is_stated(join, span, quoted)
-        )
-    else:
-        found = generated and (label == "key" or values.is_random(value)) and label != "session"
-    if label == "session" and whole(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) and b"sess" in name.lower():
-        return
-    if found:
-        shared_link = in_url and label == "token"
-        yield Finding(*span, "secret", leaked=label != "session" and not shared_link and (generated or chosen))
-
-
-def _bare(data: bytes, at: int, *, element: bool) -> tuple[int, int] | None:
-    if element:
-        text = ahead(r"[^<\n]+(?=</)", data, at, _LONGEST_VALUE)
-        return text.span() if text else None
-    # An opening quote without its partner is a line that was cut short.
-    bare = ahead(rf"(?:\\*[\"'](?=\w))?({_BARE})", data, at, _LONGEST_VALUE)
-    if not bare:
+def _site(data: bytes, start: int) -> _Site | None:
+    word = ahead(rf"{_WORD}(?![a-z])", data, start + (data[start] == ord("-")))
+    if not word:
         return None
-    value = bare[1].rstrip(b".:")
-    for opening, closing in (b"()", b"[]", b"{}", b"()"):
-        if opening not in value:
-            value = value.rstrip(bytes([closing]))
-    return bare.start(1), bare.start(1) + len(value)
+    head = pattern(_NAME_START).search(data, max(0, word.start() - 48), word.start())
+    name = (head[0] if head else b"") + word[0]
+    opener = data[max(0, word.end() - len(name) - 1) : word.end() - len(name)]
+    label = _label(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
+    join = label and ahead(_JOIN, data, word.end())
+    if not label or not join or data.startswith(b"::", word.end()) or (opener == b"/" and name == b"passwd"):
+        return None
+
+    at = join.end() - (join.lastgroup == "argument")
+    if join[0].endswith((b">", b"[")) and not join[0].endswith(b"=>"):
+        found = ahead(r"([^<\n]+?)(?:\]\]>)?</", data, at, _LONGEST_VALUE)
+        value, at, quoted = found[1] if found else b"", at, True
+    elif found := ahead(_QUOTED, data, at, _LONGEST_VALUE):
+        group = "value" if found["quote"] else "curly"
+        value, at, quoted = found[group], found.start(group), True
+    elif found := ahead(_BARE, data, at, _LONGEST_VALUE):
+        value, at, quoted = _unpunctuated(found[1]), found.start(1), False
+    else:
+        return None
+    return _Site(name, label, join, value, at, quoted, opener in (b"?", b"&", b"%") or b"%" in join[0])
 
 
-def _is_setting(name: bytes, join: re.Match[bytes], end: int, *, code: bool) -> bool:
+def _unpunctuated(value: bytes) -> bytes:
+    unopened = bytes(closing for opening, closing in (b"()", b"[]", b"{}") if opening not in value)
+    return value.rstrip(b".:" + unopened)
+
+
+def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Finding]:
+    site = _site(data, start)
+    if not site or values.is_stand_in(site.value) or values.is_place(site.value):
+        return
+    name, label, join, value = site[:4]
+    if not site.quoted and values.is_expression(value):
+        return
+    if label == "session" and holds("sess|sid", name) and whole(_UUID, value):
+        return  # the id that ties a log's lines together
+    if name == b"PASS" and join[0].startswith(b":"):
+        return  # a test runner's verdict
+
+    odd = values.is_opaque(value) or (label in ("password", "key") and values.is_contrived(value))
+    if join.lastgroup in ("pair", "assign", "element") or name.startswith(b"--"):
+        if site.quoted or site.in_url or _is_setting(site, code=code):
+            found = odd or _is_plain_secret(site)
+        else:
+            found = odd and (values.is_random(value) or not values.is_variable(value))
+    elif join.lastgroup == "argument" and name.isupper() and label in ("password", "key"):
+        found = not value.isupper() and (odd or _is_plain_secret(site))  # define("DB_PASSWORD", "...")
+    elif label != "password":
+        found = label != "session" and values.is_opaque(value) and (label == "key" or values.is_random(value))
+    elif whole(_ALSO_A_WORD, name):
+        found = values.is_unmistakable(value) or (value.isdigit() and len(value) >= 4 and join[0] == b" is ")
+    else:
+        found = (odd and not values.is_variable(value)) or (join.lastgroup == "prose" and not code and _is_stated(site))
+    if found:
+        expires = label == "session" or (label == "token" and site.in_url)
+        yield Finding(site.start, site.start + len(value), "secret", leaked=odd and not expires)
+
+
+def _is_setting(site: _Site, *, code: bool) -> bool:
     """Whether an unquoted value is the value itself, as in a shell or in YAML, and not a variable of some program."""
-    if join[0] == b"=" and name.isupper():
-        return not ahead(r"[,)]", join.string, end)
-    if name.startswith(b"--"):
-        return join[0] == b"=" or not whole(
-            r"(?-i:[A-Z_]+)|option|flag|and|or|is|to|in|for|argument", join.string[join.end() : end]
-        )
-    if values.is_variable(join.string[join.end() : end]):
+    join = site.join[0]
+    if join == b"=" and site.name.isupper():
+        return not site.then(r"[,)]")
+    if site.name.startswith(b"--"):
+        return join == b"=" or not (site.value.isupper() or site.then(r" [a-z]+ [a-z]") or site.value == b"option")
+    if values.is_variable(site.value):
         return False
-    if join[0] == b"=":
-        return bool(ahead(r"\n|$" if code else r"[\s;&\"']|$", join.string, end))
-    operator = join[0].strip(b" \t*")
-    return (operator == b":" or (operator == b"=" and not code)) and bool(
-        ahead(r"[ \t]*(?:\n|\\n|$)", join.string, end)
-    )
+    if join == b"=":
+        return site.then(r"\n|$" if code else r"[\s;&\"']|$")
+    operator = join.strip(b" \t*")
+    return (operator == b":" or (operator == b"=" and not code)) and site.then(r"\.?[ \t]*(?:\n|\\n|$)")
 
 
-def _is_plain_secret(label: Label, name: bytes, value: bytes, *, literal: bool, quoted: bool) -> bool:
-    """A value with nothing odd about it, which only a firm label makes a secret."""
+def _is_plain_secret(site: _Site) -> bool:
+    """A literal with nothing odd about it, which only a firm label makes a secret."""
+    name, label, _, value = site[:4]
+    if label in ("token", "session"):
+        return name.endswith(b"_TOKEN") and len(value) >= 8 and not values.is_variable(value) and label == "token"
     if value.isdigit():
-        return label in ("password", "key") and len(value) >= (3 if holds("cv[vc]", name) else 4)
-    if label == "token":
-        return (
-            literal
-            and name.isupper()
-            and len(value) >= 8
-            and name.endswith(b"_TOKEN")
-            and not values.is_variable(value)
-        )
-    names_itself = quoted and holds(r"^[a-z_ .-]*(?:password|key|token)[a-z_ .-]*$", value)
-    return label != "session" and literal and len(value) >= 3 and not values.is_prose(value) and not names_itself
-
-
-def _is_stated(join: re.Match[bytes], span: tuple[int, int], quoted: re.Match[bytes] | None) -> bool:
-    """ "My password is sunshine.", and not "My password is rejected." or "The password is sent by mail."."""
-    value = join.string[slice(*span)]
-    if values.is_prose(value) or len(value) < 4 or (join[0].strip() == b"to" and not quoted):
+        return len(value) >= (3 if holds("cv[vc]", name) else 4)
+    if whole(_ALSO_A_WORD, name) and not site.quoted:
         return False
-    return bool(quoted or value.isdigit() or ahead(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ", join.string, span[1]))
+    names_itself = site.quoted and whole(r"[a-z_ .-]*(?:password|key|token)[a-z_ .-]*", value)
+    return len(value) >= 3 and not values.is_prose(value) and not names_itself
+
+
+def _is_stated(site: _Site) -> bool:
+    """As in `my password is sunshine`, and not `my password is rejected` or `the password is sent by mail`."""
+    if values.is_prose(site.value) or len(site.value) < 4:
+        return False
+    if site.quoted:
+        return True
+    ends_a_clause = site.value.isdigit() or site.then(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
+    return ends_a_clause and site.join[0].strip() not in (b"to", b"'s")
 
 
 # A space joins too many words to judge each, so there the value must show a quote, a digit or a symbol.
-_ODD_VALUE = r"[ \t]+[A-Za-z_.-]*[\d\"'`!@#$%^&*+]"
 _CANDIDATES = (
-    rf"(?i){_WORD}(?:{_JOINS['pair']}|{_CLOSE}[ \t]*(?:[:=]|%3D)|>[^<\s]|{_JOINS['prose']}|{_JOINS['argument']}|{_ODD_VALUE})"
+    rf"(?i){_WORD}(?:{_JOINS['pair']}|{_CLOSE}[ \t]*(?:[:=]|%3[AD])|>[^<\s]|><!|{_JOINS['prose']}|{_JOINS['argument']}"
+    rf"|{_JOINS['space']}[A-Za-z_./-]*[\d\"'`!@#$%^&*+])"
     r"|(?:password|token|secret|key)[ \t]+[A-Za-z]{16}|-(?:password|passwd|token|secret|key) "
 )
 IN_TEXT = Rule(_CANDIDATES, partial(_secret, code=False))
 IN_CODE = Rule(_CANDIDATES, partial(_secret, code=True))
+
+_SPOKEN_OF = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
+_MIXED = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|\d[a-z]+[A-Z]|\d[A-Z]+[a-z]|\d[!#$%^&*]|[a-z][!@#$%^&*]\w*\d"
+_SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|order|invoice|ticket|event|number|ref"
+
+
+@rule(rf"{_SPOKEN_OF}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
+def nearby(data: bytes, start: int, end: int) -> Iterator[Finding]:
+    """People word it in endless ways. What can only be a secret is taken for one, a few words after any label."""
+    label = ahead(_SPOKEN_OF, data, start)
+    if not label or follows(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or ahead("%", data, label.end()):
+        return
+    name = label[0].lower()
+    in_url = follows(r"/\S*", data, start, 80)
+    spoken = not follows(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
+    words = pattern(r"[\w~-]+" if in_url else r"(?:[\w+~!@#$%^*-]|\.(?=\w)|&(?![\w-]+[=;]))+")
+    for word in words.finditer(data, label.end(), end + 200):
+        if word.start() > end or whole(_SOMETHING_ELSE, word[0]):
+            return
+        if name != b"login" and _is_generated(word[0]):
+            rest = None if in_url else ahead(r"[\w+/=]+", data, word.end())
+            leaked = spoken and (name != b"key" or follows(rf"\b(?:{_KEY_KINDS}|my|our) ", data, start))
+            yield Finding(word.start(), (rest or word).end(), "secret", leaked=leaked)
+        elif name not in (b"token", b"key") and not in_url and values.is_unmistakable(word[0]):
+            yield Finding(*word.span(), "secret", leaked=spoken)
+
+
+def _is_generated(word: bytes) -> bool:
+    """Random, and neither hexadecimal as ids are, nor an object's name such as cus_..., an address or a file."""
+    mixed_case = holds(r"(?-i:[G-Z])", word) and holds(r"(?-i:[g-z])", word)
+    return mixed_case and values.is_random(word) and not holds(r"^(?-i:[a-z]{2,5}_)|@|\.\w{2,4}$", word)

@@ -20,7 +20,7 @@ def digits(number: bytes) -> bytes:
 
 def _stands_alone(data: bytes, start: int, end: int) -> bool:
     """Not a piece of a decimal, a path or an identifier, and not labelled as an order number or the like."""
-    joined = follows(r"(?<!\\)\w|\w[/-]|\d\.", data, start, 2) or ahead(r"\w|[./-]\d", data, end)
+    joined = follows(r"(?<!\\)\w|\w[/-]|\d\.|\d:", data, start, 2) or ahead(r"\w|[./-]\d|-[0-9a-f]{4}", data, end)
     return not joined and not follows(_REFERENCE, data, start)
 
 
@@ -37,14 +37,17 @@ def card(data: bytes, start: int, end: int) -> Iterator[Finding]:
     number = digits(data[start:end])
     grouped = len(number) < end - start
     valid = _passes_luhn(number)
-    if not (valid or grouped) or not _stands_alone(data, start, end):
+    if not (valid or grouped):
         return
-    in_a_table = follows(r"\b[0-9a-f]{4}\s", data, start, 6) and ahead(r"\s[0-9a-f]{4}\b", data, end)
-    if (
-        (valid and whole(_ISSUED, number) and not in_a_table)
-        or follows(_CARD_WORD, data, start, 60)
-        or (valid and ahead(r"[^\n]{0,20}\bcard\b", data, end))
-    ):
+    issued = valid and whole(_ISSUED, number)
+    if follows(_CARD_WORD, data, start, 60) or ahead(r"[^\n]{0,20}\bcard\b", data, end):
+        found = issued or _stands_alone(data, start, end)
+    elif grouped:  # no order number is written as a card is, but a UUID or a table of codes can be
+        in_a_table = follows(r"\b[0-9a-f]{4}\s", data, start, 6) and ahead(r"\s[0-9a-f]{4}\b", data, end)
+        found = issued and not in_a_table and not follows(r"[0-9a-f]-", data, start, 2) and not ahead(r"-\w", data, end)
+    else:
+        found = issued and _stands_alone(data, start, end)
+    if found:
         yield Finding(start, end, "card", identity=number)
 
 
@@ -84,7 +87,8 @@ def iban(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if written := ahead(rf"(?:[ -]?[a-z0-9]){{{length}}}\b", data, start):
         account = written[0].translate(None, b" -").upper()
         remainder = int("".join(str(int(symbol, 36)) for symbol in (account[4:] + account[:4]).decode())) % 97
-        if remainder == 1 or follows(r"iban.{0,12}", data, start):
+        in_a_uuid = b"-" in written[0] and whole(r"(?-i:[0-9a-f-]+)", written[0])
+        if (remainder == 1 and not in_a_uuid) or follows(r"iban.{0,12}", data, start):
             yield Finding(start, written.end(), "iban", identity=account)
 
 
@@ -120,9 +124,9 @@ def phone_identity(number: bytes) -> bytes:
 
 
 @rule(
-    r"(?:\+|\b00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d{1,5}(?:[ .-]\d{2,8}){1,5}\b|\+[1-9]\d{8,14}"
-    r"|(?:\b1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d-\d{3}-|\b[2-9]\d\d\.\d{3}\.)\d{4}"
-    r"|\(0?\d{2,4}\) \d{3,5}[ -]\d{3,4}|\b0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}\b|\b0[1-9]\d{0,2}(?:[ .]\d{2,3}){3,4}\b"
+    r"(?:\+|\b00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d{1,5}(?:[ .-]\d{2,12}){1,5}\b|\+[1-9]\d{8,14}"
+    r"|(?:\b1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d-\d{3}-|\b[2-9]\d\d [2-9]\d\d |\b[2-9]\d\d\.\d{3}\.)\d{4}"
+    r"|\(0?\d{2,3}\) \d{3,5}[ -]\d{3,4}|\b0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}\b|\b0[1-9]\d{0,2}(?:(?: \d{2,3}){3,4}|(?:\.\d\d){4})\b"
 )
 def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[Finding]:
     number = ahead(_NUMBER if data[start] in b"+0" else rf"[\d() .-]{{{end - start}}}{_EXTENSION}", data, start)
@@ -139,7 +143,9 @@ def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[Finding]:
         )
     else:
         in_a_row = follows(r"\d[ ,:]{1,2}|\[ ?", data, start, 3) or ahead(r" +\d|\]", data, number.end())
-        plausible = (length <= 11 or holds("^00|x", number[0])) and not (in_a_row and holds(r"^0[\d .]+$", number[0]))
+        plausible = (length <= 11 or holds("^00|x", number[0])) and not (
+            in_a_row and holds(r"^[\d ]+$|^0[\d.]+$", number[0])
+        )
         plausible = plausible and _stands_alone(data, start, number.end())
     if plausible:
         yield from _phone(data, start, number.end())

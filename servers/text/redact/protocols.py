@@ -21,7 +21,7 @@ def _is_literal(value: bytes) -> bool:
 def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     header = ahead(
         rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
-        r"(?P<value>[\w.~+/|:$-]+=*)(?![\w(\[{\"'=]*[(\[{]|\.\.\.|\*\*)",
+        r"(?P<value>[\w.~+/|:$-]+=*)(?![\w(\[{\"'=]*[(\[{]|\.\.\.|\*\*)(?!\"\w)",
         data,
         start,
         _LONGEST_HEADER,
@@ -29,6 +29,8 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if not header:
         return
     value = header["value"].rstrip(b".:")
+    if ahead(r"=\"\w", data, header.end()):  # a parameter's name; its value is judged by that label
+        return
     certain = values.is_opaque(value) or (len(value) >= 12 and value.endswith(b"="))
     if header["header"] and header["scheme"]:
         found = certain or (len(value) >= 4 and _is_literal(value) and not values.is_prose(value))
@@ -82,6 +84,14 @@ def url_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
             yield Finding(end - 2 - len(password), end - 2, "secret", leaked=leaked)
 
 
+@rule(r"\w:[^\s:/\"']+@(?:tcp|unix)\(|jdbc:oracle:\w+:\w+/[^\s@]+@")
+def database_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
+    """Go's MySQL driver and Oracle's write their addresses without the //."""
+    address = ahead(r"(?:jdbc:oracle:\w+:\w+/|\w:)(.+)@", data, start, end - start)
+    if address and not values.is_stand_in(address[1]):
+        yield Finding(*address.span(1), "secret", leaked=values.is_contrived(address[1]))
+
+
 _ARGUMENTS = r"(?:[ \t]+(?:\\\n)?[^\s|;&]*){0,24}?[ \t]"
 _COMMANDS = (
     rf"(?:mysql|mariadb)\w*{_ARGUMENTS}(?-i:-p)",
@@ -90,6 +100,7 @@ _COMMANDS = (
     rf"sqlcmd{_ARGUMENTS}(?-i:-P) ?",
     rf"curl{_ARGUMENTS}(?:-u ?|--(?:proxy-)?user[ =])[\"']?[^\s:]*:",
     r"identified (?:with \w+ )?by (?=[\"'])",
+    r"ConvertTo-SecureString (?:-String )?(?=[\"'])",
     r"(?:with|encrypted|login) password (?=[\"'])",
     r"login \S+\s+password (?=\S+[ \t]*(?:\n|$))",
     r"(?:auth ?= ?|(?:BasicAuth|DigestAuth|Credentials?|\.login))\([\"'][^\"'\n]*[\"'], ?(?=[\"'])",
@@ -97,7 +108,7 @@ _COMMANDS = (
 
 
 @rule(
-    r"(?i)\b(?:(?:mysql|mariadb|sshpass|mongo|sqlcmd)[a-z]*|redis-cli|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\bcurl |identified (?:with \w+ )?by [\"']"
+    r"(?i)\b(?:(?:mysql|mariadb|sshpass|mongo|sqlcmd)[a-z]*|redis-cli|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\bcurl |ConvertTo-SecureString |identified (?:with \w+ )?by [\"']"
     r"|(?:with|encrypted|login) password [\"']|login \S+\s+password |(?:auth ?= ?|BasicAuth|DigestAuth|Credentials?|\.login)\([\"']"
 )
 def command_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
@@ -118,4 +129,4 @@ def sign_in_code(data: bytes, start: int, end: int) -> Iterator[Finding]:
         yield Finding(start, end, "secret")
 
 
-RULES = (authorization, cookies, url_password, command_password, sign_in_code)
+RULES = (authorization, cookies, url_password, database_password, command_password, sign_in_code)
