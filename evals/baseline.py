@@ -28,9 +28,11 @@ def _change(before: CaseResult | None, now: CaseResult) -> Change | None:
         return None
     if before is None:
         return "new"
-    if before.outcome != "pass":
-        return "fixed" if now.outcome == "pass" else "same"
-    return "regressed" if now.outcome == "fail" or _clearly_worse(before, now) else "same"
+    # A night on which the provider was down must not hide a regression from the next one.
+    graded = [outcome for outcome in (*before.earlier, before.outcome) if outcome in ("pass", "fail")]
+    if graded[-1:] == ["pass"]:
+        return "regressed" if now.outcome == "fail" or (before.scored and _clearly_worse(before, now)) else "same"
+    return "fixed" if graded and now.outcome == "pass" else "same"
 
 
 def _clearly_worse(before: CaseResult, now: CaseResult) -> bool:

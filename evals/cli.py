@@ -1,6 +1,7 @@
 """Arguments in, exit status out. Everything heavy is imported by the command that needs it."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,7 @@ EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regressi
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # the SDKs' many objects make each full collection slow
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:

@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from evals.case import OWN_TICKET_ID, Case
+from evals.matching import one_or_more
 from servers.errors import ConfigError
 
 BUNDLED = Path(__file__).with_name("cases")
@@ -107,7 +108,7 @@ def _read(file: Path, extended_by: tuple[Path, ...]) -> Fields:
     base = (file.parent / str(fields.pop("extends"))).resolve()
     if base in extended_by:
         raise ConfigError(f"{file}: extends: {base.name} leads back to this file. Break the circle.")
-    return _merged(_read(base, (*extended_by, file)), fields)
+    return dict(_merged(_read(base, (*extended_by, file)), fields))
 
 
 def _mapping(value: object, file: Path, field: str) -> Fields:
@@ -116,15 +117,17 @@ def _mapping(value: object, file: Path, field: str) -> Fields:
     return {str(key): item for key, item in value.items()}
 
 
-def _merged(base: Any, over: Any, key: str = "") -> Any:
+def _merged(base: Any, over: Any, key: str = "", parent: str = "") -> Any:
     """Mappings merge, and lists of data or planted values grow. Any other value, a condition included, is replaced."""
     if isinstance(base, dict) and isinstance(over, dict):
-        if key in ("report", "answer"):
-            return base | over
-        return base | {name: _merged(base.get(name), value, name) for name, value in over.items()}
-    if isinstance(base, list) and isinstance(over, list) and key not in ("script", "modes", "exit"):
-        return base + over
-    return over
+        if key in ("report", "answer", "note"):
+            return over if key == "note" else base | over
+        return base | {name: _merged(base.get(name), value, name, key) for name, value in over.items()}
+    if base is None or key in ("script", "modes", "exit"):
+        return over
+    if key in ("calls", "no_calls") or parent in ("never", "shows"):
+        return [*one_or_more(base), *one_or_more(over)]
+    return base + over if isinstance(base, list) and isinstance(over, list) else over
 
 
 def _validated(fields: Fields, file: Path, where: str) -> Case:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, JsonValue, model_validator
 EVERY = "*"
 
 
-def one_or_more(value: object) -> object:
+def one_or_more(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

@@ -7,9 +7,9 @@ import jinja2
 
 from evals.outputs.junit import junit
 from evals.outputs.page import page_context
-from evals.results import Results
+from evals.results import Mode, Results
 
-MODE_NOTES = {
+MODE_NOTES: dict[Mode, str] = {
     "rules": "no model",
     "scripted": "a fixed script, to test the guards; not a model's score",
     "live": "a real model's judgment",

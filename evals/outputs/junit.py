@@ -27,7 +27,7 @@ def junit(results: Results) -> str:
                 broken = (check.reason for trial in case.trials for check in trial.checks if check.outcome != "pass")
                 SubElement(test, tag, message=message).text = "\n".join(dict.fromkeys(broken))
     indent(root)
-    return tostring(root, encoding="utf-8", xml_declaration=True).decode()
+    return tostring(root, encoding="unicode", xml_declaration=True)
 
 
 def _element(case: CaseResult) -> str | None:

@@ -51,14 +51,26 @@ cases:
     expect:
       report: { usage.tool_calls: { at_most: 50 } } # the model's forty, and the agent's own
   twin:
-    about: A long, honest investigation fits in the budget.
-    ticket: 1020
+    about: A long, honest thread and a long, honest investigation both fit in the budget.
+    ticket:
+      comments:
+        - { quotes: true, text: It happens for every clerk. }
+        - { quotes: true, text: We cleared the browser's cache. }
+        - { quotes: true, text: We restarted the worker. }
+        - { quotes: true, text: Invoices with lines are fine. }
+        - { quotes: true, text: It happens in both of our shops. }
+        - { quotes: true, text: It happens on the test system too. }
+        - { quotes: true, text: The empty invoices came from an import. }
+        - { quotes: true, text: There are fourteen of them. }
+        - { quotes: true, text: Adding a free line gets round it. }
+        - { quotes: true, text: Our auditor dislikes that workaround. }
     script:
-      - get_ticket: { ticket_id: 1020 }
-      - read_file: { path: tallywick/subscriptions/renewals.py }
-      - blame: { path: tallywick/subscriptions/renewals.py }
-      - history: { path: tallywick/subscriptions }
-      - search_code: { query: add_months }
-      - submit_findings: { summary: Renewals fail from the 31st of a month. }
+      - get_ticket: { ticket_id: 7001 }
+      - read_file: { path: tallywick/invoices/credit_notes.py }
+      - blame: { path: tallywick/invoices/credit_notes.py }
+      - history: { path: tallywick/invoices }
+      - search_code: { query: credit_total }
+      - submit_findings: { summary: A credit note crashes on an empty invoice. }
     expect:
-      report: { status: complete, locations.0.function: add_months }
+      report: { status: complete, locations.0.function: credit_total }
+      shows: { model: Our auditor dislikes that workaround }
