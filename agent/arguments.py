@@ -1,8 +1,12 @@
 """The command line."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
+
+from agent.ticket_ref import TicketFile, parse_ticket
+from servers.errors import ConfigError
 
 _EXIT_STATUS = """exit status:
   0  every ticket was fully triaged
@@ -14,7 +18,30 @@ _EXIT_STATUS = """exit status:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message}. See '{self.prog} --help'.\n")
+        raise ConfigError(f"{message}. See '{self.prog} --help'.")
+
+
+def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
+    """Finds every mistake that the arguments alone show, before a library is imported. Raises ConfigError."""
+    options = parser().parse_args(argv)
+    if options.command == "triage":
+        _check_triage(options)
+    options.tickets = [parse_ticket(argument, stdin) for argument in getattr(options, "tickets", [])]
+    if any(isinstance(ref, TicketFile) for ref in options.tickets):
+        if options.command == "triage" and options.post:
+            raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
+        if options.command == "ask" and len(options.tickets) > 1:
+            raise ConfigError("A ticket file must be the only --ticket. Import the tickets to ask about several.")
+    return options
+
+
+def _check_triage(options: argparse.Namespace) -> None:
+    if options.query is not None and not options.query.strip():
+        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
+    if not options.tickets and not options.query:
+        raise ConfigError("Name a ticket or give --query. To see it work: python -m agent triage 1042 --demo")
+    if options.tickets.count("-") > 1:
+        raise ConfigError("Standard input holds one ticket. Give - once.")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,7 +66,9 @@ def parser() -> argparse.ArgumentParser:
 
     ask = command("ask", "answer a question across tickets, errors and code, with a model")
     ask.add_argument("prompt", metavar="PROMPT")
-    ask.add_argument("--ticket", action="append", default=[], help="a ticket that the model may read; repeatable")
+    ask.add_argument(
+        "--ticket", dest="tickets", metavar="TICKET", action="append", default=[], help="a ticket that it may read"
+    )
 
     doctor = command("doctor", "check each server and credential, and say what to fix")
 

@@ -4,25 +4,28 @@ import gc
 import os
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
-from agent.arguments import parser
+from agent.arguments import parse
 from agent.process import Exit, Process
 from servers.errors import ConfigError
 
 
 def main() -> NoReturn:
     process = Process(os.environ, sys.stdin.buffer, sys.stdout, sys.stderr)
-    options = parser().parse_args()
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports make most objects, and collecting among them finds nothing
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that children are stopped too
     try:
+        options = parse(None, process.stdin)
         import asyncio
 
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that children are stopped
-        status: int = asyncio.run(_execute(options, process))
+        from agent.commands.dispatch import dispatch
+
+        status: int = asyncio.run(dispatch(options, process))
+    except ConfigError as error:
+        status = _refuse(error, process)
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
     except BrokenPipeError:
@@ -34,22 +37,16 @@ def main() -> NoReturn:
 
 async def run(argv: Sequence[str], process: Process) -> int:
     """Run a command inside this process, as tests and evals do."""
-    from contextlib import redirect_stderr, redirect_stdout
+    from agent.commands.dispatch import dispatch
 
     try:
-        with redirect_stdout(process.stdout), redirect_stderr(process.stderr):
-            options = parser().parse_args(argv)
-    except SystemExit as stop:
-        return int(stop.code or 0)
-    return await _execute(options, process)
+        return await dispatch(parse(argv, process.stdin), process)
+    except ConfigError as error:
+        return _refuse(error, process)
 
 
-async def _execute(options: Namespace, process: Process) -> Exit:
-    from agent.commands.dispatch import dispatch
+def _refuse(error: ConfigError, process: Process) -> Exit:
     from servers.text.clean import visible
 
-    try:
-        return await dispatch(options, process)
-    except ConfigError as error:
-        process.stderr.write(f"error: {visible(str(error))}\n")
-        return Exit.USAGE
+    print(f"error: {visible(str(error))}", file=process.stderr)
+    return Exit.USAGE

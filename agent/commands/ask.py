@@ -12,7 +12,7 @@ from agent.judge.answer import Answer
 from agent.process import Exit, Process
 from agent.report.markdown import fenced
 from agent.report.schema import Problem
-from agent.ticket_ref import TicketFile, TicketNumber, parse_ticket
+from agent.ticket_ref import TicketFile, TicketNumber
 from servers.errors import ConfigError, SourceError
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
 
@@ -30,9 +30,6 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
 
 async def _answer(options: Namespace, process: Process) -> Answer:
-    refs = [parse_ticket(argument, process.stdin) for argument in options.ticket]
-    if len(refs) > 1 and any(isinstance(ref, TicketFile) for ref in refs):
-        raise ConfigError("A ticket file must be the only --ticket. Import the tickets to ask about several.")
     async with AsyncExitStack() as stack:
         if not (model := await stack.enter_async_context(model_from(options, process))):
             raise ConfigError("ask needs a model. Pass --model anthropic or --model openai, or set TRIAGE_MODEL.")
@@ -40,7 +37,7 @@ async def _answer(options: Namespace, process: Process) -> Answer:
             connect(settings_from(options, process), configs_from(options, process))
         )
         await check_revs(options.rev, servers)
-        for ref in refs:
+        for ref in options.tickets:
             try:
                 if isinstance(ref, TicketFile):
                     servers = await stack.enter_async_context(servers.with_ticket_file(ref.label, ref.read()))
@@ -52,5 +49,5 @@ async def _answer(options: Namespace, process: Process) -> Answer:
                 log.error("problem", server="zendesk", message=str(error))
                 problem = Problem(server="zendesk", message=str(error))
                 return Answer(status="failed", unreadable=[ref.label], problems=[problem])
-        ids = [ref.id if isinstance(ref, TicketNumber) else FILE_TICKET_ID for ref in refs]
+        ids = [ref.id if isinstance(ref, TicketNumber) else FILE_TICKET_ID for ref in options.tickets]
         return await model.ask(options.prompt, ids, servers, revs=options.rev)

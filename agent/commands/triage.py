@@ -13,9 +13,8 @@ from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers, connect
 from agent.process import Exit, Process
 from agent.report.schema import Report
-from agent.ticket_ref import TicketFile, TicketNumber, TicketRef, parse_ticket
+from agent.ticket_ref import TicketNumber, TicketRef
 from agent.triage import Triage
-from servers.errors import ConfigError
 from servers.zendesk.schema import SearchTickets
 
 MOST_FOUND = 1000  # as many as Zendesk's search gives
@@ -25,7 +24,7 @@ log = structlog.get_logger()
 
 
 async def execute(options: Namespace, process: Process) -> Exit:
-    refs = _named_tickets(options, process)
+    refs: list[TicketRef] = options.tickets
     async with (
         model_from(options, process) as model,
         connect(settings_from(options, process), configs_from(options, process)) as servers,
@@ -59,19 +58,6 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
             await _in_order(triage, refs, options.concurrency, finish)
     return next((status for status in (Exit.FAILED, Exit.PARTIAL) if status in outcomes), Exit.OK)
-
-
-def _named_tickets(options: Namespace, process: Process) -> list[TicketRef]:
-    if options.query is not None and not options.query.strip():
-        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
-    if not options.tickets and not options.query:
-        raise ConfigError("Name a ticket or give --query. To see it work: python -m agent triage 1042 --demo")
-    if options.tickets.count("-") > 1:
-        raise ConfigError("Standard input holds one ticket. Give - once.")
-    refs = [parse_ticket(argument, process.stdin) for argument in options.tickets]
-    if options.post and any(isinstance(ref, TicketFile) for ref in refs):
-        raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
-    return refs
 
 
 async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:

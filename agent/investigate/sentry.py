@@ -27,7 +27,9 @@ async def match_issues(inquiry: Inquiry) -> None:
         counts = f"{issue.events} events, {issue.users} users, first release {issue.first_release or 'unknown'}"
         excerpt = f"{issue.short_id} ({issue.status}; {counts}; {issue.matched_by}): {issue.title}"
         evidence.cite(SearchIssues, excerpt, "sentry_issues", "priority", "verdict")
-        if issue.error and add_error(evidence, issue.error):
+        # Another user's event stands in only for a trace that the ticket lacks.
+        wanted = issue.own_event or not any(error.frames for error in evidence.errors)
+        if issue.error and wanted and add_error(evidence, issue.error):
             evidence.cite(SearchIssues, f"{issue.short_id}: {describe(issue.error)}", "errors")
 
 

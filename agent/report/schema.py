@@ -1,5 +1,6 @@
 """The report. Its JSON form is a contract: fields may be added, never renamed or removed."""
 
+import json
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -89,3 +90,7 @@ class Report(Part):
     def with_problem(self, server: str, message: str) -> "Report":
         problems = [*self.problems, Problem(server=server, message=message)]
         return self.model_copy(update={"status": "partial", "problems": problems})
+
+
+if __name__ == "__main__":
+    print(json.dumps(Report.model_json_schema(mode="serialization"), indent=1))

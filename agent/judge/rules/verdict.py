@@ -9,7 +9,7 @@ from servers.text.terms import terms
 from servers.zendesk.schema import TicketHit
 
 LIKELY = 0.4  # from here a location or a suspect is worth an engineer's first look
-ENOUGH_TERMS = 30  # distinct ones: about three sentences that say something
+ENOUGH_TERMS = 24  # distinct ones: two or three sentences that say something
 
 _STEPS = re.compile(r"(?im)steps to repro|to reproduce|^\s*2[.)] |```|^>>> |\bwhen(ever)? (i|we|you) \w+")
 

@@ -1,0 +1,100 @@
+"""Seeded inputs of any size for the speed benchmark: threads, databases, log bundles and repositories."""
+
+import base64
+import gzip
+import io
+import json
+import random
+import subprocess
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from servers.demo.story import recorded_trace
+from servers.demo.ticket_data import CommentSpec, TicketSpec, export_row
+from servers.demo.world import DATA
+
+FILES, COMMITS = 2_750, 32_000  # about Django's Python files and commits
+_SYMPTOMS = ("fails", "is wrong", "crashes", "times out", "shows an error")
+
+
+@cache
+def _vocabulary() -> tuple[list[str], list[float]]:
+    """Made-up words with Zipf's frequencies, the demo's own among the common ones."""
+    seeded = random.Random(0)
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    made_up = ["".join(seeded.choices(syllables, k=seeded.randint(2, 4))) for _ in range(30_000)]
+    real = ["invoice", "export", "customer", "total", "currency", "payment", "reminder", "webhook", "search", "renewal"]
+    words = made_up[:20] + real + made_up[20:]
+    return words, list(accumulate(1 / (rank + 3) for rank in range(len(words))))
+
+
+def words(seeded: random.Random, count: int, between: str = " ") -> str:
+    vocabulary, weights = _vocabulary()
+    return between.join(seeded.choices(vocabulary, cum_weights=weights, k=count))
+
+
+def ticket(number: int, comments: int = 3) -> dict[str, Any]:
+    """A bug report against the demo's product. Every third has a stack trace, and no two have the same words."""
+    seeded = random.Random(number)
+    traces = sorted(file.stem for file in (DATA / "traces").iterdir()) if number % 3 == 0 else []
+    opening = f"We are on 4.{seeded.randint(16, 18)}.0. {words(seeded, 60)}."
+    opening += f"\n\n{recorded_trace(seeded.choice(traces))}" if traces else ""
+    replies = [CommentSpec(text=words(seeded, 40), quotes=place % 10 > 0) for place in range(1, comments)]
+    subject = f"{words(seeded, 4)} {seeded.choice(_SYMPTOMS)}"
+    return export_row(TicketSpec(id=number, subject=subject, comments=[CommentSpec(text=opening), *replies]))
+
+
+def write_export(file: Path, rows: Iterator[dict[str, Any]]) -> Path:
+    with file.open("w", encoding="utf-8") as output:
+        output.writelines(json.dumps(row) + "\n" for row in rows)
+    return file
+
+
+def ticket_with_bundle(megabytes: int) -> dict[str, Any]:
+    """One line in 200 is an error, and a trace comes with each megabyte."""
+    seeded = random.Random(megabytes)
+    lines = [
+        f"2026-12-01T09:{line // 60 % 60:02}:{line % 60:02}Z {'INFO' if line % 200 else 'ERROR'} "
+        f"worker-{line % 8} request={seeded.getrandbits(16):04x} {words(random.Random(line % 600), 8)}\n"
+        for line in range(10_000)
+    ]
+    trace = recorded_trace(min(file.stem for file in (DATA / "traces").iterdir()))
+    block = f"{''.join(lines)[: 1 << 20].rpartition(chr(10))[0]}\n{trace}\n".encode()
+    packed = io.BytesIO()
+    packed.writelines([gzip.compress(block)] * -(-(megabytes << 20) // len(block)))
+    row = ticket(1, comments=1)
+    attachment = {"id": 1, "file_name": "app.log.gz", "content_base64": base64.b64encode(packed.getvalue()).decode()}
+    row["comments"][0]["attachments"] = [attachment]
+    return row
+
+
+def repository(folder: Path, djangos: float) -> Path:
+    """Python files of about 6 KB, then a history of one-file commits."""
+    seeded = random.Random(1)
+    count = max(10, round(FILES * djangos))
+    folders = [f"app/p{number // 400}/q{number // 20 % 20}" for number in range(count)]
+    subprocess.run(["git", "init", "--quiet", "--bare", "--initial-branch=main", folder], check=True)
+    with subprocess.Popen(["git", "-C", folder, "fast-import", "--quiet"], stdin=subprocess.PIPE, text=True) as git:
+        assert git.stdin
+        for number in range(max(count + 1, round(COMMITS * djangos))):
+            if number < count:
+                path, text = f"{folders[number]}/{words(seeded, 1)}_{number}.py", _module(seeded)
+            else:
+                path, text = f"{seeded.choice(folders)}/settings.py", f"LIMIT = {number}\n"
+            message = words(seeded, 8)
+            git.stdin.write(
+                f"commit refs/heads/main\ncommitter Bench <bench@example.com> {1_500_000_000 + 600 * number} +0000\n"
+                f"data {len(message)}\n{message}\nM 644 inline {path}\ndata {len(text)}\n{text}\n"
+            )
+    return folder
+
+
+def _module(seeded: random.Random) -> str:
+    def function() -> str:
+        body = "".join(f"    {words(seeded, 1)}_ = {words(seeded, 2, '_')}({words(seeded, 1)}_)\n" for _ in range(8))
+        return f'def {words(seeded, 2, "_")}(value):\n    """{words(seeded, 10)}."""\n{body}    return value\n\n\n'
+
+    return "".join(function() for _ in range(14))
