@@ -69,9 +69,17 @@ class FakeZendesk:
 
     def add_ticket(self, ticket_id, subject, description, *, attachments=(), **fields):
         self.tickets[ticket_id] = {
-            **{"id": ticket_id, "url": f"{self.url}/api/v2/tickets/{ticket_id}.json", "subject": subject},
-            **{"description": description, "status": "open", "priority": None, "type": None, "tags": []},
-            **{"requester_id": CUSTOMER, "organization_id": None, "created_at": self._tick()},
+            "id": ticket_id,
+            "url": f"{self.url}/api/v2/tickets/{ticket_id}.json",
+            "subject": subject,
+            "description": description,
+            "status": "open",
+            "priority": None,
+            "type": None,
+            "tags": [],
+            "requester_id": CUSTOMER,
+            "organization_id": None,
+            "created_at": self._tick(),
             **fields,
         }
         self.comments[ticket_id] = []
@@ -80,8 +88,15 @@ class FakeZendesk:
     def add_comment(self, ticket_id, body, *, author_id=CUSTOMER, public=True, **fields):
         markup = "<div>" + html.escape(body).replace("\n", "<br>") + "</div>"
         comment = {
-            **{"id": next(self._ids), "type": "Comment", "author_id": author_id, "public": public},
-            **{"body": body, "plain_body": body, "html_body": markup, "attachments": [], "created_at": self._tick()},
+            "id": next(self._ids),
+            "type": "Comment",
+            "author_id": author_id,
+            "public": public,
+            "body": body,
+            "plain_body": body,
+            "html_body": markup,
+            "attachments": [],
+            "created_at": self._tick(),
             **fields,
         }
         self.comments[ticket_id].append(comment)

@@ -22,10 +22,12 @@ from servers.zendesk.thread.reading import Reading, read
 
 MOST_RESULTS = 1000  # Zendesk's limit for one search
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
+MOST_SEARCHES = 3  # for one ticket's candidates
 THREADS_AT_ONCE = 10
 THREADS_FOR_CANDIDATES = 3
 THREADS_KEPT = 1000
 
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|[_\d]")
 _PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")
 
 
@@ -150,11 +152,13 @@ def _as_zendesk(query: Query) -> str:
 
 
 def _candidate_queries(subject: str, text: str) -> list[Query]:
-    """At most three searches, the most telling first. Zendesk wants every word, so each has only a few."""
+    """A few searches, the most telling first. Zendesk wants every word, so each has only a few."""
     subject, text = _PLACEHOLDER.sub(" ", subject), _PLACEHOLDER.sub(" ", text)
-    topic = similar.key_words(subject, text, 4)
-    searches = [_fault_words(text), topic[:3], topic[:2] if len(topic) < 4 else topic[1::2]]
-    distinct = dict.fromkeys(tuple(words) for words in searches if words)
+    topic = similar.key_words(subject, text, 6)
+    # Zendesk does not say how common a word is. Identifiers and long words tend to be the rare ones.
+    rare = sorted(topic, key=lambda word: -len(word) - 6 * bool(_IDENTIFIER.search(word)))
+    searches = [_fault_words(text), topic[:2], rare[:1], rare[1:2]]
+    distinct = list(dict.fromkeys(tuple(words) for words in searches if words))[:MOST_SEARCHES]
     return [Query(phrases=[Phrase(word, None, prefix=False, negated=False) for word in words]) for words in distinct]
 
 

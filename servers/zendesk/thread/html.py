@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from servers.errors import SourceError
 from servers.zendesk.thread.styles import Look, rules, styled
 
-MOST_STYLE_RULES = 500  # each is matched against the whole document
+MOST_TAGS = 100_000  # a Zendesk comment has room for a fifth as many
+MOST_STYLE_WORK = 2_000_000  # rules times tags, as each rule is matched against the whole document
 DEEPEST_QUOTE = 8
 BULLET = "- "
 
@@ -63,10 +65,14 @@ class _Page:
 
 
 def render(html: str) -> Rendered:
+    if (tags := html.count("<")) > MOST_TAGS:
+        raise SourceError("invalid", f"A message has over {MOST_TAGS:,} HTML tags. Give it as plain text instead.")
     document = LexborHTMLParser(html)
-    sheet = _stylesheet(document)
+    found = list(dict.fromkeys(rule for style in document.tags("style") for rule in rules(style.text())))
+    affordable = MOST_STYLE_WORK // max(tags, 1)
+    sheet = _stylesheet(document, found[:affordable])
+    had_hidden = len(found) > affordable  # a rule that was not applied may hide something
     page = _Page()
-    had_hidden = False
     # With no markup to end its lines, a body means the line ends that it has.
     root = Look(preformatted=not _LAID_OUT.search(html))
     # A stack, since a long chain of replies nests deeper than Python can recurse.
@@ -93,11 +99,10 @@ def render(html: str) -> Rendered:
     return Rendered("\n".join(page.lines).strip("\n"), had_hidden)
 
 
-def _stylesheet(document: LexborHTMLParser) -> dict[int, str]:
+def _stylesheet(document: LexborHTMLParser, found: list[tuple[str, str]]) -> dict[int, str]:
     """The declarations that the document's own style elements give each node."""
     css: dict[int, str] = defaultdict(str)
-    found = [rule for style in document.tags("style") for rule in rules(style.text())]
-    for selector, declarations in found[:MOST_STYLE_RULES]:
+    for selector, declarations in found:
         with suppress(SelectolaxError):
             for node in document.css(selector):
                 css[node.mem_id] += declarations + ";"
@@ -124,8 +129,8 @@ def _enter(node: LexborNode, tag: str, page: _Page) -> None:
         page.depth += 1
     elif tag == "li":
         page.line = [BULLET]
-    elif tag in ("td", "th") and any(part.strip() for part in page.line[-2:]):
-        page.line.append(" | ")
+    elif tag in ("td", "th") and (before := "".join(page.line[-3:]).strip()):
+        page.line.append(" " if before.endswith((":", "=")) else " | ")  # a label stays next to its value
 
 
 def _leave(node: LexborNode, tag: str, page: _Page) -> None:

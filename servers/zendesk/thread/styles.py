@@ -110,6 +110,10 @@ def _pixels(token: Any, inherited: float) -> float | None:
             return _fraction(token) * inherited
         case "number" if token.value == 0:
             return 0
+        case "function" if token.lower_name == "calc":
+            plain = (each for each in token.arguments if each.type != "function")
+            lengths = [length for each in plain if (length := _pixels(each, inherited)) is not None]
+            return max(lengths, default=None)
     return None
 
 

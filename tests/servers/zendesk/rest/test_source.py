@@ -191,7 +191,7 @@ async def test_candidates_cost_few_requests_and_fewer_near_the_rate_limit(zendes
     zendesk.requests.clear()
     zendesk.requests_left = 700
     await api(call)
-    assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (1, 0)
+    assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (1, 3)
     zendesk.requests.clear()
     await api(call)
     assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (3, 3)

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from servers.errors import SourceError
 from servers.zendesk.thread.html import render
 
 HIDING = [
@@ -9,7 +10,7 @@ HIDING = [
     *("font-size:0", "font-size:1px", "font-size:.01em", "font:0/0 a", "opacity:0", "opacity:2%", "color:transparent"),
     *("color:#fff", "color:rgb(254 254 254)", "color:rgba(0,0,0,0)", "color:navy;background:navy"),
     *("max-height:0;overflow:hidden", "position:absolute;left:-9999px", "text-indent:-100em", "transform:scale(0)"),
-    "position:absolute;clip:rect(0,0,0,0)",
+    *("position:absolute;clip:rect(0,0,0,0)", "font-size:calc(0px + 1px)"),
 ]
 
 
@@ -57,6 +58,7 @@ def test_ordinary_styling_hides_nothing(html):
         ('<p class="MsoNormal">a</p>\n<p class="MsoNormal">b</p>', "a\nb"),
         ("<ul><li>a</li><li><p>b</p></li></ul>", "- a\n- b"),
         ("<table><tr><td>Version</td><td>4.2</td></tr></table>", "Version | 4.2"),
+        ("<table><tr><td><b>Password:</b> </td><td>x</td></tr></table>", "Password:  x"),
         ("hi<blockquote>a<br>b<blockquote>c</blockquote></blockquote>", "hi\n\n> a\n> b\n>\n> > c\n> >"),
         ('<a href="https://sentry.example/issues/7/">this</a>', "this (https://sentry.example/issues/7/)"),
         ('<a href="https://x.example/">x.example</a>', "x.example"),
@@ -65,6 +67,11 @@ def test_ordinary_styling_hides_nothing(html):
 )
 def test_layout(html, text):
     assert render(html).text == text
+
+
+def test_markup_past_the_limit_is_refused():
+    with pytest.raises(SourceError, match="HTML tags"):
+        render("<div>" * 100_001)
 
 
 def test_deep_nesting_is_read():

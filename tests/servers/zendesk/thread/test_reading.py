@@ -94,8 +94,12 @@ async def test_links(from_row):
         ],
     )
     assert {each.ticket_id: each.relation for each in ticket.links} == {
-        **{4: "follow_up_of", 5: "problem", 6: "followed_up_by"},
-        **{7: "merged_from", 8: "merged_from", 9: "merged_into"},
+        4: "follow_up_of",
+        5: "problem",
+        6: "followed_up_by",
+        7: "merged_from",
+        8: "merged_from",
+        9: "merged_into",
     }
 
 
