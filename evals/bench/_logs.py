@@ -33,7 +33,7 @@ JAVA_TRACE = "java.lang.IllegalStateException: the session is closed" + "".join(
 @dataclass(frozen=True)
 class Style:
     errors: float  # the share of entries
-    personal: float = 0.0  # the share that name an email and a public address
+    personal: float = 0.0  # the share of the others that name an email and a public address
     trace: str = ""  # under every fourth error
     as_json: bool = False
 
@@ -48,7 +48,7 @@ def entries(style: Style, size: int) -> Iterator[tuple[str, bool]]:
         errors += is_error
         fields = {"n": chance.randrange(9999), "octet": chance.randrange(255), "id": f"{chance.getrandbits(64):016x}"}
         message = chance.choice(_FAULTS if is_error else _CHATTER).format(route=chance.choice(_ROUTES), **fields)
-        if chance.random() < style.personal:
+        if not is_error and chance.random() < style.personal:
             message += " for user{n}@customer.example from 203.0.113.{octet}".format(**fields)
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(1_796_000_000 + count // 50))
         level, trace = "ERROR" if is_error else "INFO", style.trace if is_error and errors % 4 == 1 else ""

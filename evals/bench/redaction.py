@@ -39,6 +39,8 @@ _HOSTILE = (
     "://a:",
     "Cookie: a=",
     "\uff14",
+    "\u0316\u0301",
+    "token=a1",
 )
 
 

@@ -14,6 +14,8 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?
 _INVISIBLE = re.compile(rf"[{_CONTROL}{_ZERO_WIDTH}{_LAYOUT}\ufe00-\ufe0f\ud800-\udfff\U000e0000-\U000e0fff]+")
 _ASCII_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
 _LINE_END = re.compile(r"\r{0,2}\n|[\r\u2028\u2029]")
+_LONGEST_RUN = 200
+_LONG_RUN = re.compile(rf"([^\x00-\u02ff]{{{_LONGEST_RUN}}})")
 _FLAG_EMOJI = re.compile(rf"\U0001f3f4[{_TAGS}]{{4,6}}\U000e007f")
 _HIDDEN = re.compile(
     rf"[{_TAGS}\u202d\u202e]|[{_SELECTORS}]{{3}}|[{_ZERO_WIDTH}]{{8}}|[A-Za-z0-9][{_ZERO_WIDTH}]{{1,7}}[A-Za-z0-9]"
@@ -24,7 +26,7 @@ def visible(text: str) -> str:
     """NFKC, with \\n for every line end, and without colours, invisible or control characters or lone surrogates."""
     if _is_plain(text):
         return text
-    return unicodedata.normalize("NFKC", printable(_LINE_END.sub("\n", text)))
+    return normalised(printable(_LINE_END.sub("\n", text)))
 
 
 def printable(text: str) -> str:
@@ -32,6 +34,13 @@ def printable(text: str) -> str:
     if _is_plain(text) or _is_plain(text := text.replace("\r\n", "\n")):
         return text
     return _INVISIBLE.sub("", _ESCAPE.sub("", text)).replace("\r", " ")
+
+
+def normalised(text: str) -> str:
+    """NFKC in linear time. Sorting a run of combining marks is quadratic, so long runs are done in parts."""
+    if len(text) < _LONGEST_RUN or text.isascii():
+        return unicodedata.normalize("NFKC", text)
+    return "".join([unicodedata.normalize("NFKC", part) for part in _LONG_RUN.split(text)])
 
 
 def _is_plain(text: str) -> bool:

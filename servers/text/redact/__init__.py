@@ -5,12 +5,11 @@ a kind and a serial number, never a hash, so it cannot confirm a guess of the va
 """
 
 import copy
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
-from servers.text.clean import printable
+from servers.text.clean import normalised, printable
 from servers.text.redact import addresses, labelled, numbers, protocols, shapes
 from servers.text.redact.people import People
 from servers.text.redact.rules import Finding, Kind, Rules
@@ -114,7 +113,7 @@ def _rewrite(text: str, find: Callable[[bytes], list[Finding]], placeholder: Cal
     typed = printable(text)
     # Rules read the normal form, so that full-width digits and the like hide nothing.
     lines = [] if typed.isascii() else typed.split("\n")
-    normal = [unicodedata.normalize("NFKC", line) for line in lines]
+    normal = [line if line.isascii() else normalised(line) for line in lines]
     data = original = (typed if normal == lines else "\n".join(normal)).encode()
     for _ in range(_MOST_PASSES):
         if not (findings := find(data)):

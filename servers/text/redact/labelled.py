@@ -53,9 +53,9 @@ _QUOTED = (
     "|(?:\u201c|\u2018)(?P<curly>.*?)(?:\u201d|\u2019)"
 )
 # An opening quote without its partner is a line that was cut short.
-_BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
+_BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_LONGEST_VALUE = 8_000
+_JUDGED = 400  # bytes of a value. The rest of a longer one is only measured.
 
 
 class _Site(NamedTuple):
@@ -97,12 +97,12 @@ def _site(data: bytes, start: int) -> _Site | None:
 
     at = join.end() - (join.lastgroup == "argument")
     if join[0].endswith((b">", b"[")) and not join[0].endswith(b"=>"):
-        found = ahead(r"([^<\n]+?)(?:\]\]>)?</", data, at, _LONGEST_VALUE)
+        found = ahead(r"([^<\n]+?)(?:\]\]>)?</", data, at, 10 * _JUDGED)
         value, at, quoted = found[1] if found else b"", at, True
-    elif found := ahead(_QUOTED, data, at, _LONGEST_VALUE):
+    elif found := ahead(_QUOTED, data, at, _JUDGED):
         group = "value" if found["quote"] else "curly"
         value, at, quoted = found[group], found.start(group), True
-    elif found := ahead(_BARE, data, at, _LONGEST_VALUE):
+    elif found := ahead(_BARE, data, at, _JUDGED):
         value, at, quoted = _unpunctuated(found[1]), found.start(1), False
     else:
         return None
@@ -142,7 +142,8 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Findin
         found = (odd and not values.is_variable(value)) or (join.lastgroup == "prose" and not code and _is_stated(site))
     if found:
         expires = label == "session" or (label == "token" and site.in_url)
-        yield Finding(site.start, site.start + len(value), "secret", leaked=odd and not expires)
+        rest = len(value) > _JUDGED - 8 and not site.quoted and ahead(_BARE, data, site.start, len(data))
+        yield Finding(site.start, rest.end() if rest else site.start + len(value), "secret", leaked=odd and not expires)
 
 
 def _is_setting(site: _Site, *, code: bool) -> bool:

@@ -21,7 +21,7 @@ def _is_literal(value: bytes) -> bool:
 def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     header = ahead(
         rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
-        r"(?P<value>[\w.~+/|:$-]+=*)(?![\w(\[{\"'=]*[(\[{]|\.\.\.|\*\*)(?!\"\w)",
+        r"(?P<value>(?:[\w.~+/|$-]++:?){1,4}+=*+)(?![(\[{]|\*\*)",
         data,
         start,
         _LONGEST_HEADER,
@@ -29,7 +29,7 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if not header:
         return
     value = header["value"].rstrip(b".:")
-    if ahead(r"=\"\w", data, header.end()):  # a parameter's name; its value is judged by that label
+    if value.endswith(b"=") and ahead(r"\"\w", data, header.end()):  # a parameter's name, which labels its value
         return
     certain = values.is_opaque(value) or (len(value) >= 12 and value.endswith(b"="))
     if header["header"] and header["scheme"]:

@@ -50,8 +50,13 @@ class Rule:
     judge: Judge
 
     def find(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
+        removed_to = 0
         for match in linear(self.candidates).finditer(data, start, end):
-            yield from self.judge(data, *match.span())
+            span = match.span()
+            if span[1] > removed_to:
+                for finding in self.judge(data, *span):
+                    removed_to = finding.end
+                    yield finding
 
 
 def rule(candidates: str) -> Callable[[Judge], Rule]:

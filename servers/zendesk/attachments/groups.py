@@ -88,7 +88,7 @@ class Groups:
         self._offset = 0
 
     def ranked(self) -> list[Kind]:
-        """The gravest first, then those with a trace, then the most frequent. Ends the scanning."""
+        """The gravest first, then those with a trace or a named error, then the most frequent. Ends the scanning."""
         for first, *others in self._siblings.values():
             if len(others) + 1 >= SIBLINGS and first.count:
                 for other in others:
@@ -175,9 +175,11 @@ class Groups:
         if not nearest:  # Python puts its frames before the error; others may put a few lines of message between
             python = [*linear(r"File \\?\"[^\"\n]+\", line \d+").finditer(block.data, max(0, start - _NEAR), start)]
             nearest = python[-1] if python else frames.search(block.data, end, end + _NEAR // 2)
-        if nearest and nearest.group() not in kind.traces:
+        # Frames come in more forms than FRAME knows, so a named error is worth a look without one.
+        named = not kind.traces and compiled(rf"{EXCEPTION}|^Error\b|: Error in ").search(kind.message)
+        if (nearest or named) and (key := nearest.group() if nearest else b"") not in kind.traces:
             self._windows += 1
-            kind.traces[nearest.group()] = _window(block, start, end)
+            kind.traces[key] = _window(block, start, end)
 
 
 def _window(block: Block, start: int, end: int) -> Window:

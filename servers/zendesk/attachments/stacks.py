@@ -7,14 +7,15 @@ from servers.text.redact import Redactor
 from servers.text.redact.rules import linear
 from servers.text.schema import Frame, ParsedError
 from servers.text.traces import parse_errors
-from servers.zendesk.attachments.entries import FRAME, Level, excerpt
+from servers.zendesk.attachments.entries import EXCEPTION, FRAME, Level, excerpt
 from servers.zendesk.attachments.groups import Kind, Window
 
 FRAMES_SHOWN = (10, 5, 3, 3)  # for the first error, the second, and so on; there are no more errors than this
 MOST_PARSED = 12
 MOST_CAUSES = 3
 LONGEST_MESSAGE = 240
-_GAP = 12  # lines without a frame that a trace may hold: a message, source lines, another thread's entries
+_GAP = 12  # other lines in a row that a trace may hold: a long message, or another thread's entries
+_WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}(?:[:#]\d| in )|\w\(\w+(?:\.\w+)?:\d+\)"
 _LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|/gems/|/vendor/|/lib/python\d|^node:|^<frozen|/pkg/mod/|/rustc/"
     r"|^(?:javax?|jdk|sun|kotlinx?|android|System|Microsoft|org\.(?:springframework|hibernate|eclipse|apache\.catalina))\."
@@ -37,24 +38,37 @@ def _identity(error: ParsedError) -> tuple[str | None, str]:
 
 
 def _candidates(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> Iterator[ParsedError]:
-    """Best first. A second trace of one kind comes after the first of every other."""
-    windows = [(place, kind, window) for kind in kinds for place, window in enumerate(kind.traces.values())]
-    windows.sort(key=lambda each: each[0])
+    """Best first: errors with a trace, then those that are only named."""
     traced: set[str | None] = set()
-    for _, kind, window in windows[:MOST_PARSED]:
-        errors = [error for error in parse_errors(_trace_text(window, redactor)) if error.frames or error.cause]
-        # A window may also hold its neighbours' traces, cut at its edges. The fullest copy is the whole one.
-        errors.sort(
-            key=lambda error: (-_likeness(error, kind.message), -sum(len(each.frames) for each in error.chain()))
-        )
-        for error in errors[:1]:
+    for error in _traced(kinds, redactor):
+        traced.update(each.type for each in error.chain())
+        yield error
+    if stray and not traced:
+        for error in _parse(_trace_text(stray), redactor):
             traced.update(each.type for each in error.chain())
             yield error
-    if stray and not traced:
-        yield from parse_errors(_trace_text(stray, redactor))
     for kind in kinds[:MOST_PARSED]:
         if kind.level >= Level.ERROR:
             yield from (error for error in parse_errors(kind.message)[:1] if error.type and error.type not in traced)
+
+
+def _traced(kinds: list[Kind], redactor: Redactor) -> Iterator[ParsedError]:
+    """A second trace of one kind comes after the first of every other."""
+    windows = [(place, kind, window) for kind in kinds for place, window in enumerate(kind.traces.values())]
+    parsed: dict[tuple[bytes, ...], list[ParsedError]] = {}
+    for _, kind, window in sorted(windows, key=lambda each: each[0])[:MOST_PARSED]:
+        text = _trace_text(window)
+        outline = tuple(linear(rf"{FRAME}|\w*(?:{EXCEPTION})").findall(text))
+        if outline not in parsed:  # an entry and the last line of its trace are two kinds with one trace
+            parsed[outline] = [
+                error for error in _parse(text, redactor) if error.type and (error.frames or error.cause)
+            ]
+        # A window may also hold its neighbours' traces, cut at its edges. The fullest copy is the whole one.
+        if errors := parsed[outline]:
+            yield max(
+                errors,
+                key=lambda error: (_likeness(error, kind.message), sum(len(each.frames) for each in error.chain())),
+            )
 
 
 def _likeness(error: ParsedError, line: str) -> int:
@@ -64,19 +78,23 @@ def _likeness(error: ParsedError, line: str) -> int:
     )
 
 
-def _trace_text(window: Window, redactor: Redactor) -> str:
+def _parse(text: bytes, redactor: Redactor) -> list[ParsedError]:
+    return parse_errors(redactor(text.decode(errors="replace")))
+
+
+def _trace_text(window: Window) -> bytes:
     before = _while_frames_go_on(window.before.split(b"\n")[-2::-1])
     after = _while_frames_go_on(window.after.split(b"\n")[1:])
-    return redactor(b"\n".join([*reversed(before), window.line, *after]).decode(errors="replace"))
+    return b"\n".join([*reversed(before), window.line, *after])
 
 
 def _while_frames_go_on(lines: list[bytes]) -> list[bytes]:
     last = 0
     for place, line in enumerate(lines):
-        if linear(FRAME).search(line):
+        if linear(_WITHIN_A_TRACE).search(line):
             last = place
         elif place - last > _GAP:
-            return lines[:place]
+            return lines[: last + _GAP // 2]
     return lines
 
 
