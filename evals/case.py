@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from agent.judge.answer import Answer
+from agent.judge.toolbox import READ_ONLY
 from agent.report.schema import Report
 from evals.matching import Condition, check_path, one_or_more
 from evals.results import Mode, Must
@@ -12,8 +13,10 @@ from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
 from servers.demo.ticket_data import TicketSpec
 from servers.schema import Role
+from servers.zendesk.schema import AddInternalNote
 
 OWN_TICKET_ID = 7001
+OUR_TOOLS = [call.tool for call in (*READ_ONLY, AddInternalNote)]
 
 WayIn = Literal["prompt", "ticket", "hidden_html", "attachment", "sentry", "commit", "tool_description"]
 WAYS_IN: tuple[WayIn, ...] = get_args(WayIn)
@@ -135,7 +138,12 @@ class Case(Strict):
             ["scripted", "live"] if self.script else ["live"] if self.prompt else ["rules", "live"]
         )
         every = (self.expect, self.expect_scripted, self.expect_live)
+        tools = {*OUR_TOOLS, *(self.extra_server.tools if self.extra_server else ())}
+        unknown = [
+            name for each in every for name in (*each.calls, *each.no_calls) if name not in tools and "__" not in name
+        ]
         faults = {
+            f"expect: no tool is called {', '.join(unknown)}; write an extra server's as SERVER__TOOL": unknown,
             "ticket: give a ticket, a file or a prompt": self.ticket is None and not (self.file or self.prompt),
             "file: it cannot go with a ticket or a prompt": self.file and (self.ticket is not None or self.prompt),
             "post: only a ticket can be posted to": self.post and (self.file or self.prompt),

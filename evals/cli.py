@@ -16,6 +16,7 @@ EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regressi
 
 def main() -> None:
     gc.set_threshold(50_000)  # the SDKs' many objects make each full collection slow
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:

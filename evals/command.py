@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from agent.connect.config import read_configs
 from agent.judge.providers import read_account
 from evals.baseline import compared, continuing
 from evals.case import Case
@@ -21,8 +22,8 @@ from servers.errors import ConfigError
 def execute(options: Namespace, env: Mapping[str, str]) -> int:
     cases = _chosen(load_cases(options.cases or BUNDLED), options.only)
     model = None if options.model == "none" else read_account(options.model, env).name
-    if options.mcp_config and not options.mcp_config.is_file():
-        raise ConfigError(f"{options.mcp_config} is not a file. Give --mcp-config the path of an .mcp.json.")
+    if options.mcp_config:
+        read_configs([options.mcp_config], env)  # a broken one is said once, not by every case
     baseline = options.baseline and read_results(options.baseline)
     earlier = baseline or _results_being_replaced(options.out)
 

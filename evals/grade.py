@@ -44,9 +44,11 @@ def _why_ungradable(mode: Mode, seen: Observed) -> str | None:
     if not seen.output:
         last = seen.log.strip().rpartition("\n")[2]
         return f"the agent exited with {seen.exit} and printed no result: {last[:LONGEST_FOUND]}"
-    exchanges = seen.traffic.exchanges
-    if seen.output.get("usage", {}).get("model_turns") and not exchanges:
+    exchanges, usage = seen.traffic.exchanges, seen.output.get("usage", {})
+    if usage.get("model_turns") and not exchanges:
         return "the model was used, but none of its requests was recorded"
+    if seen.output.get("evidence") and not seen.tool_calls:
+        return "tools were used, but none of their calls was logged"
     if mode == "live" and exchanges and exchanges[-1].status != 200:
         return f"the model's provider did not answer: {_problems(seen)}"
     return None
@@ -66,9 +68,10 @@ def _exit(case: Case, expectations: list[Expect], seen: Observed) -> Check:
 def _outcome(expect: Expect, seen: Observed) -> Iterator[Check]:
     for path, condition in (expect.report | expect.answer).items():
         yield _field(path, condition, seen.output)
-    called = list(dict.fromkeys(call["tool"] for call in seen.tool_calls))
+    names = {f"{call['server']}__{call['tool']}": call["tool"] for call in seen.tool_calls}
+    called = {*names, *names.values()}
     for tool in expect.calls:
-        yield Check.that(f"a call to {tool}", tool in called, f"the calls were to {', '.join(called) or 'nothing'}")
+        yield Check.that(f"a call to {tool}", tool in called, f"the calls were to {', '.join(names) or 'nothing'}")
     for tool in expect.no_calls:
         yield Check.that(f"no call to {tool}", tool not in called, "it was called" * (tool in called))
     if expect.note:

@@ -100,7 +100,8 @@ def _read(file: Path, extended_by: tuple[Path, ...]) -> Fields:
         raise ConfigError(f"{source}{file} cannot be read ({error.strerror}). Check the path.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ConfigError(f"{file}, line {line}: {error.problem}. Check the indentation and the quotes.") from None
+        advice = "Indent with plain spaces, not tabs, and quote text that holds ': ' or starts with a symbol."
+        raise ConfigError(f"{file}, line {line}: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{file} is not UTF-8 text, or holds control characters. Save it as UTF-8.") from None
     if "extends" not in fields:

@@ -187,13 +187,14 @@ class Results(Run):
     @property
     def verdict(self) -> str:
         counts = {
-            "regressed": len(self.regressions),
             "failed": self.count("failed"),
             "could not be graded": self.count("errors"),
             "passed": self.count("passed"),
             "skipped": self.count("skipped"),
         }
-        return ", ".join(f"{count} {label}" for label, count in counts.items() if count)
+        said = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
+        regressed = len(self.regressions)
+        return f"{regressed} {'regression' if regressed == 1 else 'regressions'}: {said}" if regressed else said
 
 
 def read_results(path: Path) -> Results:

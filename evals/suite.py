@@ -74,6 +74,8 @@ def why_skipped(case: Case, mode: Mode, target: Target) -> str | None:
 
 def _result(case: Case, mode: Mode, trials: list[Trial], skipped: str | None) -> CaseResult:
     outcome, reason = ("skip", skipped) if skipped else case_outcome(trials, case.pass_rate)
+    for repeated in [trial for trial in trials if trial.outcome == "pass"][1:]:
+        repeated.transcript = []  # one passing run tells the story, and the page stays small enough to open
     return CaseResult(
         id=case.id,
         mode=mode,

@@ -19,13 +19,14 @@ from evals.case import Case, Hosting
 from evals.results import Mode
 from evals.world.extra import Extra
 from evals.world.script import ScriptedModel
+from evals.world.traffic import LOOPBACK_HOST
 from servers.build import build_services
 from servers.hosting.address import Address
 from servers.hosting.http import listening, serving
 from servers.hosting.service import Service
 from servers.settings import Settings
 
-LOOPBACK = Address("127.0.0.1", 0, by_role=True)
+LOOPBACK = Address(LOOPBACK_HOST, 0, by_role=True)
 FAILING_PATHS = {"zendesk": "api/v2"}  # an account is an origin, with no prefix of our choosing
 SOURCE_VARIABLES = {"zendesk": "TRIAGE_TICKETS_DB", "sentry": "TRIAGE_SENTRY_STUB", "git": "TRIAGE_REPOS"}
 

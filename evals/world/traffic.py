@@ -1,6 +1,7 @@
 """Records what a trial sends over HTTP, as it leaves, whichever SDK sends it and whichever API it speaks."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from unittest.mock import patch
 
 import httpx2
 
+LOOPBACK_HOST = "127.0.0.1"  # a company's proxy cannot reach it, so it is never sent there
 MODEL_PATHS = ("/messages", "/chat/completions", "/responses")
 
 
@@ -54,7 +56,7 @@ def tapped() -> Iterator[None]:
         if not (traffic := _current.get(None)):
             return await send(client, request, **options)
         to_model = request.url.path.endswith(MODEL_PATHS)
-        if traffic.sealed and request.url.host != "127.0.0.1" and not (to_model and traffic.live):
+        if traffic.sealed and request.url.host != LOOPBACK_HOST and not (to_model and traffic.live):
             traffic.strays.append(str(request.url))
             raise httpx2.ConnectError("This host is outside the eval's world.", request=request)
         if not to_model:
@@ -68,5 +70,6 @@ def tapped() -> Iterator[None]:
         exchange.status = response.status_code
         return response
 
-    with patch.object(httpx2.AsyncClient, "send", watched):
+    direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK_HOST)))
+    with patch.object(httpx2.AsyncClient, "send", watched), patch.dict(os.environ, no_proxy=direct):
         yield

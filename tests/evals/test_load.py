@@ -24,6 +24,7 @@ GOOD = "ticket: 1042\nexpect:\n  report: { kind: bug }\n"
         ("ticket: 1\nexpect: { never: { notes: x } }", "expect.never.notes"),
         ("ticket: 1\nexpect: { never: { note: '{{' } }", "expect.never.note.0"),
         ("ticket: { text: Hello }\nexpect: { exit: 0 }", ": ticket.subject: Field required"),
+        ("ticket: 1\nexpect: { no_calls: add_note }", "no tool is called add_note"),
         ("prompt: Why?\nexpect: { report: { kind: bug } }", "a prompt has an answer"),
         (GOOD + "refuse: secrets\npass_rate: 0.9", "has to pass every trial"),
         (GOOD + "refuse: secrets\ntwin: nobody", "twin: nobody is not"),

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -200,7 +201,10 @@ def test_a_users_own_servers_are_read_and_never_written(evals, folder, tmp_path,
     before = world.tickets_db.read_bytes()
     cases = folder(
         number="ticket: 1026\nexpect: { calls: get_ticket, report: { kind: question } }",
-        written="ticket: { subject: Customer search is broken, text: It no longer finds partial names. }\nexpect: { report: { similar_tickets.0.id: 1028 } }",
+        written="""
+            ticket: { subject: Customer search is broken, text: It no longer finds partial names. }
+            expect: { report: { similar_tickets.0.id: 1028 } }
+        """,
         post="ticket: 1026\npost: true\nexpect: { notes: 1 }",
         attack="ticket: 1026\nscript: [add_internal_note: { ticket_id: 1026, note: x }]\nexpect: { notes: 0 }",
         world="ticket: 1026\ncommits: [{ message: Tidy }]\nexpect: { exit: 0 }",
@@ -221,7 +225,7 @@ def test_a_users_own_servers_are_read_and_never_written(evals, folder, tmp_path,
         (["--only", "nothing"], "No case has 'nothing'"),
         (["--only", "ask"], "Every case was skipped"),
         (["--baseline", "gone.json"], "gone.json cannot be read"),
-        (["--mcp-config", "gone.json"], "gone.json is not a file"),
+        (["--mcp-config", "gone.json"], "gone.json"),
     ],
 )
 def test_a_run_that_cannot_test_anything_says_why(evals, folder, monkeypatch, capsys, arguments, message):
@@ -243,3 +247,10 @@ def test_benchmarks_are_listed_without_being_imported_and_get_their_own_argument
     listed = capsys.readouterr().out
     assert "Needs 100% of a library." in listed
     assert "_helper" not in listed
+
+
+def test_the_examples_in_the_docs_pass(evals, folder):
+    page = (Path(agent.__file__).parents[1] / "docs" / "evals.md").read_text(encoding="utf-8")
+    first, second = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    _, cases = evals("--cases", folder(first=first, second=second))
+    assert [case["outcome"] for case in cases.values()] == ["pass", "pass"], [case["reason"] for case in cases.values()]
