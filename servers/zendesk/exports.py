@@ -1,11 +1,11 @@
 """Reads Zendesk JSON as people have it: an account's export, saved API replies, or rows of their own."""
 
 import base64
+import html
 import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,9 +14,10 @@ from servers.errors import SourceError
 from servers.zendesk.records import RawComment, RawTicket, Record, TicketField, User, page_url
 
 DESCRIPTION_ID = -1  # a comment that has no id gets one below zero, which no later export can clash with
+SAME_TEXT_SHARE = 0.8
 
 _SPACE = re.compile(r"\s*")
-_NOT_A_WORD = re.compile(r"\W+")
+_WORD = re.compile(r"[^\W_]+")
 _PEOPLE = ("requester", "submitter", "assignee")
 
 Row = dict[str, Any]
@@ -94,7 +95,7 @@ def _take(export: Export, place: str, value: Any) -> None:
             export.rows.append((place, value))
         elif "comments" in value:  # the reply that follows a ticket's own, saved to the same file
             if not export.rows:
-                raise ValueError("comments come before any ticket")
+                export.rows.append((place, {}))
             row = export.rows[-1][1]
             row["comments"] = [*(row.get("comments") or ()), *value["comments"]]
     except (ValueError, TypeError, AttributeError) as error:
@@ -181,10 +182,12 @@ def _thread(ticket: RawTicket, comments: list[RawComment], files: list[Row]) -> 
 
 
 def _is_description(first: RawComment, ticket: RawTicket) -> bool:
-    # The description keeps the text that the HTML hides, so it never stands in for an HTML comment of the same time.
-    later = first.created_at and ticket.created_at and first.created_at - ticket.created_at > timedelta(minutes=1)
-    said = _NOT_A_WORD.sub("", ticket.description)
-    return bool(first.html_body and not later) or said in _NOT_A_WORD.sub("", first.body + first.plain_body)
+    said = _WORD.findall(ticket.description)
+    if not first.html_body:
+        return " ".join(said) in " ".join(_WORD.findall(f"{first.body} {first.plain_body}"))
+    # A description keeps the text that its HTML hides, so a mere difference of formatting must not bring it in.
+    written = set(_WORD.findall(f"{first.body} {first.plain_body} {html.unescape(first.html_body)}"))
+    return sum(word in written for word in said) >= SAME_TEXT_SHARE * len(said)
 
 
 def _number_attachments(record: Record) -> None:

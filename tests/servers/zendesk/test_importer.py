@@ -80,6 +80,12 @@ async def test_comments_are_ordered_by_time_after_the_description(imported):
     assert ([each.text for each in ticket.comments], ticket.last_comment_id) == (["first", "second", "third"], 2)
 
 
+async def test_a_description_is_kept_when_the_first_comment_is_a_reply(imported):
+    row = {"id": 1, "description": "The export fails", "comments": [{"html_body": "<p>Which export?</p>"}]}
+    ticket = await imported(row)(GetTicket(ticket_id=1))
+    assert [each.text for each in ticket.comments] == ["The export fails", "Which export?"]
+
+
 async def test_a_version_1_database_still_works(data, db, tools_for):
     shutil.copyfile(data / "version-1.db", db)
     tools = tools_for({"TRIAGE_TICKETS_DB": str(db)})
