@@ -5,6 +5,7 @@ import asyncio
 import os
 import re
 import statistics
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from evals.bench._located import Outcome, print_by_repository, print_calibration
 from servers.git.locate.roles import Role, role_of
 from servers.git.repository import Repository, decode
 from servers.git.schema import LocateFault
+from servers.logs import logging_to
 from servers.settings import Settings
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -31,7 +33,8 @@ def main(argv: list[str]) -> int:
     cases = load_cases(arguments.cases)
     if arguments.titles_only:
         cases = [case.model_copy(update={"body": ""}) for case in cases]
-    asyncio.run(_compare(cases, arguments.clones))
+    with logging_to(sys.stderr):
+        asyncio.run(_compare(cases, arguments.clones))
     return 0
 
 

@@ -5,7 +5,7 @@ import asyncio
 import os
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from evals.bench._located import Outcome, print_by_repository, print_calibration
 from servers.git.locate import file_signals, part_signals, support
 from servers.git.locate.clues import Clues
 from servers.git.locate.index import Index
-from servers.git.locate.model import SIGNALS, WEIGHTS_FILE, Measurements, Weights, softmax, support_values
+from servers.git.locate.model import SIGNALS, WEIGHTS_FILE, Measurements, Weights, support_values
 from servers.git.locate.search import Search
 from servers.git.locate.snapshot import Snapshot
 from servers.git.locate.store import Store
@@ -25,7 +25,7 @@ from servers.git.repository import Repository
 from servers.settings import Settings
 
 SHORTLIST = 50  # files kept of each case, by the plain sum of their evidence
-STRAY_REPORTS = 0.15  # the share of reports supposed to be about something that is not in the repository
+STRAY_REPORTS = 0.05  # the share of reports supposed to be about something that is not in the repository
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,18 @@ def _example(case: Case, snapshot: Snapshot, stray: Case) -> Example:
     code = snapshot.code
     search = Search(snapshot, Clues(case.title, case.body, []))
     whole = Measurements.of(search)
-    files = np.sort(best(whole.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1), SHORTLIST))
+    files = np.sort(
+        best(whole.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1) + 99 * whole.crash_sites, SHORTLIST)
+    )
     kept = np.isin(whole.part_file, files)
     part_file = files.searchsorted(whole.part_file[kept])
-    measured = Measurements(
-        whole.parts[kept], part_file, whole.part_values[kept].astype(np.float32), whole.file_values[files]
+    measured = replace(
+        whole,
+        parts=whole.parts[kept],
+        part_file=part_file,
+        part_values=whole.part_values[kept].astype(np.float32),
+        file_values=whole.file_values[files],
+        crash_sites=whole.crash_sites[files],
     )
     paths = [code.files[file].path for file in files]
     functions = [
@@ -134,12 +141,11 @@ def cross_validate(examples: Sequence[Example]) -> list[Outcome]:
 
 
 def _predict(example: Example, weights: Weights) -> Outcome:
-    within_file, file_values = example.measured.weigh_parts(weights.part)
-    files = softmax(file_values @ weights.file)
+    within_file, files, belongs = example.measured.weigh(weights)
     parts = within_file * files[example.measured.part_file] * [bool(name) for name in example.functions]
     return Outcome(
         example.case,
         [example.paths[file] for file in best(files, 10)],
         [example.functions[part] for part in best(parts, 10)],
-        files.max() / (1 + np.exp(-example.supports[0] @ weights.support)),
+        files.max() * belongs,
     )

@@ -9,15 +9,15 @@ from itertools import pairwise
 import numpy as np
 
 from servers.git.locate.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
-from servers.git.locate.streams import Floats, Ints, encode_terms, find, is_name, key, split_words, term_keys
+from servers.git.locate.streams import Floats, Ints, encode_terms, find, is_name, key, term_keys
 from servers.text.schema import Frame
-from servers.text.terms import STOP_WORDS
+from servers.text.terms import STOP_WORDS, stem
 from servers.text.traces import parse_errors
 
 LONGEST_REPORT = 40_000  # characters; errors are read from all of a longer one, and words from this much
 LONGEST_TITLE = 500
-MOST_ERRORS = 40
-MOST_FRAMES = 60  # of each error
+MOST_ERRORS = 20
+MOST_FRAMES = 100  # of each error
 OPENING_WORDS = 60
 
 # What any report may say, whatever broke. A repository that happens to use these words is no nearer the fault.
@@ -31,7 +31,7 @@ step still stop sure team thing think today tried try trying unable urgent use u
 work wrong yesterday
 """
 
-_COMPLAINTS = STOP_WORDS | frozenset(COMPLAINT.split())
+_COMPLAINTS = frozenset(map(stem, COMPLAINT.split()))
 # Words of most technical reports, which now and then are the subject.
 COMMONPLACE = """
 able above add allow argument below between bit both call case change code consider current custom different
@@ -52,6 +52,8 @@ _CODE_LINE = re.compile(r">>>|In ?\[|Out ?\[|\$ |(?:from \S+ )?import \S|(?:clas
 _CODE_ENDINGS = (";", "{", "}", "(", "[", "),", "',", '",')
 _PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,200}\.[A-Za-z]\w{0,9})\b(?:(?:#L|:|\"?,? line )(\d{1,6}))?")
 _DOTTED = re.compile(r"(\.?)\b([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+){0,12})(\(?)")
+_FRAME_FILE = re.compile(r"(?<![\w.-])[\w.-]++(?=[\":(]| in | line )")
+_LISTING = re.compile(r"[ \t]*+(?:-*> ?)?\d++(?: |$)")  # numbered source, as notebooks print it around a frame
 _OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
 _QUOTED = re.compile(r"`+([^`\n]{1,120})`")
 
@@ -86,10 +88,12 @@ class Vocabulary:
 
 class Clues:
     def __init__(self, title: str, report: str, frames: Sequence[Frame]) -> None:
-        errors = [each for error in parse_errors(f"{title}\n{report}") for each in error.chain()][:MOST_ERRORS]
-        self.traces = [trace[:MOST_FRAMES] for trace in (frames, *(error.frames for error in errors)) if trace]
+        causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
+        errors = [error for chain in causes for error in chain]
+        # For each failure, the trace of its original cause and then those of the errors that it led to.
+        self.failures = [[frames[:MOST_FRAMES]], *([error.frames[:MOST_FRAMES] for error in chain] for chain in causes)]
         title = title[:LONGEST_TITLE]
-        report = _without_frames(report[:LONGEST_REPORT], [error.frames for error in errors])
+        report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
         self.paths = _paths(f"{title}\n{report}")
         prose, code = _prose_and_code(_NOISE.sub(" ", report))
         opening = " ".join(prose.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
@@ -109,31 +113,29 @@ class Clues:
         own_names = _keys(["".join(groups) for groups in _OWN_NAME.findall(code)])
         self.names.weights[Field.CODE, self.names.places(own_names)] *= 0.3
         self.members = {pair for each in chains for chain in each for pair in pairwise(map(key, chain))}
-        plain_words = [word for word in re.findall(r"\w+", title) if word.lower() not in _COMPLAINTS]
+        plain_words = [word for word in re.findall(r"\w+", title) if _says_something(word)]
         self.title_words = np.unique(_keys(plain_words))
 
     @cached_property
     def spelling(self) -> dict[int, str]:
         """For each term, the first of the report's words that has it."""
-        words = dict.fromkeys(split_words(" ".join(self._texts).replace("\n", " ").encode(errors="replace")))
-        return {
-            term: word.decode(errors="replace").rstrip("(")
-            for word in reversed(words)
-            for term in memoryview(encode_terms[word]).cast("I")
-        }
+        words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", " ".join(self._texts)))
+        return {term: word for word in reversed(words) for term in memoryview(encode_terms[word.encode()]).cast("I")}
 
 
-def _without_frames(report: str, errors: Sequence[Sequence[Frame]]) -> str:
-    """Frames are matched as frames. As words, those of other people's libraries would match files of ours."""
-    files = {frame.file for frames in errors for frame in frames}
-    if not files:
+def _without_frames(report: str, frames: Sequence[Frame]) -> str:
+    """Frames count as frames, wherever they came from. As words, those of libraries would match files of ours."""
+    names = {re.split(r"[/\\]", frame.file)[-1] for frame in frames}
+    if not names:
         return report
-    names = {re.split(r"[/\\]", file)[-1] for file in files}
-    return "\n".join(
-        line
-        for line in report.splitlines()
-        if not any(name in names for name in re.findall(r"(?<![\w.-])[\w.-]+(?=[\":(]| in | line )", line))
-    )
+    kept: list[str] = []
+    source_follows = False
+    for line in report.splitlines():
+        is_frame = not names.isdisjoint(_FRAME_FILE.findall(line))
+        if not (is_frame or source_follows or _LISTING.match(line)):
+            kept.append(line)
+        source_follows = is_frame and 'File "' in line
+    return "\n".join(kept)
 
 
 def _paths(text: str) -> list[Frame]:
@@ -178,7 +180,7 @@ def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
 
 def _related(title: str) -> str:
     """People write "deletion" and "time zone" where the code says `delete` and `timezone`."""
-    words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if word not in _COMPLAINTS]
+    words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if _says_something(word)]
     forms = [first + second for first, second in pairwise(words)]
     for word in words:
         root = re.sub(r"(?<=....)(?:at(?:ion|or|e)|ion|or|er|ment|al|able)$", "", re.sub("(?:s|ing|ed)$", "", word))
@@ -186,6 +188,10 @@ def _related(title: str) -> str:
         if len(root) > 3:
             forms += [root + ending for ending in ("", "ate", "ation", "ator", "ion", "or", "er", "ment", "able")]
     return " ".join(dict.fromkeys(forms))
+
+
+def _says_something(word: str) -> bool:
+    return word.lower() not in STOP_WORDS and stem(word.lower()) not in _COMPLAINTS
 
 
 def _keys(names: Sequence[str]) -> Ints:

@@ -1,7 +1,7 @@
 """Maps a path as it was deployed to a file of the repository, and refuses other people's files of the same name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,15 +11,24 @@ from servers.git.locate.streams import key
 from servers.git.repository import TreeEntry, decode
 from servers.text.schema import Frame
 
-_PYTHON_PACKAGE = re.compile(r".*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
+LONGEST_PATH = 400
+
+_PYTHON_PACKAGE = re.compile(r"^.*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
 _PACKAGE = re.compile(
-    r".*(?:node_modules/(?:@[^/]+/)?([^/]+)|gems/([^/]+?)-\d[^/]*|registry/src/[^/]+/([^/]+?)-\d+\.[^/]*"
+    r"^.*(?:node_modules/(?:@[^/]+/)?([^/]+)|gems/([^/]+?)-\d[^/]*|registry/src/[^/]+/([^/]+?)-\d+\.[^/]*"
     r"|pkg/mod/.*?([^/]+)(?:/v\d+)?@v[^/]+|vendor/(?:[^/.]+\.[^/]+/)?[^/]+/([^/]+))/(.+)"
 )
 _RUNTIME = re.compile(
-    r"^(?:node:|internal/.*\.js$|<)|(?:^|/)(?:lib(?:64)?/(?:python[\d.]+t?|ruby/\d)|rustc/|rustlib/|usr/include/)"
-    r"|(?i:(?:python[\d.-]*|conda\d?|envs/[^/]+)/lib/)|(?:local/go|lib/go(?:lang)?[\d.-]*|libexec|Files/Go)/src/"
+    r"^(?:node:|internal/.*\.js$|<frozen )"
+    r"|(?:^|/)(?:lib(?:64)?/(?:python[\d.]+t?|ruby/\d)|rustc/|rustlib/|usr/include/)"
+    r"|(?i:(?:python[\d.-]*|conda\d?|envs/[^/]+)/lib/)"
+    r"|(?:local/go|lib/go(?:lang)?[\d.-]*|libexec|Files/Go)/src/"
 )
+_FRAMEWORK = re.compile(
+    r"(?:javax?|jdk|sun|jakarta|kotlinx?|scala|android[x]?|com\.(?:android|sun)|reactor|System|Microsoft"
+    r"|org\.(?:springframework|apache|eclipse|glassfish|quartz)|io\.(?:netty|undertow|ktor|vertx|quarkus|micronaut))\."
+)
+_DECORATION = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<init>|\$lambda.*")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
 _JVM = frozenset({"java", "kt", "scala", "groovy"})
 _BUILT = frozenset({"dist", "build", "out", "lib", "esm", "cjs", "src"})
@@ -33,19 +42,37 @@ class Place:
     line: int | None
 
 
+@dataclass(frozen=True)
+class Trace:
+    places: list[Place]  # the frames that are ours, innermost first
+    is_application: bool  # our code was the program that ran, not a library that somebody's code called
+
+
 class PathMap:
     def __init__(self, code: Code, packages: Iterable[str]) -> None:
         self._code = code
         self._packages = {_plain(name) for name in packages}
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[int]]:
-        files: dict[str, list[int]] = {}
+    def _by_stem(self) -> dict[str, list[tuple[int, str]]]:
+        """Each file's number and path. A bundler may also turn cart/index.ts into cart.js."""
+        files: dict[str, list[tuple[int, str]]] = {}
         for number, file in enumerate(self._code.files):
-            files.setdefault(file.path.rpartition("/")[2].partition(".")[0], []).append(number)
+            bundled = file.path.replace("/index.", ".") if suffix_of(file.path) in _SCRIPTS else file.path
+            for path in dict.fromkeys((file.path, bundled)):
+                files.setdefault(path.rpartition("/")[2].partition(".")[0], []).append((number, path))
         return files
 
-    def frame(self, frame: Frame) -> Place | None:
+    def trace(self, frames: Sequence[Frame]) -> Trace:
+        ours = {at: place for at, frame in enumerate(frames) if (place := self._frame(frame))}
+        if not ours:
+            return Trace([], is_application=False)
+        callers = frames[max(ours) + 1 :][:1]
+        called_by_user = any(not (_is_installed(each) or _FRAMEWORK.match(each.function or "")) for each in callers)
+        is_library = called_by_user or _is_installed(frames[min(ours)])
+        return Trace(list(dict.fromkeys(ours.values())), is_application=not is_library)
+
+    def _frame(self, frame: Frame) -> Place | None:
         """Where a frame is, if it is certainly ours."""
         names = _function_names(frame.function)
         shared = self._sharing(_normal(frame))
@@ -68,9 +95,9 @@ class PathMap:
         """For each file of that name: how many of the path's last steps it shares, and a half if either has no more."""
         *folders, name = path.split("/")
         shared: dict[int, float] = {}
-        for file in self._by_stem.get(name.partition(".")[0], ()):
-            *our_folders, our_name = self._code.files[file].path.split("/")
-            if not _same_source(name, our_name) or not self._may_be_ours(path, self._code.files[file].path):
+        for file, our_path in self._by_stem.get(name.partition(".")[0], ()):
+            *our_folders, our_name = our_path.split("/")
+            if not _same_source(name, our_name) or not self._may_be_ours(path, our_path):
                 continue
             theirs, ours = folders, our_folders
             if suffix_of(name) in _SCRIPTS:
@@ -118,6 +145,12 @@ class PathMap:
         return Place(file, nearest, None if functions else line)
 
 
+def _is_installed(frame: Frame) -> bool:
+    """Whether a frame is in a package that was installed, or in the language's own library."""
+    path = _normal(frame)
+    return any(kind.search(path) for kind in (_PYTHON_PACKAGE, _PACKAGE, _RUNTIME))
+
+
 def is_manifest(file: TreeEntry) -> bool:
     is_named = file.path.rpartition("/")[2] in ("package.json", "Cargo.toml", "go.mod", "composer.json")
     return is_named and file.size < 1 << 17 and not re.search("(?:node_modules|vendor|fixtures)/", file.path)
@@ -130,7 +163,7 @@ def package_name(manifest: bytes) -> str:
 
 
 def _normal(frame: Frame) -> str:
-    path = frame.file.replace("\\", "/").partition("?")[0]
+    path = frame.file[-LONGEST_PATH:].replace("\\", "/").partition("?")[0]
     path = "/".join(step for step in path.split("/") if step not in ("", ".", "..")).replace(".pyc", ".py")
     if suffix_of(path) in _JVM and "/" not in path and frame.function:
         package = re.match(r"(?:[a-z_]\w*\.)+(?=[A-Z])", frame.function.rpartition("/")[2])
@@ -139,9 +172,9 @@ def _normal(frame: Frame) -> str:
 
 
 def _function_names(function: str | None) -> list[str]:
-    """The steps of a function's name, last first, without those that a compiler adds."""
-    bare = re.sub(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<init>|\$lambda.*", "", function or "")
-    return [name for name in reversed(re.findall(r"[^\W\d]\w*", bare)) if name not in _NAMELESS]
+    """The steps of a function's name, last first, without those that a compiler adds or a minifier leaves."""
+    bare = _DECORATION.sub("", (function or "")[-LONGEST_PATH:])
+    return [name for name in reversed(re.findall(r"[^\W\d]\w+", bare)) if name not in _NAMELESS]
 
 
 def _same_source(name: str, our_name: str) -> bool:

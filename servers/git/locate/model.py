@@ -3,16 +3,22 @@
 import json
 from dataclasses import dataclass
 from functools import cache
+from math import exp
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from servers.git.locate import file_signals, part_signals, support
 from servers.git.locate.records import Part
 from servers.git.locate.search import Search
-from servers.git.locate.streams import Floats, Ints
+from servers.git.locate.streams import Flags, Floats, Ints
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+TRACED = 0.998  # the probability that a report belongs to a repository, given a frame in it
+# The weights come from libraries, whose innermost frame often just rejects what it was given. An application's is
+# more often the fault, so it gets this share of the probability outright.
+CRASH_SITE_SHARE = 0.45
 SIGNALS = {
     "part": [signal.__name__ for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)],
     "file": [*(signal.__name__ for signal in (*file_signals.EVIDENCE, *file_signals.TRAITS)), "best_part", "rivals"],
@@ -34,6 +40,12 @@ class Weights:
         return json.dumps(models, indent=2) + "\n"
 
 
+class Probabilities(NamedTuple):
+    parts: Floats  # each within its file
+    files: Floats  # within the repository
+    repository: float  # that the report points into it
+
+
 @cache
 def fitted_weights() -> Weights:
     saved = json.loads(WEIGHTS_FILE.read_bytes())
@@ -48,6 +60,10 @@ class Measurements:
     part_file: Ints
     part_values: Floats
     file_values: Floats
+    crash_sites: Flags  # of files
+    support_values: Floats
+    detail: float
+    is_traced: bool
 
     @classmethod
     def of(cls, search: Search) -> "Measurements":
@@ -56,7 +72,18 @@ class Measurements:
         # The root spreads out weak evidence, which is all that most reports give.
         file_values = [np.sqrt(signal(search)) for signal in file_signals.EVIDENCE]
         file_values += [signal(search) for signal in file_signals.TRAITS]
-        return cls(parts, search.code.part_file[parts], np.array(part_values).T[parts], np.array(file_values).T)
+        crash_sites = np.zeros(search.files, np.bool_)
+        crash_sites[search.crash_sites] = True
+        return cls(
+            parts,
+            search.code.part_file[parts],
+            np.array(part_values).T[parts],
+            np.array(file_values).T,
+            crash_sites,
+            support_values(search),
+            support.detail(search),
+            is_traced=bool(search.sightings),
+        )
 
     def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each part's probability within its file, and the files' values with what their parts add."""
@@ -67,11 +94,17 @@ class Measurements:
         total = np.add.reduceat(odds, starts)
         return odds / total[self.part_file], np.column_stack([self.file_values, top / 4, np.log(total) / 4])
 
+    def weigh(self, weights: Weights) -> Probabilities:
+        parts, file_values = self.weigh_parts(weights.part)
+        scores = file_values @ weights.file
+        files = np.exp(scores - scores.max())
+        files /= files.sum()
+        if self.crash_sites.any():
+            sites = files * self.crash_sites
+            files = (1 - CRASH_SITE_SHARE) * files + CRASH_SITE_SHARE * sites / sites.sum()
+        belongs = self.detail**2 / (self.detail**2 + 2) / (1 + exp(-self.support_values @ weights.support))
+        return Probabilities(parts, files, TRACED if self.is_traced else min(max(belongs, 1 - TRACED), TRACED))
+
 
 def support_values(search: Search) -> Floats:
     return np.array([*(signal(search) for signal in support.EVIDENCE), 1])
-
-
-def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max())
-    return odds / odds.sum()

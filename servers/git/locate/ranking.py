@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from servers.git.locate.clues import Clues
-from servers.git.locate.model import Measurements, fitted_weights, softmax, support_values
+from servers.git.locate.model import Measurements, fitted_weights
 from servers.git.locate.reasons import reasons
 from servers.git.locate.records import Part
 from servers.git.locate.search import Search
@@ -44,15 +44,13 @@ class _Verdict:
     """One repository's probabilities."""
 
     def __init__(self, repo: str, snapshot: Snapshot, clues: Clues) -> None:
-        weights = fitted_weights()
         self.repo = repo
         self.search = search = Search(snapshot, clues)
         measured = Measurements.of(search)
-        within_file, file_values = measured.weigh_parts(weights.part)
+        within_file, self.files, belongs = measured.weigh(fitted_weights())
         self.parts = np.zeros(search.parts)
         self.parts[measured.parts] = within_file
-        self.files = softmax(file_values @ weights.file)
-        self.odds = float(np.exp(support_values(search) @ weights.support))
+        self.odds = belongs / (1 - belongs)
 
     def listed(self) -> list[int]:
         """The likeliest files, leaving out those with nothing that points at them."""

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from servers.git.locate.records import Part
 from servers.git.locate.search import Search
 from servers.git.locate.snapshot import FOCUSED_COMMIT
-from servers.git.locate.streams import best
+from servers.git.locate.streams import Ints, best
 
 SHOWN_WORDS = 5
 RARE_QUOTATION = 1.5
 CLOSE_COMMIT = 0.6
+SHARED_WITH_COMMIT = 3  # words
 
 
 def reasons(search: Search, file: int, part: int) -> Iterator[str]:
-    for explain in (_trace, _mention, _quotation, _names, _caller, _words, _commit):
+    for explain in (_trace, _mention, _quotation, _names, _caller, _words, _path, _commit):
         if reason := explain(search, file, part):
             yield reason
 
@@ -57,11 +58,22 @@ def _caller(search: Search, file: int, part: int) -> str | None:
 
 
 def _words(search: Search, file: int, part: int) -> str | None:
-    which = search.words_of(file)
+    words = _spelt(search, search.words_of(file))
+    return f"shares words with the report: {words}" if words else None
+
+
+def _path(search: Search, file: int, part: int) -> str | None:
+    which = search.path_words.which[search.path_words.documents == file]
+    words = _spelt(search, which[search.title[which] > 0] if len(search.words_of(file)) else which)
+    return f"its path has the report's words: {words}" if words else None
+
+
+def _spelt(search: Search, which: Ints) -> str:
+    """The most telling of some of the report's words, as it spells them."""
+    which = which[search.weights[which] > 0]
     ranked = which[best((search.weights * search.file_words.rarity)[which], 3 * SHOWN_WORDS)]
     spelt = (search.clues.spelling.get(term) for term in search.clues.terms.keys[ranked].tolist())
-    words = list(dict.fromkeys(filter(None, spelt)))[:SHOWN_WORDS]
-    return f"shares words with the report: {', '.join(words)}" if words else None
+    return ", ".join(list(dict.fromkeys(filter(None, spelt)))[:SHOWN_WORDS])
 
 
 def _commit(search: Search, file: int, part: int) -> str | None:
@@ -70,4 +82,8 @@ def _commit(search: Search, file: int, part: int) -> str | None:
     match = search.commit_match[commits] * (snapshot.commit_width[commits] <= FOCUSED_COMMIT)
     if match.max(initial=0) < CLOSE_COMMIT:
         return None
-    return f"changed by {snapshot.log[int(commits[match.argmax()])].sha[:10]}, whose message is like the report"
+    commit = int(commits[match.argmax()])
+    shared = search.commit_words.which[search.commit_words.documents == commit]
+    if (search.weights[shared] >= 1).sum() < SHARED_WITH_COMMIT:
+        return None
+    return f"changed by {snapshot.log[commit].sha[:10]}, whose message has: {_spelt(search, shared)}"

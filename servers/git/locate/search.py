@@ -46,11 +46,11 @@ class Search:
         self.lines, self.line_match = self._match_lines(words.where(kinds == Line.CODE))
         self.quote_lines, self.quote_strength = self._find_quotations(words)
 
-        self.sightings = [
-            Sighting(place, depth)
-            for trace in clues.traces
-            for depth, place in enumerate(dict.fromkeys(filter(None, map(snapshot.paths.frame, trace))))
-        ]
+        failures = [[snapshot.paths.trace(frames) for frames in failure] for failure in clues.failures]
+        traces = [trace for failure in failures for trace in failure]
+        self.sightings = [Sighting(place, depth) for trace in traces for depth, place in enumerate(trace.places)]
+        origins = [next((trace for trace in failure if trace.places), failure[0]) for failure in failures]
+        self.crash_sites = [trace.places[0].file for trace in origins if trace.is_application]
         self.mentions = [places for path in clues.paths if (places := snapshot.paths.mention(path))]
 
         self.first_guess = self._guess_files()

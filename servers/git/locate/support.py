@@ -10,19 +10,12 @@ import numpy as np
 
 from servers.git.locate.clues import Field
 from servers.git.locate.search import Search
-from servers.git.locate.streams import Ints
-
-
-def telling_words(search: Search) -> float:
-    """How many of the report's words the best-matching file has, counting a word for less the more files have it."""
-    which = _words_of_best(search)
-    rarity = 1 - np.log(search.file_words.spread[which]) / np.log(search.files + 1)
-    return log1p(np.minimum(search.weights[which], 1) @ rarity)
+from servers.git.locate.streams import Flags, Ints
 
 
 def title_found(search: Search) -> float:
-    title = np.minimum(search.title, 1)
-    return float(title[_words_of_best(search)].sum() / (title.sum() + 1))
+    """The share of the title's words in the best-matching file."""
+    return _share_of_title(search, _words_of_best(search))
 
 
 def words_known(search: Search) -> float:
@@ -37,15 +30,39 @@ def names_known(search: Search) -> float:
     return log1p(np.minimum(names.overall, 1)[is_defined].sum())
 
 
-def pointed_at(search: Search) -> float:
-    """A frame or a path of the report is in this repository."""
-    return float(bool(search.sightings or search.mentions))
+def title_in_names(search: Search) -> float:
+    """The share of the title's words in that file's path, or in the names that it defines."""
+    file, paths, labels = search.first_guess.argmax(), search.path_words, search.label_words
+    found = np.zeros(len(search.title), np.bool_)
+    found[paths.which[paths.documents == file]] = True
+    found[labels.which[search.code.part_file[labels.documents] == file]] = True
+    return _share_of_title(search, found)
+
+
+def stands_out(search: Search) -> float:
+    return float(search.first_guess.max())
+
+
+def file_mentioned(search: Search) -> float:
+    return float(bool(search.mentions))
+
+
+def detail(search: Search) -> float:
+    """How many clues the best-matching file answers to. Not fitted, as real bug reports never have too few."""
+    which = _words_of_best(search)
+    which = which[search.clues.terms.weights[Field.RELATED, which] == 0]
+    return float(np.minimum(search.weights[which], 1).sum() + names_known(search) + 2 * file_mentioned(search))
 
 
 def _words_of_best(search: Search) -> Ints:
     return search.words_of(int(search.first_guess.argmax()))
 
 
+def _share_of_title(search: Search, found: Ints | Flags) -> float:
+    title = np.minimum(search.title, 1)
+    return float(title[found].sum() / (title.sum() + 1))
+
+
 EVIDENCE: tuple[Callable[[Search], float], ...] = (
-    telling_words, title_found, words_known, names_known, pointed_at,
+    title_found, title_in_names, words_known, names_known, stands_out, file_mentioned,
 )  # fmt: skip
