@@ -21,12 +21,18 @@ Opener = Callable[["Session"], AbstractAsyncContextManager[Client]]
 
 
 class _Owner(asyncio.Task[None]):
-    def cancel(self, msg: object = None) -> bool:
-        """Obey only cancel scopes, which give a reason.
+    """Cancelled without a reason, which a cancel scope always gives, it closes in good order instead.
 
-        A second Ctrl-C cancels every task outright, and that would stop the SDK halfway through ending a child.
-        """
-        return msg is not None and super().cancel(msg)
+    A second Ctrl-C cancels every task outright, and that would stop the SDK halfway through ending a child.
+    """
+
+    close: Callable[[], None]
+
+    def cancel(self, msg: object = None) -> bool:
+        if msg is None:
+            self.get_loop().call_soon(self.close)
+            return not self.done()
+        return super().cancel(msg)
 
 
 class Session:
@@ -41,6 +47,7 @@ class Session:
         self._retired = asyncio.Event()
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + CONNECT_SECONDS)
         self.owner = _Owner(self._own(opener))
+        self.owner.close = self.close
 
     @property
     def usable(self) -> bool:

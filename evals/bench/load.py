@@ -45,8 +45,8 @@ def main(argv: list[str]) -> int:
         mix = _calls_of_a_batch(env)
         reads = [request for request in mix if request.tool == "get_ticket"]
         with (
-            _serving(["evals.bench._bare_server"], env) as bare,
-            _serving(["servers", "all", "--demo", "--http", "--port", "0"], env) as ours,
+            serving(["evals.bench._bare_server"], env) as bare,
+            serving(["servers", "all", "--demo", "--http", "--port", "0"], env) as ours,
         ):
             print(f"| {options.callers} callers | Calls a second | Median ms | 99th percentile ms | Failed |")
             print("|---|--:|--:|--:|--:|")
@@ -61,7 +61,7 @@ def main(argv: list[str]) -> int:
 
 def _calls_of_a_batch(env: Mapping[str, str]) -> list[Request]:
     command = [sys.executable, "-m", "agent", "triage", "--demo", "--query", "status<closed", "--verbose"]
-    log = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stderr
+    log = subprocess.run(command, env=env, capture_output=True, text=True, check=True, timeout=120).stderr
     events = (json.loads(line) for line in log.splitlines() if line.startswith("{"))
     calls = [event for event in events if event["event"] == "tool_call" and event["outcome"] == "ok"]
     requests = []
@@ -73,7 +73,7 @@ def _calls_of_a_batch(env: Mapping[str, str]) -> list[Request]:
 
 
 @contextmanager
-def _serving(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[int]:
+def serving(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[int]:
     command = [sys.executable, "-m", *arguments]
     with (
         ThreadPoolExecutor(1) as drain,

@@ -250,6 +250,17 @@ async def test_a_source_that_a_server_has_lost_is_rested_tool_by_tool(peer, conn
     assert len(peer.records("calls")) == 4
 
 
+def test_a_connection_left_open_ends_with_its_event_loop(peer, connected):
+    opened = connected(zendesk=peer.stdio())
+
+    async def forgetful():
+        servers = await opened.__aenter__()
+        return await servers.call(GET)
+
+    assert asyncio.run(forgetful()).id == 1
+    assert peer.living() == []
+
+
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_leaves_no_child(peer, config, presses):
     peer.script("hang")
