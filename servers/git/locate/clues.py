@@ -42,10 +42,10 @@ since support system take test traceback true two useful user value version wind
 """
 
 _NOISE = re.compile(
-    r"<!--.{0,2000}?-->|https?://\S+|\b[0-9a-f]{12,}\b|\[[A-Z_]{3,20}(?:[ _#]?\d+)?\]"
-    r"|^[ \t]*(?:#{2,4} [^\n]{0,80}|\*\*[^\n*]{0,80}\*\*:?|[-*] \[[ xX]\][^\n]*)[ \t\r]*$"  # a form's own words
-    r"|(?<![\w-])\d[\d.:-]*(?![\w])"
-    r"|^[ \t*-]*[\w .()/-]{1,30}(?::|==| {2})[ \t]{0,30}(?:v?\d+\.\d[^\n]{0,60}|None\r?)$",  # a list of versions
+    r"<!--(?:[^<>-]++|-(?!->)|<(?!!--)|>)*+-->|https?://\S+|\b[0-9a-f]{12,}\b|\[[A-Z_]{3,20}(?:[ _#]?\d+)?\]"
+    r"|^[ \t]*+(?:#{2,4} [^\n]{0,80}|\*\*[^\n*]{0,80}\*\*:?|[-*] \[[ xX]\][^\n]*)[ \t\r]*$"  # a form's own words
+    r"|(?<![\w.:-])\d[\d.:-]*+(?!\w)"  # numbers
+    r"|^[ \t*-]*+[\w .()/-]{1,30}(?::|==| {2})[ \t]{0,30}(?:v?\d+\.\d[^\n]{0,60}|None\r?)$",  # a list of versions
     re.DOTALL | re.MULTILINE,
 )
 _CODE_LINE = re.compile(r">>>|In ?\[|Out ?\[|\$ |(?:from \S+ )?import \S|(?:class|def) \w+[(:]|[\w.\[\]]+ ?= ?\S|@\w")
@@ -55,7 +55,7 @@ _DOTTED = re.compile(r"(\.?)\b([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+){0,12
 _FRAME_FILE = re.compile(r"(?<![\w.-])[\w.-]++(?=[\":(]| in | line )")
 _LISTING = re.compile(r"[ \t]*+(?:-*> ?)?\d++(?: |$)")  # numbered source, as notebooks print it around a frame
 _OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
-_QUOTED = re.compile(r"`+([^`\n]{1,120})`")
+_QUOTED = re.compile(r"`([^`\n]{1,120})`")
 
 
 class Field(IntEnum):

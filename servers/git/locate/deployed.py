@@ -16,7 +16,7 @@ LONGEST_PATH = 400
 _PYTHON_PACKAGE = re.compile(r"^.*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
 _PACKAGE = re.compile(
     r"^.*(?:node_modules/(?:@[^/]+/)?([^/]+)|gems/([^/]+?)-\d[^/]*|registry/src/[^/]+/([^/]+?)-\d+\.[^/]*"
-    r"|pkg/mod/.*?([^/]+)(?:/v\d+)?@v[^/]+|vendor/(?:[^/.]+\.[^/]+/)?[^/]+/([^/]+))/(.+)"
+    r"|(?<![^/])([^/@]++)(?:/v\d+)?@v\d[^/]+|vendor/(?:[^/.]+\.[^/]+/)?[^/]+/([^/]+))/(.+)"
 )
 _RUNTIME = re.compile(
     r"^(?:node:|internal/.*\.js$|<frozen )"
@@ -28,7 +28,8 @@ _FRAMEWORK = re.compile(
     r"(?:javax?|jdk|sun|jakarta|kotlinx?|scala|android[x]?|com\.(?:android|sun)|reactor|System|Microsoft"
     r"|org\.(?:springframework|apache|eclipse|glassfish|quartz)|io\.(?:netty|undertow|ktor|vertx|quarkus|micronaut))\."
 )
-_DECORATION = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<init>|\$lambda.*")
+_DECORATION = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<(?:cl)?init>|\$lambda.*")
+_GO_PACKAGE = re.compile(r"(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?\.[^/]*$")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
 _JVM = frozenset({"java", "kt", "scala", "groovy"})
 _BUILT = frozenset({"dist", "build", "out", "lib", "esm", "cjs", "src"})
@@ -51,7 +52,7 @@ class Trace:
 class PathMap:
     def __init__(self, code: Code, packages: Iterable[str]) -> None:
         self._code = code
-        self._packages = {_plain(name) for name in packages}
+        self.packages = {_plain(name) for name in packages}
 
     @cached_property
     def _by_stem(self) -> dict[str, list[tuple[int, str]]]:
@@ -76,8 +77,10 @@ class PathMap:
         """Where a frame is, if it is certainly ours."""
         names = _function_names(frame.function)
         shared = self._sharing(_normal(frame))
+        if frame.file.endswith(".go") and (package := _GO_PACKAGE.match(frame.function or "")):
+            shared = {file: share for file, share in shared.items() if self._in_go_package(file, package[1])}
         if names:  # a path that is only partly ours needs the function too
-            defining = {file: share for file, share in shared.items() if self._named(file, names)}
+            defining = {file: share for file, share in shared.items() if self._defines(file, names)}
             shared = defining or {file: share for file, share in shared.items() if share >= 2}
         else:
             shared = {file: share for file, share in shared.items() if share >= 1.5}
@@ -114,35 +117,42 @@ class PathMap:
             return root != f"/{our_path}" and f"{root}/__init__.py".lstrip("/") not in self._code.file_numbers
         if installed := _PACKAGE.fullmatch(path):
             package = _plain(next(filter(None, installed.groups())))
-            return package in self._packages or (path.endswith(f"/{our_path}") and "vendor/" in our_path)
+            return package in self.packages or (path.endswith(f"/{our_path}") and "vendor/" in our_path)
         if suffix_of(path) in _JVM and "/" in path and not re.search(r"(?:^|/)(?:src|blob)/", path):
             inside = re.split(r"(?:^|/)(?:java|kotlin|scala|groovy|src)/", our_path)[-1]
             return f"/{our_path}".endswith(f"/{path}") or ("/" in inside and path.endswith(f"/{inside}"))
         return not _RUNTIME.search(path)
 
+    def _in_go_package(self, file: int, package: str) -> bool:
+        folders = self._code.files[file].path.split("/")[:-1]
+        return package == "main" or (package in folders[-2:] if folders else _plain(package) in self.packages)
+
+    def _defines(self, file: int, names: list[str]) -> bool:
+        """Whether a file has a frame's function, or else the class or function around that."""
+        return bool(self._named(file, names) or self._named(file, names[1:]))
+
     def _named(self, file: int, names: list[str]) -> list[int]:
-        """The definitions that a frame's function may be. Those in the right class, if there are any."""
+        """The definitions called by the first of `names`. Those in the class that follows it, if there are any."""
         code = self._code
         first, end = code.first_part[file : file + 2]
-        for at, name in enumerate(names[:2]):
-            if parts := (first + (code.symbol[first:end] == key(name)).nonzero()[0]).tolist():
-                owners = {key(owner) for owner in names[at + 1 : at + 2]}
-                return [part for part in parts if code.outer_symbol[part] in owners] or parts
-        return []
+        parts = (first + (code.symbol[first:end] == key(names[0])).nonzero()[0]).tolist() if names else []
+        return [part for part in parts if code.outer_symbol[part] in map(key, names[1:2])] or parts
 
     def _place(self, file: int, frame: Frame, names: list[str]) -> Place:
         """A line is believed only if it lies in the frame's function: builds and other versions move lines."""
-        code = self._code
-        line = frame.line
-        is_built = suffix_of(_normal(frame)) != suffix_of(code.files[file].path)
-        if not line or is_built or not 0 < line < code.first_line[file + 1] - code.first_line[file] + 1:
-            line = None
+        code, line = self._code, frame.line
+        suffix = suffix_of(code.files[file].path)
         named = self._named(file, names)
-        if line and (not named or any(code.part_start[part] <= line <= code.part_end[part] for part in named)):
-            return Place(file, code.function_at(file, line), line)
+        if line and suffix == suffix_of(_normal(frame)) and 0 < line <= code.part_end[code.first_part[file]]:
+            around = code.function_at(file, line)
+            if any(code.part_start[part] <= line <= code.part_end[part] for part in named):
+                return Place(file, around, line)
+            # A script's frame may bear any name that its function was called by.
+            if not named and (not names or around is None or suffix in _SCRIPTS):
+                return Place(file, around, line)
         functions = [part for part in named if code.is_function[part]]
-        nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (frame.line or 0)), default=None)
-        return Place(file, nearest, None if functions else line)
+        nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (line or 0)), default=None)
+        return Place(file, nearest, None)
 
 
 def _is_installed(frame: Frame) -> bool:

@@ -19,7 +19,7 @@ from servers.git.schema import Location
 MOST_FILES = 20
 MOST_PARTS = 10  # of each file, and of the whole ranking
 EXPLAINED_FILES = 3  # the rest get one reason each
-MOST_REASONS = 4
+MOST_REASONS = 3
 MOST_CONFIDENT = 0.97
 
 
@@ -57,6 +57,7 @@ class _Verdict:
         search = self.search
         direct = search.file_words.total(search.weights) + search.path_words.total(search.weights)
         direct += search.best_in_file(search.named + search.called)
+        direct += search.snapshot.to_files(search.close_commits * 1.0)
         direct[[place.file for place, _ in search.sightings]] = 1
         direct[[place.file for places in search.mentions for place in places]] = 1
         return [file for file in best(self.files * (direct > 0), MOST_FILES).tolist() if direct[file]]

@@ -8,10 +8,11 @@ from servers.git.locate.clues import Clues, Field
 from servers.git.locate.deployed import Place
 from servers.git.locate.records import Line, Part
 from servers.git.locate.scoring import Tally, maxima, relative, sums
-from servers.git.locate.snapshot import Snapshot
+from servers.git.locate.snapshot import FOCUSED_COMMIT, Snapshot
 from servers.git.locate.streams import Floats, Hits, Ints, Stream, best, find
 
 QUOTED_PAIRS = 3  # four words in a row are a quotation
+SHARED_WITH_COMMIT = 3  # words, for its message to be like the report
 
 
 class Sighting(NamedTuple):
@@ -43,6 +44,9 @@ class Search:
         self.part_match = relative(self.part_words.bm25(self.weights, code.part_length), 3)
         self.file_match = relative(self.file_words.bm25(self.weights, code.file_length), 3)
         self.commit_match = relative(self.commit_words.bm25(self.weights, snapshot.log.messages.lengths), 5)
+        shared = self.commit_words.total((self.weights >= 1) * 1.0)
+        self.close_commits = (shared >= SHARED_WITH_COMMIT) & (self.commit_match >= 0.7 * self.commit_match.max())
+        self.close_commits &= snapshot.commit_width <= FOCUSED_COMMIT
         self.lines, self.line_match = self._match_lines(words.where(kinds == Line.CODE))
         self.quote_lines, self.quote_strength = self._find_quotations(words)
 
