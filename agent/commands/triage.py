@@ -15,6 +15,7 @@ from agent.process import Exit, Process
 from agent.report.schema import Report
 from agent.ticket_ref import TicketNumber, TicketRef
 from agent.triage import Triage
+from servers.errors import ConfigError
 from servers.zendesk.schema import SearchTickets
 
 MOST_FOUND = 1000  # as many as Zendesk's search gives
@@ -36,6 +37,8 @@ async def execute(options: Namespace, process: Process) -> Exit:
         try:
             refs += await _search(options.query, servers, refs) if options.query else []
         except CallFailed as failure:
+            if failure.kind == "invalid":
+                raise ConfigError(f"--query: {failure}") from None
             log.error("search_failed", message=str(failure))
             outcomes.add(Exit.FAILED)
 
@@ -62,10 +65,10 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
 async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
     found: dict[int, None] = {}
-    for page in range(1, MOST_FOUND + 1):
+    for page in range(1, MOST_FOUND // SEARCH_PAGE + 1):
         hits = await servers.call(SearchTickets(query=query, limit=SEARCH_PAGE, page=page))
         found |= dict.fromkeys(hit.id for hit in hits.tickets)
-        if not hits.more or len(found) >= MOST_FOUND or (page > 1 and not hits.tickets):
+        if not hits.more or (page > 1 and not hits.tickets):
             break
     if hits.more:
         log.warning("search_cut", message=f"Only the first {len(found)} tickets are triaged. Narrow --query.")

@@ -31,7 +31,7 @@ _CUES: list[tuple[Kind, float, str]] = [
     ("bug", STRONG, r"fehler|funktioniert nicht|absturz|schlägt fehl|erreur|ne (fonctionne|marche) p|échoue|no funciona"),
     ("bug", STRONG, r"\bfalla\b|\berro\b|não funciona|errore|non funziona|werkt niet|ошибк|не работает"),
     ("bug", STRONG, r"エラー|失敗|不具合|できません|错误|失败|崩溃|无法|오류|실패"),
-    ("feature", STRONG, r"\bfeature[ -](request|suggestion|idea)|\benhancement\b|\bproposal\b|\brfc\b|^\W*(feat|feature|idea|suggestion)\b"),
+    ("feature", STRONG, r"\bfeature[ -](request|suggestion|idea)|\benhancement\b|\bproposal\b|\brfc\b|^\W*(feat|feature|enh|fr|idea|suggestion)\b"),
     ("feature", STRONG, r"(would|'d|will|could|might) be (really |very |so |super |more )?(nice|great|good|useful|helpful|cool|handy|better|awesome|convenient)"),
     ("feature", STRONG, r"\b(please|could you|can you|can we|could we) (please )?(add|support|implement|provide|offer|allow|consider)\b|\bwould love\b|\bi wish\b"),
     ("feature", STRONG, r"\A\W*(\w+: ?)*(add|allow|support|implement|provide|enable|expose|introduce|improve|make|let|offer|extend|consider)\b"),
@@ -47,7 +47,7 @@ _CUES: list[tuple[Kind, float, str]] = [
     ("question", FAIR, r"\b(trying|try|tried|unable|attempting|how|want) to (install|build|compile|set ?up|configure|link|use|run)\b"),
     ("question", STRONG, r"\bhow (do|can|should|would|could) (i|we|you|one)\b|\A\W*how\b|\bwhere (do|can) (i|we)\b"),
     ("question", STRONG, r"\A\W*(quick )?(question|help)\b|\b(a|my|quick|one|some) questions?\b|\bquestions? (about|on|regarding)\b"),
-    ("question", FAIR, r"\A\W*(what|why|where|which|when|is|are|can|could|does|do|should|will)\b[^\n]*\?"),
+    ("question", FAIR, r"\A\W*(what|why|where|which|when|is|are|(can|could) (i|we|it|an?|the)|does|do|should|will)\b[^\n]*\?"),
     ("question", FAIR, r"\bis (it possible|there (a|any) way)\b|\bhow to\b|\bwhat('s| is| does| are) (the|a|this)\b|\bdo you (have|support|offer)\b"),
     ("question", FAIR, r"\b(any|some)(one|body) (help|know|explain|tell)|\b(please|pls|need|any) (help|advi[cs]e)\b|\bhelp me\b|\bany (ideas?|suggestions?)\b"),
     ("question", FAIR, r"\bam i (doing|missing)\b|\bwondering\b|\b(don'?t|do not) (know|understand)\b|\bnew to\b|\b(can|could) you (explain|tell|clarify|confirm)"),
@@ -92,7 +92,7 @@ def kind_of(evidence: Evidence) -> Kind:
 
 def wording_scores(subject: str, text: str) -> dict[Kind, float]:
     # Bug is first and so wins a tie: a missed bug costs more than a needless search.
-    scores: dict[Kind, float] = defaultdict(float, bug=WEAK)
+    scores: dict[Kind, float] = defaultdict(float, {"bug": WEAK})
     text = text[:TEXT_READ]
     in_text: dict[Kind, float] = defaultdict(float)
     for kind, weight in _WORDING.found_in(_NOT_WORDING.sub(" ", text)):

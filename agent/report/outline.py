@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import PurePath
 from typing import Literal
 
 from agent.report.schema import Report
-from servers.git.schema import Location
+from servers.git.schema import Location, Revision
 from servers.sentry.schema import Issue
 
 CONTEXT_LINES = 3
+GLANCE = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
-WORTH_READING = 0.2  # code is quoted only from this confidence
+WORTH_READING = 0.2  # code is quoted, and a commit's author named, only from this confidence
 _CHOSEN_BY = {"caller": "from --rev", "sentry": "from Sentry", "ticket": "from the ticket", "default": "by default"}
 
 
@@ -39,7 +42,7 @@ def verdict_name(report: Report) -> str:
 
 def ticket_name(report: Report) -> str:
     name = report.ticket.id
-    return f"#{name}" if name.isdigit() else "standard input" if name == "-" else name
+    return f"#{name}" if name.isdigit() else "(standard input)" if name == "-" else f"({PurePath(name).name})"
 
 
 def facts(report: Report) -> str:
@@ -76,10 +79,7 @@ def sections(report: Report) -> list[Section]:
 
 def footer(report: Report) -> str:
     usage = report.usage
-    parts = [
-        f"Read {each.repo} at {each.name} ({each.sha[:8]}, {_CHOSEN_BY[each.chosen_by]}); HEAD is of {each.head_date}."
-        for each in report.revisions
-    ]
+    parts = [_revision(each) for each in report.revisions]
     if report.sources_off:
         parts.append(f"Not configured: {', '.join(report.sources_off)}.")
     if report.note:
@@ -87,6 +87,11 @@ def footer(report: Report) -> str:
     tokens = f"{usage.input_tokens + usage.output_tokens:,} tokens"
     judge = "no model" if usage.model == "none" else f"{usage.model}, {_count(usage.model_turns, 'turn')}, {tokens}"
     return " ".join([*parts, f"{_count(usage.tool_calls, 'tool call')}, {judge}, {usage.seconds:.1f} s."])
+
+
+def _revision(revision: Revision) -> str:
+    name = revision.sha[:8] if revision.sha.startswith(revision.name) else revision.name
+    return f"Read {revision.repo} at {name} ({_CHOSEN_BY[revision.chosen_by]}); HEAD is dated {revision.head_date}."
 
 
 def _errors(report: Report) -> Iterator[Line]:
@@ -128,13 +133,14 @@ def _fix(report: Report) -> Iterator[Line]:
 
 
 def _suspects(report: Report) -> Iterator[Line]:
-    for place, suspect in enumerate([] if report.fixed_by else report.suspect_commits[:3]):
+    suspects = [] if report.fixed_by else report.suspect_commits[:3]
+    for place, suspect in enumerate(each for each in suspects if each.confidence >= WORTH_READING):
         name = f"{suspect.sha[:8]} {suspect.subject} ({_percent(suspect.confidence)})"
         if place == 0:
             yield Line(name)
             release = f", released in {suspect.release}" if suspect.release else ""
             yield from _reasons([f"{suspect.author}, {suspect.date[:10]}{release}", *suspect.reasons])
-        elif suspect.confidence >= 2 * WORTH_SHOWING:
+        else:
             yield Line(f"or {name}", "detail")
 
 
@@ -150,7 +156,9 @@ def _issue(issue: Issue) -> Iterator[Line]:
 
 
 def _reasons(reasons: list[str]) -> list[Line]:
-    return [Line("; ".join(reasons[:4]), "detail")] if reasons else []
+    """The first, and as many more as are read at a glance."""
+    fitting = sum(length <= GLANCE for length in accumulate(len(reason) + 2 for reason in reasons))
+    return [Line("; ".join(reasons[: max(1, fitting)]), "detail")] if reasons else []
 
 
 def _percent(confidence: float) -> str:

@@ -54,7 +54,7 @@ def slow_upstream(delay: float) -> Iterator[tuple[dict[str, str], list[str]]]:
 
 
 def _zendesk(url: str) -> dict[str, Any]:
-    rows = {spec.id: export_row(spec) | {"result_type": "ticket"} for spec in demo_story().tickets}
+    rows: dict[int, Any] = {spec.id: export_row(spec) | {"result_type": "ticket"} for spec in demo_story().tickets}
     ticket, last_page = rows[TICKET], {"meta": {"has_more": False}}
     users = {"users": ticket["users"]}
     answers: dict[str, Any] = {}

@@ -26,10 +26,10 @@ def summarise(evidence: Evidence, verdict: Verdict) -> str:
 
 def _fault(evidence: Evidence) -> str:
     location = likely_location(evidence)
-    what = evidence.errors[0].short_type or "An error" if evidence.errors else None
-    if location:
-        return f"{what} from {_place(location)}." if what else f"The fault is probably in {_place(location)}."
-    return f"{what}; the code behind it is uncertain." if what else "A fault with no error message."
+    where = f"The fault is probably in {_place(location)}." if location else "No place in the code stands out."
+    error = evidence.errors[0].chain()[-1].short_type if evidence.errors else None
+    what = f"It fails with {error}." if error else None
+    return " ".join(filter(None, [what, where if evidence.located else None])) or "A fault with no error message."
 
 
 def _history(evidence: Evidence, verdict: Verdict) -> str | None:
@@ -61,7 +61,7 @@ def next_steps(evidence: Evidence, verdict: Verdict, flags: list[str]) -> list[s
         return [*steps, _NOT_A_BUG[evidence.kind][1]]
     steps += _bug_steps(evidence, verdict)
     if missing := missing_details(evidence, verdict):
-        steps.append(f"Send the draft reply, which asks for {', '.join(missing)}.")
+        steps.append(f"Send the draft reply, which asks for {' and '.join(', '.join(missing).rsplit(', ', 1))}.")
     return steps
 
 
@@ -72,8 +72,6 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
         return
     if verdict == "needs_info":
         return
-    if earlier := _earlier(evidence):
-        yield f"Read #{earlier[0]} for a workaround, and link this ticket to it."
     for issue in (evidence.issues or [])[:1]:
         if issue.status == "resolved":
             where = f" in {issue.resolved_in}" if issue.resolved_in else ""
@@ -83,12 +81,12 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
         yield f"Review {suspect.sha[:8]} with {suspect.author}, then fix or revert it."
     elif location:
         yield f"Reproduce it, starting from {_place(location)}."
-    elif evidence.located and evidence.located.locations:
-        yield "Reproduce it to narrow it down: no location stands out, so take those found as leads."
     else:
-        yield "Reproduce it from the ticket's description."
+        yield "Reproduce it from the ticket's description, to narrow it down."
     if location and evidence.located and evidence.located.owners:
         yield f"Assign it to {evidence.located.owners[0]}."
+    if earlier := _earlier(evidence):
+        yield f"Link it to #{earlier[0]}, which may have a workaround."
 
 
 def _earlier(evidence: Evidence) -> list[int]:
@@ -101,4 +99,4 @@ def _merges(evidence: Evidence) -> Iterator[Link]:
 
 
 def _place(location: Location) -> str:
-    return f"{location.function} in {location.path}" if location.function else location.path
+    return f"{location.function} ({location.path.rpartition('/')[2]})" if location.function else location.path

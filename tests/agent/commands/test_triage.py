@@ -112,6 +112,7 @@ async def test_an_unreadable_ticket_is_one_line_and_exit_1(ticket, cause):
         ("1042 --demo --concurrency 0", {}, "--concurrency"),
         ("1042 --demo --model gemini", {}, "anthropic"),
         ("1042 --demo --model anthropic", {}, "ANTHROPIC_API_KEY"),
+        ("--demo --query status:opne", {}, "status"),
         ("a.md --demo --post", {}, "--post"),
         ("a.md --rev v1", {}, "--repo"),
         ("- -", {}, "once"),
