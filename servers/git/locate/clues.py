@@ -93,6 +93,7 @@ class Clues:
         # For each failure, the trace of its original cause and then those of the errors that it led to.
         self.failures = [[frames[:MOST_FRAMES]], *([error.frames[:MOST_FRAMES] for error in chain] for chain in causes)]
         title = title[:LONGEST_TITLE]
+        self.title_is_code = bool(re.search(r"\w\(\)|`", title))  # as a programmer writes of a library
         report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
         self.paths = _paths(f"{title}\n{report}")
         prose, code = _prose_and_code(_NOISE.sub(" ", report))

@@ -70,7 +70,7 @@ class PathMap:
             return Trace([], is_application=False)
         callers = frames[max(ours) + 1 :][:1]
         called_by_user = any(not (_is_installed(each) or _FRAMEWORK.match(each.function or "")) for each in callers)
-        is_library = called_by_user or _is_installed(frames[min(ours)])
+        is_library = called_by_user or any(_is_installed(frames[at]) for at in ours)
         return Trace(list(dict.fromkeys(ours.values())), is_application=not is_library)
 
     def _frame(self, frame: Frame) -> Place | None:

@@ -18,7 +18,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 TRACED = 0.998  # the probability that a report belongs to a repository, given a frame in it
 # The weights come from libraries, whose innermost frame often just rejects what it was given. An application's is
 # more often the fault, so it gets this share of the probability outright.
-CRASH_SITE_SHARE = 0.45
+CRASH_SITE_SHARE = 0.6
 SIGNALS = {
     "part": [signal.__name__ for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)],
     "file": [*(signal.__name__ for signal in (*file_signals.EVIDENCE, *file_signals.TRAITS)), "best_part", "rivals"],

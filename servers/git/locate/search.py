@@ -53,8 +53,12 @@ class Search:
         failures = [[snapshot.paths.trace(frames) for frames in failure] for failure in clues.failures]
         traces = [trace for failure in failures for trace in failure]
         self.sightings = [Sighting(place, depth) for trace in traces for depth, place in enumerate(trace.places)]
-        origins = [next((trace for trace in failure if trace.places), failure[0]) for failure in failures]
-        self.crash_sites = [trace.places[0].file for trace in origins if trace.is_application]
+        origins = [[trace for trace in failure if trace.places] for failure in failures]
+        self.crash_sites = [
+            traces[0].places[0].file
+            for traces in origins
+            if traces and all(trace.is_application for trace in traces) and not clues.title_is_code
+        ]
         self.mentions = [places for path in clues.paths if (places := snapshot.paths.mention(path))]
 
         self.first_guess = self._guess_files()
