@@ -29,11 +29,13 @@ class Origin(NamedTuple):
 
 
 @remembered(512)
-async def blame(repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str]) -> list[Origin]:
-    """An origin for each line from start to end."""
+async def blame(
+    repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
+) -> list[Origin | None]:
+    """An origin for each line from start to end. None for one older than the time `since`, or than a shallow clone."""
     for _ in range(MOST_PASSES):
-        origins = await _blame_once(repo, sha, path, start, end, ignored)
-        formatting = await _formatting_commits(repo, {origin for origin in origins if origin.sha not in ignored})
+        origins = await _blame_once(repo, sha, path, start, end, ignored, since)
+        formatting = await _formatting_commits(repo, {each for each in origins if each and each.sha not in ignored})
         if not formatting:
             break
         ignored |= formatting
@@ -81,12 +83,17 @@ async def _formatting_commits(repo: Repository, origins: Iterable[Origin]) -> se
 
 
 async def _blame_once(
-    repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str]
-) -> list[Origin]:
-    options = ["--incremental", "-M", "-C", f"-L{start},{end}", *([] if path.endswith(INDENTED) else ["-w"])]
+    repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
+) -> list[Origin | None]:
+    options = ["--incremental", "-M", "-C", f"-L{start},{end}", f"--max-age={since}"]
+    options += [] if path.endswith(INDENTED) else ["-w"]
     with tempfile.TemporaryDirectory() as folder:  # a long list would not fit on a command line
         listing = Path(folder, "ignored")
         listing.write_text("\n".join(ignored))
         output = await repo.run("blame", *options, f"--ignore-revs-file={listing}", sha, "--", path)
-    entries = sorted(_ENTRY.findall(decode(output)), key=lambda entry: int(entry[1]))
-    return [Origin(commit, unquote(name)) for commit, _, count, name in entries for _ in range(int(count))]
+    origins: list[Origin | None] = []
+    boundary = repo.shallow_commits()
+    for commit, _, count, name in sorted(_ENTRY.findall(decode(output)), key=lambda entry: int(entry[1])):
+        unknown = commit in boundary or (await read_commit(repo, commit)).time < since
+        origins += [None if unknown else Origin(commit, unquote(name))] * int(count)
+    return origins

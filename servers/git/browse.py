@@ -10,6 +10,7 @@ from servers.git import schema
 from servers.git.blame import blame, ignored_commits
 from servers.git.commits import CommitObject, read_commit, read_commits
 from servers.git.diffs import FileChange, Hunk, read_diffs
+from servers.git.releases import first_of, read_releases, releases_holding
 from servers.git.repositories import Repositories
 from servers.git.repository import FEW_OBJECTS, Repository, decode, remembered
 from servers.git.revisions import resolve
@@ -49,9 +50,8 @@ async def blame_lines(repos: Repositories, call: schema.Blame) -> schema.Blamed:
     if not shown:
         return schema.Blamed(path=path)
     ignored = await ignored_commits(repo, sha, await repo.resolve("HEAD"))
-    origins = await blame(repo, sha, path, call.start, call.start + len(shown) - 1, ignored)
-    boundary = repo.shallow_commits()
-    owners = ["unknown" if origin.sha in boundary else origin.sha for origin in origins]
+    origins = await blame(repo, sha, path, call.start, call.start + len(shown) - 1, ignored, 0)
+    owners = [origin.sha if origin else "unknown" for origin in origins]
     runs, at = [], 0
     for owner, run in groupby(owners):
         count = len(list(run))
@@ -124,6 +124,9 @@ async def show_commit(repos: Repositories, call: schema.ShowCommit) -> schema.Co
     commit = await read_commit(repo, await resolve(repo, call.rev))
     body = redact(commit.message).partition("\n")[2].strip()
     detail = schema.CommitDetail(**dict(commit.summary(repo)), body=_clipped(body, LONGEST_BODY))
+    if call.find_release:
+        release = first_of(await releases_holding(repo, commit.sha, (await read_releases(repo)).line_of(None)))
+        detail.release = release.tag if release else None
     if commit.sha in repo.shallow_commits():
         detail.more = history_is_missing(repo)
         return detail
@@ -209,9 +212,10 @@ async def _redacted_lines(content: bytes) -> list[str]:
 
 
 async def _redacted(text: str) -> list[str]:
+    text = text.replace("\r\n", "\n").removesuffix("\r")
     text = await asyncio.to_thread(redact_code, text) if len(text) > THREAD_CHARACTERS else redact_code(text)
     still_working()
-    return [line.removesuffix("\r") for line in text.split("\n")]  # not splitlines: git counts only line feeds
+    return text.split("\n")  # not splitlines: git counts only line feeds
 
 
 def _page(lines: list[str], start: int, end: int | None) -> tuple[list[str], str | None]:

@@ -18,6 +18,7 @@ from servers.git.withheld import is_withheld
 from servers.hosting.deadline import still_working
 
 OPEN_SECONDS = 10
+STOP_SECONDS = 0.5
 PIPE_BYTES = 1 << 20
 FEW_OBJECTS = 32  # more get a process of their own, so that small questions do not queue behind an index
 
@@ -58,6 +59,10 @@ _SAFE_OPTIONS = {
 }
 # Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
 _REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
+
+
+class PartialClone(SourceError):
+    """The answer needs an object that the clone left on its remote."""
 
 
 class TreeEntry(NamedTuple):
@@ -136,6 +141,9 @@ class Repository:
         for name in (rev, f"refs/remotes/origin/{rev}"):
             if found := await self.read_object(f"{name}^{{commit}}"):
                 return found.oid
+        if rev == "HEAD":
+            advice = "Check that it is still there, and on a branch with commits."
+            raise SourceError("unavailable", f"{self.name} can no longer be read. {advice}")
         fetch = "git fetch --unshallow --tags" if self.shallow_commits() else "git fetch --tags"
         raise SourceError("not_found", f"{self.name} has no revision {rev!r}. Check its spelling, or run `{fetch}`.")
 
@@ -175,7 +183,7 @@ class Repository:
             try:
                 return await self._ask(self._reader, names)
             except BaseException:  # half an answer is still in the pipe
-                await self.close()
+                await self._stop_reader()
                 raise
 
     async def _ask(self, process: asyncio.subprocess.Process, names: Sequence[str]) -> list[GitObject | None]:
@@ -211,6 +219,10 @@ class Repository:
 
     async def close(self) -> None:
         """Ends the reading process. A later question starts another."""
+        async with self._reader_lock:
+            await self._stop_reader()
+
+    async def _stop_reader(self) -> None:
         reader, self._reader = self._reader, None
         if reader:
             await _stop(reader)
@@ -237,7 +249,7 @@ class Repository:
     def _failure(self, command: str, stderr: bytes) -> SourceError:
         if b"promisor" in stderr or b"lazy fetch" in stderr:
             advice = "Clone it again without --filter."
-            return SourceError("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
+            return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
         advice = "Check the repository with `git fsck`."
         return SourceError("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
 
@@ -295,4 +307,6 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
             process.kill()
     assert process.stdin
     process.stdin.close()
-    await process.communicate()  # the pipes close only once they are drained
+    with suppress(TimeoutError):  # a wrapper script's child may hold the pipes open
+        async with asyncio.timeout(STOP_SECONDS):
+            await process.communicate()  # they close only once they are drained

@@ -30,6 +30,7 @@ class Location(Result):
     line: int | None = None
     confidence: float
     reasons: list[str] = []
+    other_functions: list[str] = []  # of this file, and among the ten likeliest of all
     code: Excerpt | None = None  # for the best few only
 
 
@@ -105,6 +106,7 @@ class Commits(Result):
 
 
 class CommitDetail(Commit):
+    release: str | None = None  # the first release that holds it, if find_release asked
     body: str = ""
     files: list[str] = []
     diff: str = ""
@@ -138,6 +140,7 @@ class FindCommits(FaultCall[Culprits]):
     tool = "find_commits"
 
     first_bad: str | None = Field(None, description="First release with the error")
+    references: list[str] = Field([], description="Ticket and Sentry short ids")
 
 
 class RepoCall(GitCall[R]):
@@ -192,3 +195,4 @@ class ShowCommit(RepoCall[CommitDetail]):
     tool = "show_commit"
 
     path: str | None = None
+    find_release: bool = False  # it costs a walk through the later history

@@ -1,6 +1,5 @@
 """The Git server: read-only tools over the configured repositories."""
 
-import asyncio
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -59,7 +58,8 @@ class _Git:
     async def close(self) -> None:
         if tracer := vars(self).pop("tracer", None):
             tracer.close()
-        await asyncio.gather(*(repo.close() for repo in self._repos))
+        for repo in self._repos:
+            await repo.close()
 
 
 async def _describe(repo: Repository) -> str:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 READ_CHARACTERS = 100_000
 CONTEXT_CHARACTERS = 70
+MOST_MENTIONS = 500
 
 STAGES = {
     "snapshot": -5, "nightly": -5, "canary": -5, "dev": -5, "alpha": -4, "a": -4, "beta": -3, "b": -3, "preview": -2,
@@ -17,6 +19,7 @@ STAGES = {
 Role = Literal["current", "good", "first_bad", "ignored"]
 
 _VERSION = r"""(?<![\w.$€£/])(?P<v>v\.?)?
+    (?!\d\d?\.\d\d?\.(?:19|20)\d\d\b | (?:10|127|172|192)(?:\.\d{1,3}){3})  # a date, or an address
     (?P<number>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)\.?\d{0,14}(?![a-z]))?)
     (?![\w%]|\.\d)(?!\ ?(?:[kmgt]i?b|ms|sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|percent|%|[mg]hz|usd|eur|[ap]m)\b)"""
 _PLATFORMS = """
@@ -30,7 +33,8 @@ _PLATFORMS = """
 _FILLER = r"(?:\W|_|\b(?:version|ver|release|build|is|was|of|the|a|an|our|your|my)\b)*"
 _CUES: dict[str, str] = {
     "label": r"\b(?:version|ver|release|build)\b[^.\d]{0,40}$",
-    "running": rf"\b(?:on|running|run|using|use|with|in|at|installed|have|affects?){_FILLER}$",
+    "running": rf"\b(?:on|running|run|using|use|in|installed|affects?){_FILLER}$",
+    "upgrade": r"\b(?:upgrad|updat|migrat|bump|regress)",
     "upgraded_to": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went)\w*\b.{{0,45}}\b(?:to|onto){_FILLER}$",
     "upgraded_from": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went|coming|regress)\w*\b.{{0,30}}\bfrom{_FILLER}$",
     "went_back": rf"\b(?:downgrad\w+|roll\w* ?back|revert\w*|go\w* back|went back|pinn\w+)\b.{{0,30}}\bto{_FILLER}$",
@@ -39,17 +43,25 @@ _CUES: dict[str, str] = {
     "worked": r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|pass(?:es|ed)|correct(?:ly)?)\b",
     "failed": r"\b(?:fail\w*|br(?:eak|oke)\w*|crash\w*|errors?|bugs?|issues?|problems?|happen\w*|occur\w*|reproduc\w+|"
     r"wrong|raises?|throws?|hangs?)\b",
+    "except": r"\b(?:except|apart from|other than)\b",
+    "platform": r"^\W*(?:browser|os|operating system|platform|device|runtime|compiler|database)\b[^:\d]{0,12}:[^,;]*$",
+    "price": r"\b(?:total|price|amount|costs?|charged?|paid|balance|discount|tax|refund\w*|"
+    r"instead of|off by)\b[^\d]{0,20}$",
+    "still_fails": r"\b(?:still (?:fail|br|crash|happen|occur|see|get|the same)|"
+    r"(?:no|n['\u2019]t|not) (?:help|luck|change\b))",
     "negated": r"(?:\b(?:not|no|never|nothing|stopp?\w*|cannot|without)\b|n['\u2019]t\b|\b(?:doesnt|didnt|dont)\b)",
     "not_theirs": r"\b(?:(?:fix\w*|resolved|planned|deprecated|removed|added|available) (?:in|for)|should (?:we|i)|"
     r"(?:plan\w*|going|want|like|need|about|unable|n['\u2019]t|cannot|not) "
     r"(?:yet |to )?(?:upgrad|updat|mov)\w*)\b[^\d]{0,25}$",
     "clause_end": r"[.!?;](?:\s|$)|\n|,\s|\s(?:but|and|while|whereas|however|though|although)\s",
     "transition": r"\s*(?:to|-+>|=>|→)\s*\w{0,20}\s*",
-    "used_to_work": r"\b(?:used to (?:work|be (?:able|fine|possible))|(?:a|this|possible|likely) regression|"
-    r"regression (?:in|from|since|between|introduced)|^\W*regression|stopped working|no longer works?|"
-    r"(?:worked|was working|were working|was fine)\b[^.\n]{0,40}\b(?:before|previously|until|earlier|yesterday|"
-    r"last (?:week|month|release|version)|(?:previous|older|old|prior) (?:version|release))|previously worked|"
-    r"(?:since|after) (?:(?:we|i|the|our|your|last|latest|recent|an?) )*(?:upgrad|update\b|updated to|updating to))",
+    "used_to_work": r"\b(?:used to (?:work|be (?:able|fine|possible))|"
+    r"(?:a|this|possible|likely) regression(?! (?:test|model))|"
+    r"regression (?:(?:in|from|since|between) v?\d|introduced)|^regression\b|stopped working|no longer works?|"
+    r"(?<!never )(?<!not )(?<!n't )(?:worked|was working|were working|was fine)\b[^.\n]{0,40}\b(?:before|previously|"
+    r"until|earlier|yesterday|last (?:week|month|release|version)|(?:previous|older|old|prior) (?:version|release))|"
+    r"previously worked|(?:since|after) (?:(?:we|i) (?:upgraded|updated(?= to|[,.]|$))|upgrading|updating to|"
+    r"(?:the|our|your|last|this|today's|yesterday's|an?) (?:\S+ )?(?:upgrade|update|deploy|release)\b))",
 }
 
 
@@ -82,13 +94,16 @@ def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str]
     own, foreign = {_subject(name) for name in products}, _platforms() | {_subject(name) for name in others}
     mentions = sorted(_mentions(text, own, foreign), key=lambda mention: -mention.weight)
     good = [mention.number for mention in mentions if mention.role == "good"]
-    running = [mention.number for mention in mentions if mention.role in ("current", "first_bad")]
-    candidates = tuple(dict.fromkeys(number for number in running if number not in good)) or tuple(running[:1])
+    running = [mention for mention in mentions if mention.role in ("current", "first_bad")]
+    # Once one version is plainly the product's, a bare one elsewhere is some other package's.
+    running = [each for each in running if each.weight >= min(running[0].weight - 2, 2)]
+    candidates = tuple(dict.fromkeys(each.number for each in running if each.number not in good))
+    candidates = candidates or tuple(each.number for each in running[:1])
     current = next(iter(candidates), None)
     earlier = [number for number in good if not current or version_order(number) < version_order(current)]
     first_bad = next((mention.number for mention in mentions if mention.role == "first_bad"), None)
     last_good = max(earlier, key=version_order, default=None)
-    return Versions(current, last_good, first_bad, bool(last_good or _cue("used_to_work").search(text)), candidates)
+    return Versions(current, last_good, first_bad, bool(last_good) or _has("used_to_work", text), candidates)
 
 
 def mentions_version(line: str) -> bool:
@@ -111,37 +126,43 @@ def version_order(version: str) -> Order:
 
 
 def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_Mention]:
-    previous_end, foreign = -CONTEXT_CHARACTERS, False
-    for match in _version().finditer(text):
-        before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]
+    matches = list(islice(_version().finditer(text), MOST_MENTIONS))
+    moves = [_cue("transition").fullmatch(text, one.end(), other.start()) for one, other in pairwise(matches)]
+    foreign = False
+    for match, follows, leads in zip(matches, [None, *moves], [*moves, None], strict=False):
+        before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()].rstrip()
         after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
-        follows = _cue("transition").fullmatch(text, previous_end, match.start()) if previous_end > 0 else None
         subject = _subject(before)
-        named = subject in products
-        foreign = (foreign if follows else subject in others) and not named
-        previous_end = match.end()
-        if foreign:
+        if not follows:
+            foreign = subject not in products and (subject in others or _has("platform", before.rpartition("\n")[2]))
+        clause = _cue("clause_end").split(before.rstrip("?"))[-1] + " "
+        if foreign or (_has("price", clause) and not match["v"] and not _has("running", clause)):
             continue
-        before = _cue("clause_end").split(before.rstrip())[-1] + " "
-        role = "current" if follows else _role(before, _cue("clause_end").split(after)[0])
-        cues = 4 * named + 2 * _has("label", before) + bool(match["v"]) + _has("running", before)
-        weight = cues + 3 * bool(follows or _has("upgraded_to", before)) + (role != "current")
-        if weight or match["number"].count(".") == 2:
+        role = "current" if follows else _role(clause, after, leads is not None)
+        weight = (
+            4 * (subject in products)
+            + 3 * bool(follows or _has("upgraded_to", clause))
+            + 2 * _has("label", clause)
+            + (bool(match["v"]) + _has("running", clause) + (role != "current"))
+        )
+        if weight or match["number"].count(".") == 2 or re.match(rf" (?:is |still )?(?:{_CUES['failed']})", after):
             yield _Mention(match["number"], role, weight)
 
 
-def _role(before: str, after: str) -> Role:
+def _role(before: str, after: str, leads_to_another: bool) -> Role:
+    sentence, clause = re.split(r"\.\s|\n", after)[0], _cue("clause_end").split(after)[0]
     if _has("not_theirs", before):
         return "ignored"
-    if _has("upgraded_from", before) or _has("went_back", before):
-        return "good"
+    if _has("upgraded_from", before) or _has("went_back", before) or (leads_to_another and _has("upgrade", before)):
+        return "ignored" if _has("still_fails", sentence) else "good"
     if _has("upgraded_to", before):
         return "current"
     if _has("began", before):
         return "first_bad"
-    for words in (before, after):
+    for words in (before, clause):
         if _has("worked", words) or _has("failed", words):
-            return "good" if _has("worked", words) != _has("negated", words) else "current"
+            is_good = _has("worked", words) != _has("negated", words) and not _has("except", clause)
+            return "good" if is_good else "current"
     return "current"
 
 

@@ -1,0 +1,97 @@
+"""How often find_commits finds a report's later fix, and claims one that is not there, beside plain BM25."""
+
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from evals.bench import _commits
+from evals.bench._cases import Case, KnownFix
+from servers.git.commits import read_commit
+from servers.git.culprits.candidate import Candidate
+from servers.git.culprits.fixes import MODEL, candidates, missing_commits
+
+SHARED_INDEX_SECONDS = 180 * 86_400
+FALSE_CLAIMS = 0.02  # what the threshold allows on held-out cases; under the 3% aimed at, as that is a small sample
+
+
+class Guess(NamedTuple):
+    strength: float
+    is_right: bool = False
+
+
+def main(argv: list[str]) -> int:
+    return _commits.run("fix", __doc__, argv, _compare, _refit)
+
+
+async def _compare(cases: list[Case], clones: Path) -> None:
+    ours, baseline = [], []
+    for case, fix in _with_fixes(cases):
+        heads = (fix.head_fixed, fix.head_unfixed)
+        for answer in await _commits.find_commits(case, clones, fix.customer_rev, heads):
+            ours.append(Guess(1, answer.fixed_by.sha in fix.fix_commits) if answer.fixed_by else Guess(0))
+        async with _commits.opened(case, clones) as (repo, tracer):
+            for head in heads:
+                best = await _commits.by_bm25(repo, tracer.locator, case.title, head, fix.customer_rev)
+                baseline.append(Guess(best[0][1], best[0][0] in fix.fix_commits) if best else Guess(0))
+    _print_heading(ours)
+    _print_row("find_commits", ours, 1)
+    _print_row("BM25, best threshold for 3% here", baseline, _threshold(baseline, 0.03))
+    _print_row("BM25, always answering", baseline, 1e-9)
+
+
+async def _refit(cases: list[Case], clones: Path) -> None:
+    examples = []
+    for name in dict.fromkeys(case.repo for case, _ in _with_fixes(cases)):
+        async for case, fix, shortlist in shortlists([case for case in cases if case.repo == name], clones):
+            examples.append(_commits.example(MODEL, case, shortlist, fix.fix_commits))
+    fit_examples(examples)
+
+
+def fit_examples(examples: Sequence[_commits.Example]) -> None:
+    guesses = [
+        Guess(chances.max(), bool(each.right[chances.argmax()])) if len(chances) else Guess(0)
+        for each, chances in zip(examples, _commits.held_out(MODEL, examples), strict=True)
+    ]
+    threshold = _threshold(guesses, FALSE_CLAIMS)
+    _print_heading(guesses)
+    _print_row("each repository held out", guesses, threshold)
+    _commits.save(MODEL, _commits.fit(MODEL, examples), threshold=round(threshold, 3))
+
+
+async def shortlists(cases: Sequence[Case], clones: Path) -> AsyncIterator[tuple[Case, KnownFix, list[Candidate]]]:
+    """For each case of one repository, the commits that would be weighed with the fix in HEAD, and then without.
+
+    To save indexing, the code is located at an earlier case's revision while that is recent enough.
+    """
+    async with _commits.opened(cases[0], clones) as (repo, tracer):
+        dated = [(await read_commit(repo, fix.customer_rev), case, fix) for case, fix in _with_fixes(cases)]
+        dated.sort(key=lambda row: row[0].time)
+        indexed, log = dated[0][0], await tracer.locator.log(repo, dated[-1][2].head_fixed)
+        for customer, case, fix in dated:
+            if customer.time - indexed.time > SHARED_INDEX_SECONDS:
+                indexed = customer
+            [(_, fault)] = await tracer.faults(_commits.question(case, indexed.sha))
+            for head in (fix.head_fixed, fix.head_unfixed):
+                own = log if log.position(head) is not None else await tracer.locator.log(repo, head)
+                missing = await missing_commits(repo, fix.customer_rev, head, own)
+                yield case, fix, await candidates(repo, own, missing, fault)
+
+
+def _with_fixes(cases: Sequence[Case]) -> list[tuple[Case, KnownFix]]:
+    return [(case, case.fix) for case in cases if case.fix]
+
+
+def _threshold(guesses: Sequence[Guess], false_claims: float) -> float:
+    """Guesses come in pairs: with the fix in HEAD, then without."""
+    unfixed = sorted((guess.strength for guess in guesses[1::2]), reverse=True)
+    return float(unfixed[int(false_claims * len(unfixed))]) + 1e-9
+
+
+def _print_heading(guesses: Sequence[Guess]) -> None:
+    print(f"{f'{len(guesses) // 2} cases, in percent':36}{'fix found':>10}{'wrong commit':>14}{'claimed, unfixed':>18}")
+
+
+def _print_row(name: str, guesses: Sequence[Guess], threshold: float) -> None:
+    fixed, unfixed = ([guess.is_right for guess in guesses[at::2] if guess.strength >= threshold] for at in (0, 1))
+    found, wrong, false = (200 * count / len(guesses) for count in (sum(fixed), fixed.count(False), len(unfixed)))
+    print(f"{name:36}{found:10.1f}{wrong:14.1f}{false:18.1f}")

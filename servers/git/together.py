@@ -1,0 +1,23 @@
+"""Concurrent work that leaves nothing running."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
+    """As asyncio.gather, but a failure is raised only once the rest, and their git processes, have stopped."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def both(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
+    results: list[Any] = await together(one, other)
+    return results[0], results[1]

@@ -1,0 +1,156 @@
+import pytest
+
+from servers.git.schema import FindCommits
+from tests.fakes.git_repo import git_server
+
+REPORT = """We run 1.1.0. Checkout crashes when a customer enters a fixed-amount coupon.
+Traceback (most recent call last):
+  File "/srv/shop/pricing.py", line 7, in apply_coupon
+    percent = coupon["percent"]
+KeyError: 'percent'
+"""
+SUBJECT = "Fix KeyError at checkout for fixed-amount coupons"
+FIX = {
+    "shop/pricing.py": (
+        '    percent = coupon["percent"]\n',
+        '    if "amount" in coupon:\n        return total - coupon["amount"]\n    percent = coupon["percent"]\n',
+    )
+}
+
+
+async def culprits(shop, report=REPORT, title="Checkout crashes with a fixed-amount coupon", **more):
+    async with git_server(shop) as server:
+        return await server.call(FindCommits(title=title, report=report, **more))
+
+
+def release(shop, tag):
+    return shop.commit(f"Release {tag}", {"VERSION": tag}, tag=tag)
+
+
+async def test_the_fix_and_the_first_stable_release_that_holds_it(shop):
+    release(shop, "v1.2.0")
+    fix = shop.commit(SUBJECT, FIX)
+    for tag in ("v1.10.0-rc.1", "sdk-v0.1.0", "v1.10.0", "v1.11.0"):
+        release(shop, tag)
+    found = await culprits(shop)
+    assert (found.fixed_by.sha, found.fixed_by.release) == (fix, "v1.10.0")
+    assert found.suspects[0].sha == shop.cause
+
+
+@pytest.mark.parametrize("subject", ["Handle coupons without a percent", "fix(pricing): fixed-amount coupons"])
+async def test_a_fix_in_other_words_is_found(shop, subject):
+    fix = shop.commit(subject, FIX)
+    assert (await culprits(shop)).fixed_by.sha == fix
+
+
+async def test_a_release_made_while_the_server_runs_is_seen(shop):
+    call = FindCommits(title="Checkout crashes with a fixed-amount coupon", report=REPORT)
+    async with git_server(shop) as server:
+        before = await server.call(call)
+        shop.commit(SUBJECT, FIX)
+        unreleased = await server.call(call)
+        shop.git("tag", "v1.2.0rc1")
+        candidate = await server.call(call)
+        shop.git("tag", "v1.2.0")
+        shop.git("gc", "--quiet")
+        released = await server.call(call)
+    assert before.fixed_by is None
+    assert [each.fixed_by.release for each in (unreleased, candidate, released)] == [None, "v1.2.0rc1", "v1.2.0"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "files"),
+    [
+        ("Fix tax rounding", {"shop/pricing.py": (", 4)", ", 3)")}),
+        ("Fix crash in export", {"shop/export.py": ("order.date", "str(order.date)")}),
+        (
+            "Refactor apply_coupon",
+            {"shop/pricing.py": ("total - total * percent / 100", "total * (1 - percent / 100)")},
+        ),
+        ("Log each coupon", {"shop/pricing.py": ("    percent =", "    log.info(coupon)\n    percent =")}),
+        ("Fix rounding of discounts", {"shop/pricing.py": ("total * percent / 100", "round(total * percent / 100)")}),
+        (
+            "Fix typo in coupon comment",
+            {"shop/pricing.py": ("    percent =", "    # Coupon at checkout\n    percent =")},
+        ),
+        ("Note that checkout crashes with a fixed-amount coupon", {"README.md": "Known: KeyError for coupons.\n"}),
+        ("Test checkout crash with a fixed-amount coupon", {"tests/test_coupon.py": "apply_coupon(1, {})\n"}),
+    ],
+)
+async def test_a_commit_that_only_resembles_a_fix_is_not_claimed(shop, subject, files):
+    shop.commit(subject, files, tag="v1.2.0")
+    assert (await culprits(shop)).fixed_by is None
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+async def test_a_fix_that_the_customer_has_by_backport_is_not_claimed(shop, squashed):
+    fix = shop.commit(SUBJECT, FIX, tag="v1.2.0")
+    shop.git("switch", "-c", "stable", "v1.1.0")
+    if squashed:
+        shop.commit("Patches for March", FIX | {"VERSION": "1.1.1"}, tag="v1.1.1")
+    else:
+        shop.step("cherry-pick", "-x", fix, tag="v1.1.1")
+    shop.git("switch", "main")
+    found = await culprits(shop, REPORT.replace("1.1.0", "1.1.1"))
+    assert found.fixed_by is None
+    assert "v1.1.1 already has that change" in found.notes[0]
+
+
+async def test_a_release_on_the_customers_own_branch_is_preferred(shop):
+    fix = shop.commit(SUBJECT, FIX, tag="v1.2.0")
+    shop.git("switch", "-c", "stable", "v1.1.0")
+    release(shop, "v1.1.1")
+    shop.step("cherry-pick", fix, tag="v1.1.2")
+    shop.git("switch", "main")
+    found = await culprits(shop, REPORT.replace("1.1.0", "1.1.1"))
+    assert (found.fixed_by.sha, found.fixed_by.release) == (fix, "v1.1.2")
+    assert "backported to v1.1.2" in found.fixed_by.reasons
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+async def test_a_reverted_fix_is_not_claimed_and_neither_is_its_revert(shop, by_hand):
+    fix = shop.commit(SUBJECT, FIX, tag="v1.2.0")
+    if by_hand:
+        shop.commit("Fix checkout: drop fixed-amount coupons", {"shop/pricing.py": FIX["shop/pricing.py"][::-1]})
+    else:
+        shop.step("revert", "--no-edit", fix)
+    shop.commit("Round tax less", {"shop/pricing.py": (", 4)", ", 3)")})
+    found = await culprits(shop)
+    assert found.fixed_by is None
+    assert "reverted" in found.notes[0]
+
+
+async def test_a_fix_that_was_put_back_is_claimed_for_a_release_that_holds_it(shop):
+    fix = shop.commit(SUBJECT, FIX)
+    revert = shop.step("revert", "--no-edit", fix, tag="v1.2.0")
+    again = shop.step("revert", "--no-edit", revert, tag="v1.3.0")
+    found = await culprits(shop)
+    assert found.fixed_by.sha in (fix, again)
+    assert found.fixed_by.release == "v1.3.0"
+
+
+async def test_reverting_the_cause_is_a_fix(shop):
+    revert = shop.step("revert", "--no-edit", shop.cause, tag="v1.2.0")
+    assert (await culprits(shop)).fixed_by.sha == revert
+
+
+async def test_a_pull_requests_title_speaks_for_its_commit(shop):
+    shop.git("switch", "-c", "work")
+    fix = shop.commit("More", FIX)
+    shop.git("switch", "main")
+    shop.step("merge", "--no-ff", "work", "-m", f"Merge pull request #7 from work\n\n{SUBJECT}")
+    assert (await culprits(shop)).fixed_by.sha == fix
+
+
+@pytest.mark.parametrize(
+    ("line", "claimed"),
+    [("Fixes SHOP-1A", True), ("Closes ZD-1042", True), ("Fixes #1042", False), ("Fixes SHOP-1AB", False)],
+)
+async def test_a_commit_that_cites_the_ticket_or_its_sentry_issue(shop, line, claimed):
+    shop.commit(f"Salt twice\n\n{line}", {"shop/login.py": ("user.salt", "user.salt * 2")})
+    assert bool((await culprits(shop, references=["1042", "SHOP-1A"])).fixed_by) == claimed
+
+
+async def test_a_version_with_no_tag_is_said(shop):
+    found = await culprits(shop, REPORT.replace("We run 1.1.0", "Version: 1.7.0"))
+    assert "No tag of shop matches 1.7.0" in found.notes[0]
