@@ -21,7 +21,8 @@ SURVIVING_RUN = 4  # a value is removed when no run of this many of its characte
 PEER_BYTES = 100_000  # Presidio is timed on the start of each input
 
 _LOG_OR_TRACE = re.compile(
-    r"\d\d:\d\d:\d\d|\b(?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL)\b|^\s*at \S+|File \".*\", line \d+|^\S+(?:Error|Exception): "
+    r"\d\d:\d\d:\d\d|\b(?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL)\b|^\s*at \S+|File \".*\", line \d+"
+    r"|^\S+(?:Error|Exception): "
 )
 # Told without the redactor's help. A line with a real address or secret still counts as clean, and so against us.
 _PLAINLY_PERSONAL = re.compile(r"(?i)[\\/](?:home|users)[\\/]|\w@[\w-]+\.[a-z]{2}")

@@ -7,7 +7,8 @@ from servers.text.redact.rules import Finding, ahead, follows, holds, pattern, r
 
 _LETTER = r"[\xc3-\xd4][\x80-\xbf]"  # Latin, Greek and Cyrillic in UTF-8; other scripts put no space before an address
 _NOT_A_DOMAIN = (
-    r"v?\d+(?:\.[\dx]+)+(?:[.-].*)?|(?:self|np|this)\..*|.*\.(?:png|jpe?g|gif|svg|webp|[cm]?js|[jt]sx|ts|css|html|json|ya?ml|txt|log"
+    r"v?\d+(?:\.[\dx]+)+(?:[.-].*)?|(?:self|np|this)\..*"
+    r"|.*\.(?:png|jpe?g|gif|svg|webp|[cm]?js|[jt]sx|ts|css|html|json|ya?ml|txt|log"
     r"|service|socket|timer|slice|scope|java|rb|go|php|dll|dylib)|(?-i:.*\.[a-z]+[A-Z]\w*)"
 )
 
@@ -27,41 +28,39 @@ def email(data: bytes, start: int, end: int) -> Iterator[Finding]:
     yield Finding(start, at_sign.start(), "email", identity=(local + b"@" + domain).lower())
 
 
-_NETWORK_WORD = r"(?:\b|_)(?:ips?|ipv4|addr(?:ess)?|r?host|client|remote|peer|server|dns|ping|ssh|forwarded-for|connect\w*(?: to| from)?)\W{1,4}(?:is )?|//"
+_NETWORK_WORD = (
+    r"(?:\b|_)(?:ips?|ipv4|addr(?:ess)?|r?host|client|remote|peer|server|dns|ping|ssh|forwarded-for"
+    r"|connect\w*(?: to| from)?)\W{1,4}(?:is )?|//"
+)
 _VERSION_WORD = (
-    r"(?:version|\bver|\bv|release|build|firmware|\brev|section|(?:up|down)grad\w+ (?:from|to)|updat\w+ (?:from|to))\W{0,4}(?:is )?"
-    r"|[=<>~]= ?|[a-z][-_]"
+    r"\b(?:v|ver|rev|release|build|firmware|section|(?:upgrad|downgrad|updat)\w+ (?:from|to))\W{0,4}(?:is )?"
+    r"|version\W{0,4}(?:is )?|[=<>~]= ?|[a-z][-_]"
 )
 
 
 @rule(r"\b(?:[1-9]|1[1-9]|[2-9]\d|1[013-9]\d|12[0-689]|2[0-2]\d)\.\d{1,3}\.\d{1,3}\.\d{1,3}\b")
 def ipv4(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    octets = first, second, third, fourth = [int(octet) for octet in data[start:end].split(b".")]
-    private = (
-        (first, second) in ((192, 168), (169, 254))
-        or (first, second // 16) == (172, 1)
-        or (first, second // 64) == (100, 1)
-    )
-    if (
-        private
-        or first > 223
-        or max(octets) > 255
-        or follows(r"\w\.", data, start, 2)
-        or ahead(r"\.\d|\.0\d", data, end)
-    ):
+    first, second, third, fourth = map(int, data[start:end].split(b"."))
+    if _is_private(first, second) or max(second, third, fourth) > 255:
         return
-    if not (ahead(r":\d{2,5}\b| port ", data, end) or follows(_NETWORK_WORD, data, start)):
-        # Versions have four parts too: 4.18.0.1, Chrome/120.0.0.0, 10.0.19.1.
-        small = first <= 30 and second <= 30 and (third <= 30 or fourth <= 30)
-        if (
-            small
-            or second == third == 0
-            or fourth == 0
-            or ahead(r"[-+][a-z]", data, end)
-            or follows(_VERSION_WORD, data, start)
-        ):
-            return
-    yield Finding(start, end, "ip")
+    if follows(r"\w\.", data, start, 2) or ahead(r"\.\d", data, end):
+        return
+    # Versions have four parts too: 4.18.0.1, Chrome/120.0.0.0, 8.54.0.21-CA.
+    like_a_version = (
+        max(first, second, min(third, fourth)) <= 30
+        or second == third == 0
+        or fourth == 0
+        or ahead(r"[-+][a-z]", data, end)
+        or follows(_VERSION_WORD, data, start, 20)
+    )
+    if not like_a_version or ahead(r":\d{2,5}\b| port ", data, end) or follows(_NETWORK_WORD, data, start, 24):
+        yield Finding(start, end, "ip")
+
+
+def _is_private(first: int, second: int) -> bool:
+    """The pattern has already left out 0, 10 and 127. The ranges kept for examples count as public."""
+    shared = (first == 172 and 16 <= second < 32) or (first == 100 and 64 <= second < 128)
+    return shared or first > 223 or (first, second) in ((192, 168), (169, 254))
 
 
 _HEXTET = "[0-9A-Fa-f]{1,4}"
@@ -73,10 +72,8 @@ def ipv6(data: bytes, start: int, end: int) -> Iterator[Finding]:
         address = ipaddress.IPv6Address(data[start:end].decode())
     except ValueError:
         return
-    if (
-        not ahead(r"\w", data, end)
-        and not follows(r"\b[0-9a-f]{4}:|/", data, start, 5)
-        or follows(r"\s/", data, start, 2)
+    if (not ahead(r"\w", data, end) and not follows(r"\b[0-9a-f]{4}:|/", data, start, 5)) or follows(
+        r"\s/", data, start, 2
     ):
         yield Finding(start, end, "ip", identity=address.packed)
 
@@ -84,7 +81,7 @@ def ipv6(data: bytes, start: int, end: int) -> Iterator[Finding]:
 _NOBODY_IN_PARTICULAR = frozenset(
     b"""admin administrator all app apps appuser azureuser build builder circleci conda default deploy dev docker docs
     ec2-user git gitlab-runner guest hadoop index jenkins jovyan linuxbrew me node public root runner runneradmin shared
-    site travis ubuntu user username vagrant vcap vscode vsts www www-data""".split()  # noqa: SIM905
+    site travis ubuntu user username vagrant vcap vscode vsts www www-data""".split()
 )
 _SLASH = r"(?:\\*/|\\+)"
 _USER = r"[\w\x80-\xff][\w.@~$\x80-\xff-]*"
@@ -99,7 +96,10 @@ def home_folder(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if user.lower() in _NOBODY_IN_PARTICULAR or holds(r"\.(?:html?|php|aspx?|py|[jt]sx?|rb|vue)$|^\d+$", user):
         return
     # In a URL or deep in a project, "home" and "Users" are only names.
-    mounted = r"(?:(?<![\w.])/(?:mnt/\w+|cygdrive/\w|\w|var|usr|export|data\d?|nfs|net|gpfs|host_mnt)|/Volumes/[\w ]+|\\[nt]|\.\.|(?<!\w)-[IL]|wsl[\w$.]*/[\w.-]+)"
+    mounted = (
+        r"(?:(?<![\w.])/(?:mnt/\w+|cygdrive/\w|\w|var|usr|export|data\d?|nfs|net|gpfs|host_mnt)"
+        r"|/Volumes/[\w ]+|\\[nt]|\.\.|(?<!\w)-[IL]|wsl[\w$.]*/[\w.-]+)"
+    )
     if (
         windows
         or not follows(r"[\w.\])}-]|(?:GET|POST|PUT|PATCH|DELETE) ", data, start, 7)

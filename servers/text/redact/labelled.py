@@ -13,7 +13,8 @@ from servers.text.redact.rules import Finding, Rule, ahead, follows, holds, patt
 Label = Literal["password", "key", "token", "session"]
 
 _PASSWORD = (
-    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot.de.passe|wachtwoord|пароль|Пароль|密码|パスワード"
+    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot.de.passe|wachtwoord|пароль|Пароль|密码"
+    r"|パスワード"
 )
 _QUALIFIER = r"(?:s|[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|staging|dev|test|admin|old|new))?"
 _WORD = (
@@ -54,6 +55,7 @@ _QUOTED = (
 )
 # An opening quote without its partner is a line that was cut short.
 _BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
+_REMOVED = (b"[secret", b'"[secret', b' "[secret', b" [secret")
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _JUDGED = 400  # bytes of a value. The rest of a longer one is only measured.
 
@@ -75,6 +77,8 @@ class _Site(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _label(name: bytes) -> Label | None:
+    if name.isalnum() and values.is_random(name) and not holds("passw|secret|token|apikey", name):
+        return None  # an id that happens to end like a short label
     words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
     for label, ending in _LABELS:
         if holds(rf"(?:{ending}){_QUALIFIER}$", words):
@@ -115,7 +119,7 @@ def _unpunctuated(value: bytes) -> bytes:
 
 
 def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Finding]:
-    site = _site(data, start)
+    site = None if data.startswith(_REMOVED, end) else _site(data, start)
     if not site or values.is_stand_in(site.value) or values.is_place(site.value):
         return
     name, label, join, value = site[:4]
@@ -205,7 +209,9 @@ def nearby(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if not label or follows(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or ahead("%", data, label.end()):
         return
     name = label[0].lower()
-    in_url = follows(r"/\S*", data, start, 80)
+    if data[start - 1 : start] in (b"[", b"?", b"&") or data.startswith(b"=[", label.end()):
+        return  # a placeholder, or a query's parameter, which has been judged by its label
+    in_url = b"/" in b"".join(data[max(0, start - 80) : start + 1].split()[-1:])
     spoken = not follows(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
     words = pattern(r"[\w~-]+" if in_url else r"(?:[\w+~!@#$%^*-]|\.(?=\w)|&(?![\w-]+[=;]))+")
     for word in words.finditer(data, label.end(), end + 200):

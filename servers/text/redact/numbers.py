@@ -9,7 +9,8 @@ from servers.text.redact.rules import Finding, ahead, follows, holds, pattern, r
 
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _REFERENCE = (
-    r"(?:order|invoice|ticket|case|ref(?:erence)?|tracking|transaction|txn|serial|sku|build|job|trace|span|request|seed|size|offset"
+    r"(?:order|invoice|ticket|case|ref(?:erence)?|tracking|transaction|txn|serial|sku|build|job|trace|span"
+    r"|request|seed|size|offset"
     r"|(?:\b|_)id|(?-i:Id))s?(?:[ _-]?(?:number|no|id))?(?: is)?\W{0,4}"
 )
 
@@ -101,10 +102,15 @@ def social_security(data: bytes, start: int, end: int) -> Iterator[Finding]:
 
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,5})?"
 _NUMBER = rf"\+?\(?\d(?:(?:[ ./-]|\) ?-?| ?\(| - )?\d){{6,16}}{_EXTENSION}"
-_NOT_A_PHONE = r"(?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?: .*)?|\d\d?[./-]\d\d?[./-](?:19|20)\d\d(?: .*)?|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){2,3}"
+_NOT_A_PHONE = (
+    r"(?:19|20)\d\d[./-]\d\d?[./-]\d\d?(?: .*)?|\d\d?[./-]\d\d?[./-](?:19|20)\d\d(?: .*)?|\d+\.\d+"
+    r"|\d{1,3}(?:\.\d{1,3}){2,3}"
+)
 _PHONE_WORD = (
-    r"(?:phone|\b(?:tel|mob|cell|fax|ph|desk|whatsapp|sms|hotline|landline|handy|portable|celular|msisdn|voicemail)|mobile"
-    r"|telefo[no]\w*|teléfono|tél|móvil|電話|电话)(?:[ _-]?(?:number|num|no|nr))?(?: is| at| on| to)?[\s\"'\\.:=#>*-]{1,6}"
+    r"(?:phone|\b(?:tel|mob|cell|fax|ph|desk|whatsapp|sms|hotline|landline|handy|portable|celular|msisdn"
+    r"|voicemail)|mobile"
+    r"|telefo[no]\w*|teléfono|tél|móvil|電話|电话)(?:[ _-]?(?:number|num|no|nr))?(?: is| at| on"
+    r"| to)?[\s\"'\\.:=#>*-]{1,6}"
     r"|\b(?:call|calling|called|ring|text|reach|reached|reachable|contact|dial|answer|answering|messages?)"
     r"(?: (?:me|us|him|her|them|back|you))*(?: (?:at|on|to|from))+:? |\b(?:call|dial|ring|text)(?: me| us)?:? "
     r"|\b(?:my|our|his|her|contact|direct)(?: \w+)? number(?: is)?:? "
@@ -126,11 +132,12 @@ def phone_identity(number: bytes) -> bytes:
 @rule(
     r"(?:\+|\b00)[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d{1,5}(?:[ .-]\d{2,12}){1,5}\b|\+[1-9]\d{8,14}"
     r"|(?:\b1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d-\d{3}-|\b[2-9]\d\d [2-9]\d\d |\b[2-9]\d\d\.\d{3}\.)\d{4}"
-    r"|\(0?\d{2,3}\) \d{3,5}[ -]\d{3,4}|\b0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}\b|\b0[1-9]\d{0,2}(?:(?: \d{2,3}){3,4}|(?:\.\d\d){4})\b"
+    r"|\(0?\d{2,3}\) \d{3,5}[ -]\d{3,4}|\b0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}\b"
+    r"|\b0[1-9]\d{0,2}(?:(?: \d{2,3}){3,4}|(?:\.\d\d){4})\b"
 )
 def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[Finding]:
     number = ahead(_NUMBER if data[start] in b"+0" else rf"[\d() .-]{{{end - start}}}{_EXTENSION}", data, start)
-    if not number or len(digits(data[start:end])) < 9 and data[start] != ord("+"):
+    if not number or (len(digits(data[start:end])) < 9 and data[start] != ord("+")):
         return
     if len(digits(number[0])) > 15 and not holds("x", number[0]):
         number = pattern(".+").match(data, start, end) or number

@@ -20,15 +20,19 @@ _ROLES = frozenset(
 )
 # Names that are also words of English or of programs. Alone, they count only where a person is addressed or signs.
 _ALSO_WORDS = frozenset(
-    """ada amber an april art august banks bell best bill black block blue bob book booth brown case cassandra chance
-    chase chip cook dash date dawn day dean do drew early faith field fields file ford frank go grace grant gray green
-    guy hall he hill hook hope hunter jack jade jan jenkins job joy julia jun june key king lane law lee li lin link list
-    lock long low ma main major mar march mark mason master max may min miles new no north page park pat path ping pool
-    port post price ray read reed rich rob rose ruby sage short sky small so spark spring stack state stone storm
-    strong sue summer sun swift to travis tree true ward watch west white will win wood young""".split()  # noqa: SIM905
+    """ada amber an april art august banks bell best bill black block blue bob book booth brown case cassandra
+    chance chase chip cook dash date dawn day dean do drew early faith field fields file ford frank go grace grant
+    gray green guy hall he hill hook hope hunter jack jade jan jenkins job joy julia jun june key king lane law lee
+    li lin link list lock long low ma main major mar march mark mason master max may min miles new no north page
+    park pat path ping pool port post price ray read reed rich rob rose ruby sage short sky small so spark spring
+    stack state stone storm strong sue summer sun swift to travis tree true ward watch west white will win wood
+    young""".split()  # noqa: SIM905
 )
 _PARTICLES = frozenset("al da de del der di dr el jr la le mr mrs ms sr van von".split())  # noqa: SIM905
-_ADDRESSED = r"\b(?:hi|hello|hey|dear|thanks|thank you|regards|cheers|sincerely|mr|mrs|ms|dr|cc|ask|asked|told|name is|i am|i'm|this is|colleague)[,.:]?\s+|(?<!\w)@"
+_ADDRESSED = (
+    r"\b(?:hi|hello|hey|dear|thanks|thank you|regards|cheers|sincerely|mr|mrs|ms|dr|cc|ask|asked|told|name is"
+    r"|i am|i'm|this is|colleague)[,.:]?\s+|(?<!\w)@"
+)
 _SPEAKS = r" (?:said|says|wrote|asked|told|here|reported|mentioned|confirmed)\b"
 _MOST_PEOPLE = 500  # more than a ticket can copy in; keeps the pattern within RE2's memory
 
@@ -91,10 +95,11 @@ class People:
             elif key in self._parts:
                 if self._is_person(key, written, data, start, end):
                     yield Finding(start, end, "name", identity=self._parts[key])
-            elif identity := self._full.get(key) or self._run_together.get(key):
+            elif (identity := self._full.get(key) or self._run_together.get(key)) and (
                 # mark_page and MarkPage may be identifiers. dana.whitfield is not.
-                if " " in written or not self._doubtful.intersection(identity.decode().split()[:1]):
-                    yield Finding(start, end, "name", identity=identity)
+                " " in written or identity.decode().split()[0] not in self._doubtful
+            ):
+                yield Finding(start, end, "name", identity=identity)
 
     @cached_property
     def _run_together(self) -> dict[str, bytes]:
@@ -111,7 +116,7 @@ class People:
             return True
         if word not in self._doubtful:
             return not written.islower() or len(word) > 3
-        signs = follows(r"(?:\A|\n)[>\s–—-]*", data, start) and ahead(r"[,.]?[ \t]*(?:\n|$)", data, end)
+        signs = follows(r"(?:\A|\n)[>\s-]*", data, start) and ahead(r"[,.]?[ \t]*(?:\n|$)", data, end)
         return written.istitle() and bool(signs or ahead(_SPEAKS, data, end))
 
 

@@ -20,7 +20,8 @@ def _is_literal(value: bytes) -> bool:
 )
 def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     header = ahead(
-        rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
+        rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate"
+        r"|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
         r"(?P<value>(?:[\w.~+/|$-]++:?){1,4}+=*+)(?![(\[{]|\*\*)",
         data,
         start,
@@ -108,8 +109,11 @@ _COMMANDS = (
 
 
 @rule(
-    r"(?i)\b(?:(?:mysql|mariadb|sshpass|mongo|sqlcmd)[a-z]*|redis-cli|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\bcurl |ConvertTo-SecureString |identified (?:with \w+ )?by [\"']"
-    r"|(?:with|encrypted|login) password [\"']|login \S+\s+password |(?:auth ?= ?|BasicAuth|DigestAuth|Credentials?|\.login)\([\"']"
+    r"(?i)\b(?:(?:mysql|mariadb|sshpass|mongo|sqlcmd)[a-z]*|redis-cli"
+    r"|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\bcurl |ConvertTo-SecureString "
+    r"|identified (?:with \w+ )?by [\"']"
+    r"|(?:with|encrypted|login) password [\"']|login \S+\s+password "
+    r"|(?:auth ?= ?|BasicAuth|DigestAuth|Credentials?|\.login)\([\"']"
 )
 def command_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
     command = ahead(

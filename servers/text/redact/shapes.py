@@ -6,9 +6,12 @@ from servers.text.redact.rules import Finding, ahead, follows, holds, pattern, r
 from servers.text.redact.values import is_opaque, is_random
 
 _PREFIXES = (
-    r"gh[pousr]_|github_pat_|gl(?:pat|ptt|rt|dt|sa|c)[_-]|xox[abeprs]-|xapp-\d-|whsec_|sk-|gsk_|xai-|pplx-|r8_|hf_|AIza|ya29\."
-    r"|GOCSPX-|1//0|SG\.|npm_|pypi-Ag|rubygems_|sntry[suai]_|do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|ATATT|ATBB|hv[sb]\."
-    r"|dckr_pat_|dapi|lin_api_|ntn_|secret_|PMAK-|NRAK-|xkeysib-|pat-(?:na|eu)\d-|tskey-|sbp_|dp\.(?:pt|st)\.|AGE-SECRET-KEY-"
+    r"gh[pousr]_|github_pat_|gl(?:pat|ptt|rt|dt|sa|c)[_-]|xox[abeprs]-|xapp-\d-|whsec_|sk-|gsk_|xai-|pplx-"
+    r"|r8_|hf_|AIza|ya29\."
+    r"|GOCSPX-|1//0|SG\.|npm_|pypi-Ag|rubygems_|sntry[suai]_|do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-"
+    r"|ATATT|ATBB|hv[sb]\."
+    r"|dckr_pat_|dapi|lin_api_|ntn_|secret_|PMAK-|NRAK-|xkeysib-|pat-(?:na|eu)\d-|tskey-|sbp_|dp\.(?:pt|st)\."
+    r"|AGE-SECRET-KEY-"
 )
 _LONGEST_KEY = 16_000  # an 8,192-bit RSA key with a log's prefix on each line
 _MASKED = r"x{6}|\*{3}|your"
@@ -46,7 +49,8 @@ def web_token(data: bytes, start: int, end: int) -> Iterator[Finding]:
 
 
 @rule(
-    r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks|\.office\.com/webhookb2)/[\w/@-]{16}[\w/@-]*"
+    r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
+    r"|\.office\.com/webhookb2)/[\w/@-]{16}[\w/@-]*"
     r"|api\.telegram\.org/bot\d+:[\w-]+"
 )
 def webhook(data: bytes, start: int, end: int) -> Iterator[Finding]:

@@ -3,32 +3,48 @@
 from servers.text.redact.rules import holds, pattern, whole
 
 _STAND_IN = (
-    r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*|\$[{(].*|(?-i:\$[A-Z_]+\d?|\$[a-z_][A-Za-z_]*)|\$\d|#\{.*|%[(\w]\w*[%)]s?|%\w"
-    r"|\W*|.{0,12}(?:\*{3}|x{5}|\.{3}|•).*|x+|(?:your|my)[_ -][a-z_ -]*(?:key|token|secret|password|here)|[a-z_-]*_here"
+    r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*"
+    r"|\$[{(].*|(?-i:\$[A-Z_]+\d?|\$[a-z_][A-Za-z_]*)|\$\d|#\{.*|%[(\w]\w*[%)]s?|%\w"
+    r"|\W*|.{0,12}(?:\*{3}|x{5}|\.{3}|•).*|x+|(?:your|my)[_ -][a-z_ -]*(?:key|token|secret|password|here)"
+    r"|[a-z_-]*_here"
     r"|\W*(?:redacted|filtered|hidden|masked|removed|omitted|scrubbed|placeholder|todo)\W*"
     r"|null|nil|none|undefined|true|false|yes|no|on|off|n/a|!?[01]|.{0,20}%s.{0,20}"
 )
-_TYPE = r"str|string|bytes|text|int|bool|boolean|number|any|object|char|optional|unknown|varchar|(?-i:[A-Z]\w*(?:Str|String))"
+_TYPE = (
+    r"str|string|bytes|text|int|bool|boolean|number|any|object|char|optional|unknown|varchar"
+    r"|(?-i:[A-Z]\w*(?:Str|String))"
+)
 _SAID_OF_A_SECRET = (
-    r"(?:[a-z]+-)?[a-z]{2,}(?:ed|ing|ly|ble|less|ive|ful|ory)|(?:in)?(?:correct|valid|secure|sufficient)|wrong|right|empty|blank|ok|okay"
+    r"(?:[a-z]+-)?[a-z]{2,}(?:ed|ing|ly|ble|less|ive|ful|ory)|(?:in)?(?:correct|valid|secure|sufficient)"
+    r"|wrong|right|empty|blank|ok|okay"
     r"|fine|good|bad|weak|strong|long|short|same|different|set|unset|reset|sent|lost|gone|stolen|broken|unknown|known"
-    r"|forgotten|new|old|not|too|the|also|still|now|here|there|this|that|it|what|safe|simple|present|absent|optional|null"
-    r"|necessary|error|failure|mismatch|denied|given|shown|below|above|stale|plaintext|default|public|private|unique|see"
+    r"|forgotten|new|old|not|too|the|also|still|now|here|there|this|that|it|what|safe|simple|present|absent"
+    r"|optional|null"
+    r"|necessary|error|failure|mismatch|denied|given|shown|below|above|stale|plaintext|default|public|private"
+    r"|unique|see"
 )
 _NOT_A_SECRET = (
-    r"v?\d+(?:\.\d+)+\S*|\d{4}-\d\d-\d\d\S*|0x[0-9a-f]{1,16}|\d+[+-]?[a-z-]+|#\d+|(?-i:[A-Z]+-\d+)"
-    r"|(?:sha|md|aes|rsa|utf|base|oauth|argon|pbkdf|hs|rs|es|ed|pkcs|x|u?int|float|tls|ipv|python|log|k|i|e|err|error|http)[_-]?\d+[\w-]{0,8}"
+    r"(?:v|[a-z]+/)?\d+(?:\.\d+)+\S*|\d{4}-\d\d-\d\d\S*|0x[0-9a-f]{1,16}|\d+[+-]?[a-z-]+|#\d+|(?-i:[A-Z]+-\d+)"
+    r"|(?:sha|md|aes|rsa|utf|base|oauth|argon|pbkdf|hs|rs|es|ed|pkcs|x|u?int|float|tls|ipv|python|log|k|i|e"
+    r"|err|error|http)[_-]?\d+[\w-]{0,8}"
 )
-_PLACE = r"[a-z+]+://.*|arn:.*|(?:~|\.{0,2})(?-i:/[a-z_.]+|/Users)(?:/.*)?|[a-z]:\\.*|[\w/.-]+\.(?:pem|key|json|txt|ya?ml|p12|jks|py|js)"
+_PLACE = (
+    r"[a-z+]+://.*|arn:.*|(?:~|\.{0,2})(?-i:/[a-z_.]+|/Users)(?:/.*)?|[a-z]:\\.*"
+    r"|[\w/.-]+\.(?:pem|key|json|txt|ya?ml|p12|jks|py|js)"
+)
 _NAME = r"[a-z_]+\d{0,2}"
 _DOT = r"(?:\??\.|::|->)"
 _EXPRESSION = (
     rf"[&*!@$]*{_NAME}(?:{_DOT}{_NAME})*!?[(\[<{{](?!.*[)\]>}}]\w).*|[&*@:][a-z_]+|[(\[](?!.*[)\]]\w).*"
     # A dotted name could as well be a password, unless it begins or ends as a program's would.
-    rf"|[&*!@$]*(?:self|this|cls|args|opts|options|conf\w*|cfg|settings|env|os|process|req\w*|params|var|data|\w)(?:{_DOT}{_NAME})+[!?]?"
+    r"|[&*!@$]*(?:self|this|cls|args|opts|options|conf\w*|cfg|settings|env|os|process|req\w*|params|var|data"
+    rf"|\w)(?:{_DOT}{_NAME})+[!?]?"
     rf"|[&*!@$]*(?:{_NAME}{_DOT})+\w*(?:pass|pw|secret|token|key|cred|auth|value|text|str|none|empty)[a-z_]*\d?[!?]?"
 )
-_VARIABLE = r"(?-i:_*[a-z]+(?:_[a-z]+)+|_*[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]+)+|_[a-z]+)|(?:[a-z]+_)?(?:password|token|key)\d?|pwd?|passwd|(?-i:(?:token|key|secret)[A-Z][a-z]+\d\d?)"
+_VARIABLE = (
+    r"(?-i:_*[a-z]+(?:_[a-z]+)+|_*[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]+)+|_[a-z]+)"
+    r"|(?:[a-z]+_)?(?:password|token|key)\d?|pwd?|passwd|(?-i:(?:token|key|secret)[A-Z][a-z]+\d\d?)"
+)
 _FUNCTION_WORD = (
     r"\b(?:the|is|are|be|not|your|an?|to|of|for|must|or|and|in|with|pass\w*|token|key|secret)\b|[.:?]$|^ | $"
 )

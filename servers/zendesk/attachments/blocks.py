@@ -42,7 +42,8 @@ def blocks(pieces: Iterable[str]) -> Iterator[Block]:
                 before, line = _last_lines(body, MARGIN_BYTES), line + body.count(b"\n")
             body = following
     except Skipped:
-        yield _block(before, body, b"", line)
+        if body:
+            yield _block(before, body, b"", line)
         raise
     if body:
         yield _block(before, body, b"", line)

@@ -34,24 +34,29 @@ _LEVEL_OF = {word: level for level, words in _LEVELS.items() for word in words.s
 _LEVEL_OF |= {"f": Level.FATAL, "e": Level.ERROR, "w": Level.WARNING} | dict.fromkeys("idv", Level.ROUTINE)
 _WORDS = "|".join(_LEVELS.values())
 _LEVEL = (
-    rf"\b(?:level|lvl|severity)=\"?(?i:({_WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({_WORDS})) *[\]>]|(?<![\w/=-])({_WORDS.upper()})(?![\w/=-])"
-    rf"|(?:^|(?<=[\dZ\]:,][ \t]))(?i:({_WORDS}))(?=:|\t|  )|^([FEWI])\d{{4}} |(?:^|(?<=\d ))([FEWIDV])[/ ](?=[\w.-]+ *[:(])"
+    rf"\b(?:level|lvl|severity)=\"?(?i:({_WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({_WORDS})) *[\]>]"
+    rf"|(?<![\w/=-])({_WORDS.upper()})(?![\w/=-])"
+    rf"|(?:^|(?<=[\dZ\]:,][ \t]))(?i:({_WORDS}))(?=:|\t|  )|^([FEWI])\d{{4}} "
+    r"|(?:^|(?<=\d ))([FEWIDV])[/ ](?=[\w.-]+ *[:(])"
 )
 EXCEPTION = r"[a-z](?:Error|Exception)\b|\bException\b|\bpanic(?::|ked at)|Segmentation fault|Out of memory"
 SERVER_FAULT = r"(?:HTTP/[\d.]+\\?\"? |\b(?i:status(?:_?code)?)\\?\"?[=:] ?\"?)5\d\d\b"
 TROUBLE = r"\b(?i:error|exception|fatal|failed|failure|refused|denied|timed out|cannot|could not|unable to)\b"
 # The start of a stack frame, in any language that servers.text.traces reads.
 FRAME = (
-    r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"
+    r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+"
+    r"|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"
     r"|#\d+ \S+\(\d+\)|goroutine \d+ \[|Traceback \(most recent|\.\.\. \d+ (?:more|common frames)"
 )
 _PART_OF_A_TRACE = (
-    r"(?:[\w.-]+ +\| )?[\W\d]*(?:(?:raise|throw new|except) [\w.]+(?:[(:]|$| as )|at (?:async |new )?\S+(?: ?\(|:\d)|File \""
+    r"(?:[\w.-]+ +\| )?[\W\d]*(?:(?:raise|throw new|except) [\w.]+(?:[(:]|$| as )"
+    r"|at (?:async |new )?\S+(?: ?\(|:\d)|File \""
     r"|Traceback \(|During handling of the above|The above exception was)"
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _TIME = (
-    rf"(?:\d{{4}}[-/.]\d\d[-/.]\d\d[T _-]|\d\d?[-/. ](?:\d\d?|{_MONTH})[-/. ]\d{{2,4}}[ :,]+|{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d-\d\d |(?<=[FEWI])\d{{4}} )?"
+    rf"(?:\d{{4}}[-/.]\d\d[-/.]\d\d[T _-]|\d\d?[-/. ](?:\d\d?|{_MONTH})[-/. ]\d{{2,4}}[ :,]+"
+    rf"|{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d-\d\d |(?<=[FEWI])\d{{4}} )?"
     r"(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 )
 _EPOCH = r"\"(?:time|ts|timestamp)\": ?(1\d{9})"
@@ -118,7 +123,9 @@ def _implied(message: str) -> Level:
         return Level.ROUTINE
     if compiled(rf"{EXCEPTION}|{SERVER_FAULT}|\b(?:Error|[Ff]atal error)\b").search(message):
         return Level.ERROR
-    return Level.WARNING if compiled(rf"{TROUBLE}|Warning\b").search(message) else Level.ROUTINE
+    # Not within a name or a path, and not "0 failed" or "error=none".
+    said = rf"(?<![/._-])(?<!\b0 )(?<!\bno ){TROUBLE}(?![/_-]|\.\w|\W+(?:null|nil|none|false|0)\b)|Warning\b"
+    return Level.WARNING if compiled(said).search(message) else Level.ROUTINE
 
 
 def _json_record(line: str) -> Entry | None:

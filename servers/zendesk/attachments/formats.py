@@ -4,11 +4,11 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from servers.zendesk.attachments import har
-from servers.zendesk.attachments.limits import LARGEST_PDF, LARGEST_RECORD, MB, MOST_PAGES, Skipped
+from servers.zendesk.attachments.limits import LARGEST_PDF, LARGEST_RECORD, MB, MOST_CONTAINERS, MOST_PAGES, Skipped
 from servers.zendesk.attachments.unpack import DAMAGED, Stream, Walk
 
 PIECE_CHARACTERS = 1 << 18
@@ -28,6 +28,7 @@ _NOT_READ = {
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}m")
 _HAR = r'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|entries|pages|browser|comment)"'
 _JSON_ARRAY = r'\s*\[\s*\{\s*"'
+_NEXT_ITEM = re.compile(r"[\s,]*+(.)")
 
 
 def image_type(stream: Stream) -> str | None:
@@ -35,7 +36,7 @@ def image_type(stream: Stream) -> str | None:
 
 
 def text_of(stream: Stream, walk: Walk, notice: Callable[[str], str]) -> Iterator[str]:
-    """In pieces of any length. `notice` sees the text as it was sent, including what a HAR file's summary leaves out."""
+    """In pieces of any length. `notice` sees the text as it was sent, with what a HAR's summary leaves out."""
     for magic, reason in _NOT_READ.items():
         if re.match(magic, stream.head, re.S):
             raise Skipped(reason)
@@ -48,9 +49,9 @@ def text_of(stream: Stream, walk: Walk, notice: Callable[[str], str]) -> Iterato
         raise Skipped("not text in UTF-8, or in UTF-16 with a byte-order mark")
     pieces = map(notice, _decoded(stream, encoding))
     if re.match(_HAR, head):
-        return (har.lines(entry) for entry in _records(pieces, "log.entries.item"))
-    if re.match(_JSON_ARRAY, head):
-        return (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(pieces, "item"))
+        return (har.lines(entry) for entry in _records(pieces, r'"entries"\s*:\s*\['))
+    if re.match(_JSON_ARRAY, head) and not re.search(r"(?m)^\[.*\]\n.", head):  # and not a line of a log
+        return (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(pieces, r"\["))
     return pieces
 
 
@@ -61,24 +62,34 @@ def _decoded(stream: Stream, encoding: str) -> Iterator[str]:
     yield decoder.decode(b"", final=True)
 
 
-def _records(pieces: Iterable[str], path: str) -> Iterator[Any]:
-    import ijson
+def _records(pieces: Iterator[str], opening: str) -> Iterator[Any]:
+    """The items of the JSON array that `opening` begins, one at a time, so that memory holds only one."""
+    decoder = json.JSONDecoder(strict=False)
+    text, at, opened = "", 0, False
+    while more := _at_least(pieces, len(text) - at):  # doubling, so that a large item is not parsed over and over
+        text, at = text[at:] + more, 0
+        if len(text) > 2 * LARGEST_RECORD or text.count("[") + text.count("{") > MOST_CONTAINERS:
+            raise Skipped(f"JSON that is damaged, or has an entry larger than the limit of {LARGEST_RECORD // MB} MB")
+        if not opened and (found := re.search(opening, text)):
+            at, opened = found.end(), True
+        while opened and (item := _NEXT_ITEM.match(text, at)):
+            if item[1] == "]":
+                return
+            try:
+                record, at = decoder.raw_decode(text, item.start(1))
+            except (ValueError, RecursionError):
+                break
+            yield record
+    raise Skipped(f"JSON that is {DAMAGED}")
 
-    records = ijson.sendable_list()
-    parser = ijson.items_coro(records, path, use_float=True, multiple_values=True)
-    pending = 0
-    try:
-        for piece in filter(None, pieces):
-            parser.send(piece.encode())
-            pending = 0 if records else pending + len(piece)
-            if pending > LARGEST_RECORD:
-                raise Skipped(f"holds an entry larger than the limit of {LARGEST_RECORD // MB} MB")
-            yield from records
-            records.clear()
-        parser.close()
-    except (ijson.JSONError, UnicodeError):
-        yield from records
-        raise Skipped(f"JSON that is {DAMAGED}") from None
+
+def _at_least(pieces: Iterator[str], characters: int) -> str:
+    taken = []
+    for piece in pieces:
+        taken.append(piece)
+        if (characters := characters - len(piece)) < 0:
+            break
+    return "".join(taken)
 
 
 def _pdf(stream: Stream, walk: Walk) -> Iterator[str]:

@@ -37,6 +37,7 @@ _MARKERS = (
     r"|\b(?:ERRO?|WRN|FTL)\b|\"level\": ?[456]0|\bfail: |\d [FEW][/ ]\w|(?m:^)[FEW](?:\d{4} |/\w)"
     r"|Traceback \(most recent call last\):"
 )
+_NO_ERROR = (b'":null', b'": null', b'":""', b'": ""', b"=nil", b"=null", b"=<nil>", b'=""')  # after the word "error"
 _VARYING = b"0123456789abcdef"
 
 
@@ -103,7 +104,7 @@ class Groups:
         counted_to, line, end = block.start, block.line, -1
         for marker in linear(_MARKERS).finditer(data, block.start, block.end):
             begun, at = marker.span()
-            if begun < end:
+            if begun < end or data.startswith(_NO_ERROR, at):
                 continue
             word = data[begun:at]
             frames = word.startswith(b"Traceback") and linear(r"(?:\n .*)+\n[A-Za-z_]").match(data, at)

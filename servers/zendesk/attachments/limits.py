@@ -9,12 +9,14 @@ MB = 1 << 20
 MAX_DOWNLOAD_BYTES = 2048 * MB
 MOST_UNPACKED = 2048 * MB
 MOST_EXPANSION = 10_000  # xz shrinks a log of one repeated line about 7,000 times
+MOST_DEFLATE_EXPANSION = 900  # Deflate passes this only on a few bytes repeated without end
 ANY_EXPANSION = 64 * MB  # up to here the ratio does not matter
 MOST_MEMBERS = 20_000
 MOST_LAYERS = 8  # a .tar.gz is two
 LARGEST_INDEX = 8 * MB  # an archive's own list of members, which the standard library holds in memory
 LONGEST_LINE = 256 * MB
-LARGEST_RECORD = 48 * MB  # one entry of a HAR file or a JSON array, which is parsed whole
+LARGEST_RECORD = 32 * MB  # one entry of a HAR file or a JSON array, which is parsed whole
+MOST_CONTAINERS = 2_000_000  # in that entry: each takes thirty times the memory of its text
 LARGEST_PDF = 100 * MB
 MOST_PAGES = 2_000
 LARGEST_IMAGE = 3_750_000  # 5 MB as base64, the most that model providers take
@@ -26,6 +28,13 @@ class Skipped(Exception):
 
 class PastLimit(Exception):
     """The rest of the whole attachment is not read. The message is the reason."""
+
+
+def check_expansion(unpacked: int, packed: int, *, deflate: bool) -> None:
+    """For one file, as it is read, so that a bomb is refused long before it reaches the limit on size."""
+    most = MOST_DEFLATE_EXPANSION if deflate else MOST_EXPANSION
+    if unpacked > max(ANY_EXPANSION, packed * most):
+        raise Skipped(f"unpacks to more than the limit of {most:,} times its size")
 
 
 @dataclass

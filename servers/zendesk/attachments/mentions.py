@@ -17,11 +17,14 @@ _LOOKS_IN_A_BLOCK = 100  # a log that says its version on every line says nothin
 _LONGEST_LINE = 120
 
 _VERSION = (
-    r"(?i:(?:version|\brelease|\bver\b|\bbuild\b|\b(?:starting|started|booting|running|upgraded|upgrading)(?: [\w.-]+){1,3})"
+    r"(?i:(?:version|\brelease|\bver\b|\bbuild\b"
+    r"|\b(?:starting|started|booting|running|upgraded|upgrading)(?: [\w.-]+){1,3})"
     r"[\"'\\:= >]{1,6}(?:[\w-]+[@/ ])?v?\d+\.\d+|[a-z] v\d+\.\d+\.\d+)[\w.+-]*"
 )
-_NOT_THE_PRODUCTS = r"(?i)<\?xml|(?:http|tls|ssl|mime|protocol|schema|api)[_ -]?version|deprecat|removed in"
-_SENTRY = r"(?i:sentry|\b(?:event|error|crash)[ _-]?(?:id|ref))"
+_NOT_THE_PRODUCTS = (
+    r"(?i)<\?xml|(?:http|tls|ssl|mime|protocol|schema|api)[_ -]?version|-(?:release|build):|deprecat|removed in"
+)
+_SENTRY = r"(?i:sentry(?:[^_-]|.[^t])|\b(?:event|error|crash)[ _-]?(?:id|ref))"
 _ID = r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|/issues/\w|[A-Z]{2}-[0-9A-Z]"
 
 
@@ -82,4 +85,6 @@ class Mentions:
             )
             return next(beside, len(kinds))
 
-        return sorted(self._refs, key=rank)[:MOST_REFS]
+        # A log with ids on every line is numbering its own events.
+        refs = [ref for ref in self._refs if len(self._refs) < _MOST_KEPT or rank(ref) < len(kinds)]
+        return sorted(refs, key=rank)[:MOST_REFS]

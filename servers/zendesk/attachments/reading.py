@@ -20,7 +20,7 @@ MOST_LISTED = 20
 MOST_LISTED_ON_REQUEST = 100
 # Text that is never shown is still searched for credentials, to warn their owner: each file's start, and this much.
 NOTICED_OF_EACH = 1 << 16
-NOTICED_IN_ALL = 16 * MB
+NOTICED_IN_ALL = 4 * MB
 
 
 class Reading:

@@ -15,10 +15,11 @@ MOST_PARSED = 12
 MOST_CAUSES = 3
 LONGEST_MESSAGE = 240
 _GAP = 12  # other lines in a row that a trace may hold: a long message, or another thread's entries
-_WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}(?:[:#]\d| in )|\w\(\w+(?:\.\w+)?:\d+\)"
+_WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}[:#]\d|\.py in |\w\(\w+(?:\.\w+)?:\d+\)"
 _LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|/gems/|/vendor/|/lib/python\d|^node:|^<frozen|/pkg/mod/|/rustc/"
-    r"|^(?:javax?|jdk|sun|kotlinx?|android|System|Microsoft|org\.(?:springframework|hibernate|eclipse|apache\.catalina))\."
+    r"|^(?:javax?|jdk|sun|kotlinx?|android|System|Microsoft"
+    r"|org\.(?:springframework|hibernate|eclipse|apache\.catalina))\."
 )
 
 

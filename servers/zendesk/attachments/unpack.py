@@ -17,7 +17,16 @@ from dataclasses import dataclass, field
 from typing import IO, Any, Self
 
 from servers.text.redact import Redactor
-from servers.zendesk.attachments.limits import LARGEST_INDEX, MB, MOST_LAYERS, MOST_MEMBERS, Meter, PastLimit, Skipped
+from servers.zendesk.attachments.limits import (
+    LARGEST_INDEX,
+    MB,
+    MOST_LAYERS,
+    MOST_MEMBERS,
+    Meter,
+    PastLimit,
+    Skipped,
+    check_expansion,
+)
 
 HEAD_BYTES = 4096
 LONGEST_NAME = 160
@@ -45,6 +54,7 @@ class Stream(io.RawIOBase):
         self.name = name
         self.size = 0
         self._source, self._walk, self._inflates = source, walk, inflates
+        self.packed: Stream | None = None  # what this is decompressed from
         self.head = b""
         while len(self.head) < HEAD_BYTES and (more := self._take(HEAD_BYTES - len(self.head))):
             self.head += more
@@ -69,6 +79,8 @@ class Stream(io.RawIOBase):
             self._walk.skip(self.name, DAMAGED)
             self._source, data = io.BytesIO(), b""
         self.size += len(data)
+        if self.packed:
+            check_expansion(self.size, self.packed.size, deflate=isinstance(self._source, gzip.GzipFile))
         self._walk.meter.count(unpacked=len(data) * self._inflates)
         return data
 
@@ -122,8 +134,10 @@ class Walk:
             if layers >= MOST_LAYERS:
                 raise Skipped(f"nested more than the limit of {MOST_LAYERS} layers deep")
             if decompress:
-                with decompress(stream) as inner:
-                    yield from self._open(Stream(inner, stream.name, self, inflates=True), layers + 1)
+                with decompress(stream) as source:
+                    inner = Stream(source, stream.name, self, inflates=True)
+                    inner.packed = stream
+                    yield from self._open(inner, layers + 1)
             elif not is_zip:
                 yield from self._tar(stream, layers + 1)
             elif seekable:
@@ -156,12 +170,16 @@ class Walk:
                     self.skip(name, "compressed with a method other than Deflate; ask for an ordinary zip")
                 else:
                     try:
+                        check_expansion(entry.file_size, entry.compress_size, deflate=True)
                         with archive.open(entry) as member:
                             yield from self._open(Stream(member, name, self, inflates=True), layers)
+                    except Skipped as reason:
+                        self.skip(name, str(reason))
                     except _DAMAGE:
                         self.skip(name, DAMAGED)
 
     def _tar(self, stream: Stream, layers: int) -> Iterator[Stream]:
+        stream.packed = None  # its headers state the sizes, and one file of zeros must not cost us the others
         with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16, tarinfo=_TarHeader) as archive:
             for entry in archive:
                 self.meter.expect(unpacked=entry.size)

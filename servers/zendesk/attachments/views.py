@@ -55,8 +55,8 @@ class Summary:
         if len(kinds) > len(shown):
             count = f"{'Over ' if self._groups.overflowed else ''}{len(kinds) - len(shown):,}"
             digest.more = f"{count} more kinds of error or warning. Give search or line to see lines."
-        elif not kinds and not digest.errors and self._only_block:
-            if len(self._only_block.data) <= SHORT_TEXT:
+        elif not kinds and not digest.errors and self._blocks:
+            if self._only_block and len(self._only_block.data) <= SHORT_TEXT:
                 digest.lines = [
                     f"{number}: {line}" for number, line in _lines(self._only_block, self._redactor) if line
                 ]

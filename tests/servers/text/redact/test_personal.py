@@ -102,7 +102,8 @@ def test_people_on_record_go(text, expected):
 
 def test_a_user_called_mark_or_support_damages_nothing():
     redactor = Redactor(names=["Mark Page", "Support", "Acme Billing", "Name"])
-    text = "Mark as read fails in src/mark/support.py: mark_page(), pytest.mark, class Mark, Support for Acme Billing, Page 2"
+    text = "Mark as read fails in src/mark/support.py: mark_page(), pytest.mark, class Mark"
+    text += ", Support for Acme Billing, Page 2"
     assert redactor(text) == text
     assert (
         redactor("Hi Mark,\nMark Page said so.\nThanks\n\nMark")

@@ -186,10 +186,16 @@ def test_a_size_past_the_limit_is_refused_from_the_header_alone(read):
             bz2.compress(b"\n" * 2_000_000),
             "unpacks to more than the limit of 10,000 times its size",
         ),
+        (
+            "ANY_EXPANSION",
+            1 << 20,
+            gzip.compress(b"a" * 9_000_000),
+            "unpacks to more than the limit of 900 times its size",
+        ),
         ("MOST_MEMBERS", 2, zipped(dict.fromkeys("abc", LOG)), "holds more than the limit of 2 files"),
         ("MOST_MEMBERS", 2, tarred(dict.fromkeys("abc", LOG)), "holds more than the limit of 2 files"),
     ],
-    ids=["size", "expansion", "zip members", "tar members"],
+    ids=["size", "expansion", "deflate", "zip members", "tar members"],
 )
 def test_each_limit_is_named(read, monkeypatch, limit, value, content, reason):
     monkeypatch.setattr(limits, limit, value)

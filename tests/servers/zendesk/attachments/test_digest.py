@@ -21,7 +21,8 @@ LOG = (
     + "".join(
         f"2026-12-02 09:{minute:02}:00,120 INFO request {minute} done, errors=0, no error\n"
         f"2026-12-02 09:{minute:02}:01,120 WARN [pool-{minute}] slow query took {minute * 31}ms\n"
-        f"2026-12-02 09:{minute:02}:02,120 ERROR [pool-{minute}] export {minute}ab{minute} failed for dana@customer.example\n"
+        f"2026-12-02 09:{minute:02}:02,120 ERROR [pool-{minute}] export {minute}ab{minute} failed"
+        " for dana@customer.example\n"
         f"{TRACE}"
         for minute in range(20)
     )
@@ -194,3 +195,14 @@ def test_a_har_file_is_a_log_of_requests_without_their_contents(read):
     cut_short = read(har[: har.index(b"ERR_FAILED")])
     assert cut_short.errors == digest.errors
     assert [each.reason for each in cut_short.unread] == ["JSON that is damaged or cut short"]
+
+
+def test_json_nested_without_end_is_refused(read):
+    assert read('[{"a":' + "[" * 200_000).unread[0].reason == "JSON that is damaged or cut short"
+
+
+@pytest.mark.parametrize(
+    "line", ["installed libgpg-error-dev", "12 passed, 0 failed", '{"msg":"done","error":null}', "GET /error.html"]
+)
+def test_a_word_of_trouble_is_not_always_trouble(read, line):
+    assert read(line).groups == []
