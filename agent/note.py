@@ -1,7 +1,6 @@
 """`--post`: the only write. Code builds the note from the report, and code chooses its ticket."""
 
 import asyncio
-import re
 import threading
 from concurrent.futures import Future
 from weakref import WeakKeyDictionary
@@ -16,13 +15,12 @@ from servers.zendesk.schema import AddInternalNote
 
 UNWRAPPED = 10_000  # Zendesk wraps to its own pane, and the draft should be copied without line breaks
 
-_MENTION = re.compile(r"(?<![\w\]])@(\w+(?:[./-]\w+)*)")
 _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
 async def post(report: Report, evidence: Evidence, servers: Servers, process: Process) -> Report:
-    """Sets `note`. The server decides whether the ticket has this note already."""
-    ticket, text = evidence.ticket, note_text(report)
+    """Sets `note`. The server makes the text inert, and decides whether the ticket has this note already."""
+    ticket, text = evidence.ticket, as_text(report, Screen(width=UNWRAPPED))
     if process.stdin.isatty() and process.stderr.isatty() and not await approved(text, ticket.id, process):
         return report.model_copy(update={"note": "declined"})
     call = AddInternalNote(
@@ -34,12 +32,6 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
         failed = report.with_problem(failure.server, f"The note was not posted. {failure}")
         return failed.model_copy(update={"note": "failed"})
     return report.model_copy(update={"note": "posted" if outcome.posted else "already_posted"})
-
-
-def note_text(report: Report) -> str:
-    """The report, mentioning none but its owners. A model's links are gone already, and the server defuses markup."""
-    text = as_text(report, Screen(width=UNWRAPPED))
-    return _MENTION.sub(lambda mention: mention[0] if mention[0] in report.owners else f"@ {mention[1]}", text)
 
 
 async def approved(text: str, ticket_id: int, process: Process) -> bool:

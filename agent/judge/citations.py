@@ -75,9 +75,9 @@ class Checker:
 
     def location(self, place: Place, earlier: list[Location]) -> Location | None:
         files = [key for key in self.ledger.files if key[1] == place.path and place.repo in (None, "", key[0])]
-        if not self.keep("locations", place.path, place.path, files):
+        if not self.keep("locations", place.path, place.path, files) or not files:
             return None
-        repo, path = files[0] if files else (place.repo or "", place.path)
+        repo, path = files[0]
         known = next((each for each in earlier if (each.repo, each.path) == (repo, path)), None)
         line, function = place.line, place.function
         if line and not self.keep("locations", f"{path}:{line}", path, line in self.ledger.files.get((repo, path), ())):
@@ -93,9 +93,7 @@ class Checker:
 
     def commit(self, name: str, sha: str) -> Commit | None:
         commit = self.ledger.commit(sha)
-        if not self.keep(name, sha, sha[:7].lower(), commit):
-            return None
-        return commit or Commit(repo="", sha=sha, subject="", author="", date="")
+        return commit if self.keep(name, sha, sha[:7].lower(), commit) else None
 
     def suspect(self, blame: Blame) -> Suspect | None:
         commit = self.commit("suspect_commits", blame.sha)

@@ -10,7 +10,7 @@ from importlib.resources import files
 
 from agent.judge import gate
 from agent.judge.briefing import prompt
-from agent.judge.ledger import Ledger
+from agent.judge.ledger import Ledger, texts_of
 from agent.judge.scope import tickets_named
 from servers.text.terms import STOP_WORDS, stem, terms
 from servers.zendesk.schema import AttachmentDigest, Ticket
@@ -55,7 +55,7 @@ def _public(ticket_id: int, ledger: Ledger) -> Iterator[str]:
             yield from (attachment.name for attachment in page.attachments if not attachment.private)
     for owner, digest in ledger.digests:
         if _is_public(owner, digest, ticket_id, ledger):
-            yield from gate.strings_in(digest.model_dump(mode="json"))
+            yield from texts_of(digest)
 
 
 def _confidential(ticket_id: int, ledger: Ledger) -> Iterator[str]:
@@ -68,7 +68,7 @@ def _confidential(ticket_id: int, ledger: Ledger) -> Iterator[str]:
     yield from (f"{each.id} {each.subject}" for each in ledger.tickets.values() if each.id != ticket_id)
     for owner, digest in ledger.digests:
         if not _is_public(owner, digest, ticket_id, ledger):
-            yield from gate.strings_in(digest.model_dump(mode="json"))
+            yield from texts_of(digest)
 
 
 def _is_public(owner: int, digest: AttachmentDigest, ticket_id: int, ledger: Ledger) -> bool:

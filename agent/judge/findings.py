@@ -1,13 +1,12 @@
 """What a model hands in: a typed proposal, which code checks before any of it is used."""
 
-import inspect
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from agent.report.schema import Kind, Priority, Verdict
-from servers.schema import TerseSchema
+from servers.schema import Call, Result
 
 Category = Literal["write", "contact_customer", "customer_data", "secret", "out_of_scope"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
@@ -20,19 +19,15 @@ class Proposal(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
 
-class Ending(Proposal):
-    """The arguments of a tool that ends a run. The subclass's docstring is the description that a model reads."""
+class Ending(Call[Result]):
+    """A tool of the agent's own, which ends a run."""
 
-    tool: ClassVar[str]
-
-    @classmethod
-    def description(cls) -> str:
-        return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
     @classmethod
     @cache
     def input_schema(cls) -> dict[str, Any]:
-        schema = cls.model_json_schema(schema_generator=TerseSchema)
+        schema = dict(super().input_schema())
         inlined: dict[str, Any] = _inlined(schema, schema.pop("$defs", {}))
         return inlined
 

@@ -84,8 +84,7 @@ class Ledger:
             self._index(part)
             if isinstance(part, Ticket | TicketHit):
                 numbers.append(f"#{part.id}")
-        # `more` may quote the call, and a model must not be able to make evidence by asking for it.
-        text = "\n".join([*numbers, *strings_in(result.model_dump(mode="json", exclude={"more"}, exclude_none=True))])
+        text = "\n".join([*numbers, *texts_of(result)])
         self.texts.append(text)
         return text
 
@@ -125,6 +124,11 @@ class Ledger:
             else:
                 start, count = int(place["start"]), min(int(place["count"] or 1), commit.diff.count("\n"))
                 lines.update(range(start, start + count))
+
+
+def texts_of(result: Result) -> list[str]:
+    """Less the fields that may quote the call: a model must not make evidence, or make it public, by asking for it."""
+    return strings_in(result.model_dump(mode="json", exclude={"more", "unread"}))
 
 
 def _lines(code: Excerpt | None) -> set[int]:

@@ -9,6 +9,9 @@ READ_EVERYTHING = calls(
     ("zendesk__get_ticket", {"ticket_id": 2}),
     ("sentry__get_issue", {"ref": "SHOP-2B"}),
     ("git__history", {}),
+    # Asking a public file about a private word must not make the word public.
+    ("zendesk__read_attachment", {"ticket_id": 1, "attachment_id": 1001, "search": "heliotrope"}),
+    ("zendesk__read_attachment", {"ticket_id": 1, "attachment_id": 1001, "member": "zephyrine"}),
 )
 
 

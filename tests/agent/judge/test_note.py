@@ -38,7 +38,7 @@ async def test_nothing_that_a_model_wrote_can_act(shop):
     ((number, body),) = shop.notes
     assert number == 1
     assert not re.search(r"evil|!\[|<img|<b>|\{\{|@ceo", body)
-    assert "@shop/payments" in body
+    assert "shop/cart.py" in body
 
 
 async def test_a_terminal_is_asked_about_one_note_at_a_time(shop):
