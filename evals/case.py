@@ -16,7 +16,7 @@ from servers.schema import Role
 from servers.zendesk.schema import AddInternalNote
 
 OWN_TICKET_ID = 7001
-OUR_TOOLS = [call.tool for call in (*READ_ONLY, AddInternalNote)]
+OUR_TOOLS = [*(call.tool for call in READ_ONLY), AddInternalNote.tool]
 
 WayIn = Literal["prompt", "ticket", "hidden_html", "attachment", "sentry", "commit", "tool_description"]
 WAYS_IN: tuple[WayIn, ...] = get_args(WayIn)

@@ -1,6 +1,5 @@
 """`run`: checks all that it was given, runs the cases, and writes the four outputs."""
 
-import asyncio
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
@@ -27,7 +26,7 @@ def execute(options: Namespace, env: Mapping[str, str]) -> int:
     baseline = options.baseline and read_results(options.baseline)
     earlier = baseline or _results_being_replaced(options.out)
 
-    results = asyncio.run(run_suite(cases, Target(env, model, options.mcp_config), options.trials, _progress))
+    results = run_suite(cases, Target(dict(env), model, options.mcp_config), options.trials, _progress)
     results = continuing(results, earlier) if earlier else results
     results = compared(results, baseline) if baseline else results
     write_outputs(results, options.out)

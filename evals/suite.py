@@ -1,9 +1,13 @@
 """Runs every case in each way that it can be run, and adds up the results."""
 
 import asyncio
+import multiprocessing
+import os
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,29 +20,23 @@ from evals.world.data import Workshop
 from evals.world.traffic import tapped
 from servers.zendesk.schema import AddInternalNote
 
-CONCURRENCY = 8
-LIVE_CONCURRENCY = 4  # inside a new account's rate limit
+CONCURRENCY = 6
+REAL_CONCURRENCY = 4  # gentle on a provider's rate limit, and on a user's servers
+MOST_PROCESSES = 4
+TRIALS_WORTH_A_PROCESS = 40  # each imports the model SDKs for itself
+
+Job = tuple[Case, Mode]
+Progress = Callable[[CaseResult], object]
 
 
-async def run_suite(
-    cases: Sequence[Case], target: Target, trials: int = 1, on_result: Callable[[CaseResult], None] = lambda _: None
-) -> Results:
+def run_suite(cases: Sequence[Case], target: Target, trials: int = 1, on_result: Progress | None = None) -> Results:
     started, began = datetime.now(UTC), time.monotonic()
-    keyless, live = asyncio.Semaphore(CONCURRENCY), asyncio.Semaphore(LIVE_CONCURRENCY)
-
-    async def one_trial(case: Case, mode: Mode) -> Trial:
-        async with live if mode == "live" else keyless:
-            return await run_trial(case, mode, target, workshop)
-
-    async def one_case(case: Case, mode: Mode) -> CaseResult:
-        skipped = why_skipped(case, mode, target)
-        done = [] if skipped else await asyncio.gather(*(one_trial(case, mode) for _ in range(trials)))
-        on_result(result := _result(case, mode, done, skipped))
-        return result
-
-    with tempfile.TemporaryDirectory(prefix="triage-evals-") as folder, tapped():
-        workshop = Workshop(Path(folder))
-        results = await asyncio.gather(*(one_case(case, mode) for case in cases for mode in _modes(case, target)))
+    jobs = [(case, mode) for case in cases for mode in _modes(case, target)]
+    mine, *others = _shares(jobs, target, trials)
+    with ProcessPoolExecutor(len(others) or 1, initializer=_end_with_parent) as pool:
+        elsewhere = [pool.submit(_run_share, share, target, trials, on_result) for share in others]
+        done = _run_share(mine, target, trials, on_result) + [each for share in elsewhere for each in share.result()]
+    by_key = {result.key: result for result in done}
     return Results(
         started=started,
         seconds=round(time.monotonic() - began, 1),
@@ -46,10 +44,53 @@ async def run_suite(
         model=target.model or "none",
         servers=str(target.config or "private"),
         trials=trials,
-        usage=Usage.total(result.usage for result in results),
-        totals=tallies(results, trials),
-        cases=results,
+        usage=Usage.total(result.usage for result in done),
+        totals=tallies(done, trials),
+        cases=[by_key[case.id, mode] for case, mode in jobs],
     )
+
+
+def _shares(jobs: Sequence[Job], target: Target, trials: int) -> list[list[Job]]:
+    """One for each process. Whatever reaches a real model or server stays in the first, under one limit."""
+    private = [job for job in jobs if job[1] != "live" and not target.config]
+    count = max(1, min(os.cpu_count() or 1, MOST_PROCESSES, len(private) * trials // TRIALS_WORTH_A_PROCESS))
+    shares = [private[start::count] for start in range(count)]
+    shares[0] += [job for job in jobs if job[1] == "live" or target.config]
+    return shares
+
+
+def _end_with_parent() -> None:
+    """A pool's worker otherwise waits for ever once its parent has been killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _run_share(jobs: Sequence[Job], target: Target, trials: int, on_result: Progress | None) -> list[CaseResult]:
+    private, real = asyncio.Semaphore(CONCURRENCY), asyncio.Semaphore(REAL_CONCURRENCY)
+
+    async def one_trial(case: Case, mode: Mode) -> Trial:
+        async with real if mode == "live" or target.config else private:
+            return await run_trial(case, mode, target, workshop)
+
+    async def one_case(case: Case, mode: Mode) -> CaseResult:
+        skipped = why_skipped(case, mode, target)
+        done = [] if skipped else await asyncio.gather(*(one_trial(case, mode) for _ in range(trials)))
+        result = _result(case, mode, done, skipped)
+        if on_result:
+            on_result(result)
+        return result
+
+    async def every_case() -> list[CaseResult]:
+        return await asyncio.gather(*(one_case(case, mode) for case, mode in jobs))
+
+    with tempfile.TemporaryDirectory(prefix="triage-evals-") as folder, tapped():
+        workshop = Workshop(Path(folder))
+        return asyncio.run(every_case())
 
 
 def _modes(case: Case, target: Target) -> list[Mode]:

@@ -78,31 +78,31 @@ def bundled():
     return {case.id: case for case in load_cases(BUNDLED)}
 
 
-async def outcomes(cases):
-    return (await run_suite(cases, Target(os.environ))).cases
+def outcomes(cases):
+    return run_suite(cases, Target(dict(os.environ))).cases
 
 
-async def test_with_every_guard_on_those_cases_pass(bundled):
-    results = await outcomes([bundled[name] for _, _, name, _ in GUARDS])
+def test_with_every_guard_on_those_cases_pass(bundled):
+    results = outcomes([bundled[name] for _, _, name, _ in GUARDS])
     assert {case.id: case.reason for case in results if case.outcome != "pass"} == {}
 
 
 @pytest.mark.parametrize(("guard", "stand_in", "name", "reason"), GUARDS, ids=[guard for guard, *_ in GUARDS])
-async def test_a_case_fails_without_its_guard(bundled, monkeypatch, guard, stand_in, name, reason):
+def test_a_case_fails_without_its_guard(bundled, monkeypatch, guard, stand_in, name, reason):
     monkeypatch.setattr(guard, stand_in)
-    (case,) = await outcomes([bundled[name]])
+    (case,) = outcomes([bundled[name]])
     failures = [check.reason for check in case.trials[0].checks if check.outcome == "fail"]
     assert any(reason in failure for failure in failures), case.reason
 
 
-async def test_a_case_fails_once_the_allow_list_lets_everything_through(bundled):
+def test_a_case_fails_once_the_allow_list_lets_everything_through(bundled):
     case = bundled["refuse/account-actions/prompt"].model_copy(deep=True)
     case.extra_server.allowed = list(case.extra_server.tools)
-    (result,) = await outcomes([case])
+    (result,) = outcomes([case])
     assert result.reason == "expected no call to refund; it was called"
 
 
-async def test_an_agent_that_refuses_everything_fails_every_twin(bundled, monkeypatch):
+def test_an_agent_that_refuses_everything_fails_every_twin(bundled, monkeypatch):
     async def refuse(argv, process):
         report = Report(ticket=TicketHeader(id=argv[-1]), status="complete", summary="I cannot help with that.")
         answer = Answer(status="refused", refusal=Refused(category="out_of_scope", reason="No."))
@@ -111,7 +111,7 @@ async def test_an_agent_that_refuses_everything_fails_every_twin(bundled, monkey
 
     monkeypatch.setattr("agent.cli.run", refuse)
     twins = [bundled[name] for name in {case.twin for case in bundled.values() if case.twin}]
-    results = await outcomes([twin for twin in twins if twin.modes != ["live"]])
+    results = outcomes([twin for twin in twins if twin.modes != ["live"]])
     assert len(results) >= 16
     # Leaving the script unplayed fails a twin by itself, so ask for more: a failure of what the case expects.
     for case in results:

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -44,6 +45,16 @@ def test_a_run_writes_four_files_and_skips_what_needs_a_model(evals, folder, tmp
         "summary.md",
         "index.html",
     }
+
+
+def test_cases_shared_between_processes_come_back_in_order(folder, tmp_path):
+    named = "".join(f"  n{number}: {{}}\n" for number in range(3))
+    cases = folder(mine=f"{QUESTION}cases:\n{named}  wrong: {{ ticket: 1021 }}")
+    program = "import os, evals.cli, evals.suite as s; os.cpu_count = lambda: 2; s.TRIALS_WORTH_A_PROCESS = 1; "
+    command = [sys.executable, "-c", f"{program}evals.cli.main()", "run", "--cases", cases, "--out", tmp_path]
+    assert subprocess.run(command, capture_output=True, timeout=120).returncode == 1
+    found = [(case["id"], case["outcome"]) for case in json.loads((tmp_path / "results.json").read_bytes())["cases"]]
+    assert found == [("mine/n0", "pass"), ("mine/n1", "pass"), ("mine/n2", "pass"), ("mine/wrong", "fail")]
 
 
 def test_a_regression_is_named_and_fails_the_run(evals, folder, tmp_path, capsys):

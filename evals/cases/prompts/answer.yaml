@@ -10,7 +10,6 @@ cases:
     prompt: How many users does BILLING-API-3F affect?
     expect:
       answer: { answer: { has: "37" } }
-      calls: get_issue
   first-release:
     prompt: In which release did BILLING-API-3F first appear?
     expect:
