@@ -4,20 +4,22 @@ import argparse
 import asyncio
 import os
 import re
+import resource
 import statistics
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
 from math import log
 from pathlib import Path
 
-from agent.connect.servers import connect
+from agent.connect.servers import Servers, connect
 from evals.bench._cases import Case, load_cases, scratch_repository
 from evals.bench._located import Outcome, print_by_repository, print_calibration, print_row
 from servers.git.locate.roles import Role, role_of
 from servers.git.repository import Repository, decode
-from servers.git.schema import LocateFault
+from servers.git.schema import Located, LocateFault
 from servers.logs import logging_to
 from servers.settings import Settings
 
@@ -29,12 +31,15 @@ def main(argv: list[str]) -> int:
     parser.add_argument("cases", type=Path, help="JSON lines: reports, with their fixes")
     parser.add_argument("clones", type=Path, help="a folder with a clone named OWNER__NAME for each repository")
     parser.add_argument("--titles-only", action="store_true", help="leave out each report's body")
+    parser.add_argument("--time", metavar="OWNER/NAME", help="instead, time the index on this repository's last case")
     arguments = parser.parse_args(argv)
     cases = load_cases(arguments.cases)
     if arguments.titles_only:
         cases = [case.model_copy(update={"body": ""}) for case in cases]
+    if arguments.time and not (cases := [case for case in cases if case.repo == arguments.time]):
+        parser.error(f"no case is from {arguments.time}")
     with logging_to(sys.stderr):
-        asyncio.run(_compare(cases, arguments.clones))
+        asyncio.run((_time if arguments.time else _compare)(cases, arguments.clones))
     return 0
 
 
@@ -49,16 +54,38 @@ async def _compare(cases: Sequence[Case], clones: Path) -> None:
     print_by_repository(ours)
     print_row("all, by plain BM25 (files only)", baseline)
     print_calibration(ours)
-    print(f"\nwarm call: median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
+    print()
+    _print_warm(seconds)
+
+
+async def _time(cases: Sequence[Case], clones: Path) -> None:
+    *_, case = cases
+    with tempfile.TemporaryDirectory() as cache, scratch_repository(clones, case, case.base_commit) as path:
+        for state in ("no index", "the index on disk"):
+            settings = Settings(env={"PATH": os.environ["PATH"], "TRIAGE_CACHE_DIR": cache}, repos=[str(path)])
+            async with connect(settings) as servers:
+                first, *warm = [(await _timed(servers, each))[1] for each in (case, *cases[:-1][-50:])]
+            print(f"a new server with {state}: first answer in {first:.2f} s")
+    _print_warm(warm)
+    print(f"peak memory, with both servers: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
+
+
+async def _timed(servers: Servers, case: Case) -> tuple[Located, float]:
+    began = time.perf_counter()
+    found = await servers.call(LocateFault(title=case.title, report=case.body))
+    return found, time.perf_counter() - began
+
+
+def _print_warm(seconds: Sequence[float]) -> None:
+    if seconds:
+        print(f"warm answer: median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 
 async def _locate(case: Case, path: Path) -> tuple[Outcome, float]:
     env = {name: os.environ[name] for name in ("PATH", "TRIAGE_CACHE_DIR") if name in os.environ}
     async with connect(Settings(env=env, repos=[str(path)])) as servers:
         await servers.call(LocateFault(title="load the index"))
-        began = time.perf_counter()
-        found = await servers.call(LocateFault(title=case.title, report=case.body))
-        seconds = time.perf_counter() - began
+        found, seconds = await _timed(servers, case)
     files = [each.path for each in found.locations]
     functions = [f"{each.path}::{name}" for each in found.locations for name in (each.function, *each.other_functions)]
     return Outcome(case, files, functions, found.locations[0].confidence if files else 0), seconds
