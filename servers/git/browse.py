@@ -8,7 +8,7 @@ from itertools import groupby
 from servers.errors import SourceError
 from servers.git import schema
 from servers.git.blame import blame, ignored_commits
-from servers.git.commits import CommitObject, read_commit, read_commits
+from servers.git.commits import CommitObject, newest_commits, read_commit, read_commits
 from servers.git.diffs import FileChange, Hunk, read_diffs
 from servers.git.releases import first_of, read_releases, releases_holding
 from servers.git.repositories import Repositories
@@ -105,6 +105,8 @@ async def history(repos: Repositories, call: schema.History) -> schema.Commits:
 async def _history(
     repo: Repository, sha: str, since: str | None, path: str, query: str | None, count: int
 ) -> list[CommitObject]:
+    if not (since or path or query):
+        return await newest_commits(repo, sha, count)
     options = ["-i", "-F", f"--grep={query}"] if query else [f"--max-count={count}"]
     if path and await repo.read_file(sha, path) is not None:
         options.append("--follow")

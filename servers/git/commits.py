@@ -1,12 +1,13 @@
 """Commit objects, read through the long-lived git process."""
 
 import re
+from bisect import insort
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from servers.errors import SourceError
-from servers.git.repository import GitObject, Repository, decode, remembered
+from servers.git.repository import FEW_OBJECTS, GitObject, Repository, decode, remembered
 from servers.git.schema import Commit
 from servers.text.redact import redact
 
@@ -45,6 +46,28 @@ async def read_commits(repo: Repository, shas: Sequence[str]) -> list[CommitObje
     if not all(objects):
         raise SourceError("unavailable", f"{repo.name} lacks a commit of its own history. Check it with `git fsck`.")
     return [_parsed(found) for found in objects if found]
+
+
+async def newest_commits(repo: Repository, sha: str, count: int) -> list[CommitObject]:
+    """In the order of `git log`, without starting a process. First parents are read ahead, a batch at a time."""
+    known: dict[str, CommitObject] = {}
+    boundary = repo.shallow_commits()
+    commits: list[CommitObject] = []
+    waiting: list[CommitObject] = []
+    seen: set[str] = set()
+    parents = [sha]
+    while len(commits) < count:
+        for parent in (each for each in parents if each not in seen):
+            if parent not in known:
+                ahead = [f"{parent}~{steps}" for steps in range(min(count - len(commits), FEW_OBJECTS))]
+                known |= {found.oid: _parsed(found) for found in await repo.read_objects(ahead) if found}
+            seen.add(parent)
+            insort(waiting, known.get(parent) or await read_commit(repo, parent), key=lambda commit: -commit.time)
+        if not waiting:
+            break
+        commits.append(waiting.pop(0))
+        parents = [] if commits[-1].sha in boundary else commits[-1].parents
+    return commits
 
 
 @remembered(64)

@@ -66,9 +66,7 @@ async def read_diffs(repo: Repository, shas: Sequence[str], paths: Sequence[str]
     known = await _known_diffs(repo, tuple(paths))
     diffs = {sha: known[sha] for sha in shas if sha in known}
     while wanted := [sha for sha in shas if sha not in diffs]:
-        options = ("--stdin", "--always", "--root", "--diff-merges=first-parent", "-M", "-l200", "--raw", "--patch")
-        stdin = "".join(f"{sha}\n" for sha in wanted).encode()
-        output = await repo.run("diff-tree", *options, "--full-index", "--", *paths, stdin=stdin, limit=MOST_DIFF_BYTES)
+        output = await repo.diff_tree(wanted, paths, MOST_DIFF_BYTES)
         texts = _COMMIT.split(decode(output))[2::2] or [""] * len(wanted)
         for number, (sha, text) in enumerate(zip(wanted, texts, strict=False), 1):
             diffs[sha] = Diff(_files(text), whole=len(output) <= MOST_DIFF_BYTES or number < len(texts))

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+from asyncio.subprocess import Process
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import wraps
@@ -20,7 +22,7 @@ from servers.hosting.deadline import still_working
 OPEN_SECONDS = 10
 STOP_SECONDS = 0.5
 PIPE_BYTES = 1 << 20
-FEW_OBJECTS = 32  # more get a process of their own, so that small questions do not queue behind an index
+FEW_OBJECTS = 64  # more get a process of their own, so that small questions do not queue behind an index
 
 _SETTINGS = {
     "core.bigFileThreshold": "2m",  # a larger file is not diffed
@@ -53,10 +55,14 @@ _ENVIRONMENT = {
 _NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv")
 _SAFE_OPTIONS = {
     "blame": ("--no-textconv", "--no-ignore-revs-file"),
-    "diff-tree": _NO_DIFF_PROGRAMS,
     "grep": ("--no-textconv", "--no-recurse-submodules", "--no-color"),
     "log": _NO_DIFF_PROGRAMS,
 }
+_DIFF_OPTIONS = (
+    *_NO_DIFF_PROGRAMS, "--stdin", "--always", "--root", "--diff-merges=first-parent", "-M", "-l200", "--raw",
+    "--patch", "--full-index",
+)  # fmt: skip
+_END = b"end\n"  # no line of a patch, since each of those starts with a sign
 # Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
 _REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
 
@@ -94,8 +100,8 @@ class Repository:
         self._git = (os.fspath(Path(program).absolute()), f"--git-dir={self._git_dir}")
         self._env = _ENVIRONMENT | {key: env[key] for key in ("PATH", "SYSTEMROOT") if key in env}
         self.common_dir = self._check()  # shared by all of a repository's work trees
-        self._reader: asyncio.subprocess.Process | None = None
-        self._reader_lock = asyncio.Lock()
+        self._kept: dict[str, tuple[Process, frozenset[str]]] = {}  # each with the shallow commits that it has read
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._trees: Memo[list[TreeEntry]] = Memo(4)
 
     def _check(self) -> Path:
@@ -174,19 +180,33 @@ class Repository:
         return (await self.read_objects([name]))[0]
 
     async def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
-        if len(names) > FEW_OBJECTS:
-            async with self._process("cat-file", "--batch") as process:
-                return await self._ask(process, names)
-        async with self._reader_lock:
-            if not self._reader or self._reader.returncode is not None:
-                self._reader = await self._start("cat-file", "--batch")
-            try:
-                return await self._ask(self._reader, names)
-            except BaseException:  # half an answer is still in the pipe
-                await self._stop_reader()
-                raise
+        if not names:
+            return []
+        async with (self._process if len(names) > FEW_OBJECTS else self._kept_process)(
+            "cat-file", "--batch"
+        ) as process:
+            return await self._ask(process, names)
 
-    async def _ask(self, process: asyncio.subprocess.Process, names: Sequence[str]) -> list[GitObject | None]:
+    async def diff_tree(self, shas: Sequence[str], paths: Sequence[str], limit: int) -> bytes:
+        """Each commit's SHA, changed files and patch against its first parent. Stops soon after `limit` bytes."""
+        request = "".join(f"{sha}\n" for sha in shas).encode()
+        if paths:
+            return await self.run("diff-tree", *_DIFF_OPTIONS, "--", *paths, stdin=request, limit=limit)
+        output = bytearray()
+        async with self._kept_process("diff-tree", *_DIFF_OPTIONS) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(request + _END)  # git echoes a line that is no SHA
+            while not output.endswith(b"\n" + _END):
+                if len(output) > limit:
+                    await self._stop_kept("diff-tree")
+                    return bytes(output)
+                if not (chunk := await process.stdout.read(PIPE_BYTES)):
+                    raise self._failure("diff-tree", await process.stderr.read())
+                output += chunk
+                still_working()
+        return bytes(output[: -len(_END)])
+
+    async def _ask(self, process: Process, names: Sequence[str]) -> list[GitObject | None]:
         assert process.stdin and process.stdout and process.stderr
         process.stdin.write("".join(f"{name}\n" for name in names).encode(errors="replace"))
         objects: list[GitObject | None] = []
@@ -218,16 +238,32 @@ class Repository:
         return tuple((state.st_ino, state.st_mtime_ns, state.st_size) for state in states)
 
     async def close(self) -> None:
-        """Ends the reading process. A later question starts another."""
-        async with self._reader_lock:
-            await self._stop_reader()
+        """Ends the long-lived processes. A later question starts them again."""
+        for command, turn in list(self._turns.items()):
+            async with turn:
+                await self._stop_kept(command)
 
-    async def _stop_reader(self) -> None:
-        reader, self._reader = self._reader, None
-        if reader:
-            await _stop(reader)
+    @asynccontextmanager
+    async def _kept_process(self, command: str, *args: str) -> AsyncIterator[Process]:
+        """A turn at a long-lived process, since starting git costs more than most answers do."""
+        async with self._turns[command]:
+            process, known = self._kept.get(command, (None, None))
+            shallow = self.shallow_commits()
+            if not process or process.returncode is not None or known != shallow:
+                await self._stop_kept(command)
+                process = await self._start(command, *args)
+                self._kept[command] = process, shallow
+            try:
+                yield process
+            except BaseException:  # half an answer is still in the pipe
+                await self._stop_kept(command)
+                raise
 
-    async def _start(self, *args: str) -> asyncio.subprocess.Process:
+    async def _stop_kept(self, command: str) -> None:
+        if kept := self._kept.pop(command, None):
+            await _stop(kept[0])
+
+    async def _start(self, *args: str) -> Process:
         pipe = subprocess.PIPE
         try:
             return await asyncio.create_subprocess_exec(
@@ -239,7 +275,7 @@ class Repository:
             raise SourceError("unavailable", f"git did not start in {self.name} ({error.strerror}). {advice}") from None
 
     @asynccontextmanager
-    async def _process(self, *args: str) -> AsyncIterator[asyncio.subprocess.Process]:
+    async def _process(self, *args: str) -> AsyncIterator[Process]:
         process = await self._start(*args)
         try:
             yield process
@@ -301,7 +337,7 @@ def _complaint(stderr: bytes) -> str:
     return (decode(stderr).strip().splitlines() or ["no message"])[-1].removeprefix("fatal: ")[:200]
 
 
-async def _stop(process: asyncio.subprocess.Process) -> None:
+async def _stop(process: Process) -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError):
             process.kill()

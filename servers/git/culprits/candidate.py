@@ -86,7 +86,7 @@ class Candidate:
 
     def reasons(self, closer: Sequence[str] = ()) -> list[str]:
         """`closer` says more exactly where the commit meets the code at fault."""
-        places = [*map(str, self.places), *(path for path in self.fault.files if path in self.files)]
+        places = [*map(self.fault.describe, self.places), *(path for path in self.fault.files if path in self.files)]
         where = closer or [f"changed {place}" for place in places[:1]]
         words = [f"its subject shares the report's words: {', '.join(self.shared_words)}"] if self.shared_words else []
         return [*where, *words]

@@ -56,9 +56,6 @@ class Place(NamedTuple):
     probability: float
     cited: bool  # the line comes from a stack trace
 
-    def __str__(self) -> str:
-        return f"{self.name} in {self.path}" if self.name else f"{self.path}:{self.line}"
-
 
 class Source:
     """A file as the customer has it."""
@@ -126,6 +123,12 @@ class Fault:
     @cached_property
     def _lines(self) -> frozenset[str]:
         return frozenset(re.sub(r"^[\s>-]*(?:\d+ )?", "", line).strip() for line in self.text.split("\n"))
+
+    def describe(self, place: Place) -> str:
+        """The likeliest file goes without saying."""
+        if not place.name:
+            return place.path
+        return place.name if place.path == next(iter(self.files)) else f"{place.name} in {place.path}"
 
     def places_changed(self, changes: Iterable[FileChange]) -> list[Place]:
         lines = {

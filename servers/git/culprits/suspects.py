@@ -185,7 +185,11 @@ async def _suspect(
     repo, own = deployment.repo, deployment.release
     line = [each for each in deployment.releases.line_of(own) if not own or each.order <= own.order]
     release = first_of(await releases_holding(repo, c.commit.sha, line))
-    lines = [f"last changed line {place.line} of {place}" for place, lines in c.blamed.items() if place.line in lines]
+    lines = [
+        f"last changed line {place.line} of {c.fault.describe(place)}"
+        for place, lines in c.blamed.items()
+        if place.line in lines
+    ]
     return Suspect(
         **dict((await read_commit(repo, c.commit.sha)).summary(repo)),
         confidence=round(min(chance, 0.95), 2),

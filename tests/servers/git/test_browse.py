@@ -138,6 +138,7 @@ async def test_a_merge_shows_what_it_brought(shop):
     shop.git("switch", "main")
     shop.step("merge", "side", "-m", "Merge")
     assert (await ask(ShowCommit(), shop)).files == ["side.py"]
+    assert [commit.sha for commit in (await ask(History(), shop)).commits] == shop.git("rev-list", "HEAD").split()
 
 
 async def test_a_large_commit_is_cut_and_says_so(shop):

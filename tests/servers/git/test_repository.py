@@ -10,6 +10,7 @@ from servers.errors import ConfigError
 from servers.git.repository import Repository
 from servers.git.schema import History, ReadFile
 from servers.git.server import service
+from servers.git.together import together
 from tests.fakes.git_repo import GitRepo, git_server, git_settings
 
 
@@ -115,6 +116,23 @@ async def test_a_cancelled_call_ends_its_process_and_the_next_call_works(shop, s
         assert started[-1].returncode is not None
     assert await repo.resolve("HEAD") == shop.git("rev-parse", "HEAD")
     await repo.close()
+
+
+async def test_work_that_fails_or_is_cancelled_at_any_moment_leaves_no_process(shop, started):
+    repo = Repository("shop", shop.path, os.environ)
+    sha = shop.git("rev-parse", "HEAD")
+
+    async def fail_after(steps):
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        raise KeyError
+
+    for steps in (*range(8), 30, 300):
+        with pytest.raises(KeyError):
+            await together(repo.run("log"), repo.resolve("HEAD"), repo.diff_tree([sha], [], 1000), fail_after(steps))
+        assert (await repo.diff_tree([sha, sha], [], 1000)).count(b"+print(1)\n") == 2
+        await repo.close()
+        assert all(process.returncode is not None for process in started)
 
 
 async def test_many_blobs_come_back_in_order(shop):

@@ -83,7 +83,7 @@ def test_lines_that_mention_a_version(line, expected):
 
 def test_versions_sort_as_they_are_released():
     versions = ["1.9", "1.10.dev1", "1.10a2", "1.10.0-beta.1", "1.10rc2", "1.10rc10", "1.10", "1.10.post1", "1.10.1"]
-    assert sorted(versions[::-1], key=version_order) == versions
+    assert sorted(set(versions), key=version_order) == versions
     assert version_order("2") == version_order("2.0.0")
 
 

@@ -25,7 +25,7 @@ async def test_the_commit_that_wrote_the_failing_line_comes_first(shop):
     first = found.suspects[0]
     assert (first.sha, first.release, first.date) == (shop.cause, "v1.1.0", "2024-01-04")
     assert first.confidence >= 0.5
-    assert "apply_coupon in shop/pricing.py" in first.reasons[0]
+    assert first.reasons[0] == "last changed line 7 of apply_coupon"
     assert sum(suspect.confidence for suspect in found.suspects) <= 1.01
     assert "Describe coupons at checkout" not in [suspect.subject for suspect in found.suspects]
 
