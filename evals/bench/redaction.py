@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -24,8 +25,12 @@ _LOG_OR_TRACE = re.compile(
     r"\d\d:\d\d:\d\d|\b(?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL)\b|^\s*at \S+|File \".*\", line \d+"
     r"|^\S+(?:Error|Exception): "
 )
-# Told without the redactor's help. A line with a real address or secret still counts as clean, and so against us.
+# Told without the redactor's help. A line with a real secret still counts as clean, and so against us.
 _PLAINLY_PERSONAL = re.compile(r"(?i)[\\/](?:home|users)[\\/]|\w@[\w-]+\.[a-z]{2}")
+# An IPv4 address only with its port, so that a version taken for an address is still counted.
+_PLAINLY_PUBLIC_IP = re.compile(
+    r"(?<![\d.])(?!(?:0|10|127|172|192)\.)\d+(?:\.\d+){3}:\d|(?<![\w:/])2[0-9a-f]{3}(?::[0-9a-f]{0,4}){4}"
+)
 _HOSTILE = (
     "a",
     "1",
@@ -97,9 +102,12 @@ def _recall(rows: list[dict[str, Any]], tools: dict[str, Scrub]) -> None:
 
 def _damage(reports: list[str], tools: dict[str, Scrub]) -> None:
     lines = dict.fromkeys(line for report in reports for line in report.split("\n") if _LOG_OR_TRACE.search(line))
-    if clean := [line for line in lines if not _PLAINLY_PERSONAL.search(line)]:
-        shares = (sum(scrub(line) != line for line in clean) / len(clean) for scrub in tools.values())
-        _print_row(f"Clean log and trace lines changed, of {len(clean):,}", (f"{share:.2%}" for share in shares))
+    clean = [line for line in lines if not _PLAINLY_PERSONAL.search(line)]
+    changed = [{line for line in clean if scrub(line) != line} for scrub in tools.values()]
+    cleaner = {line for line in clean if not _PLAINLY_PUBLIC_IP.search(line)}
+    for label, chosen in (("Log and trace lines changed", set(clean)), ("The same without public IPs", cleaner)):
+        if chosen:
+            _print_row(f"{label}, of {len(chosen):,}", (f"{len(each & chosen) / len(chosen):.2%}" for each in changed))
     flagged = 0
     for report in reports:
         redactor = Redactor()
@@ -152,6 +160,7 @@ def _start_of(texts: Sequence[str]) -> Sequence[str]:
 
 def _presidio() -> Scrub:
     """At its fastest and most precise: only the kinds that we remove too, and no model to find names."""
+    os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""  # or its email check downloads a list of domain endings
     import spacy
     from presidio_analyzer import AnalyzerEngine
     from presidio_analyzer.nlp_engine import SpacyNlpEngine

@@ -25,7 +25,7 @@ _KEY_KINDS = "api|secret|access|private|account|app|auth|client|master|signing|e
 _NO_SECRET = "public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad"
 # By how a name ends, written in snake case. The first that fits decides.
 _LABELS: tuple[tuple[Label | None, str], ...] = (
-    (None, rf"_(?:{_NO_SECRET})_?(?:key|token)|_(?:first|second|render|one)_pass|_old_?pwd"),
+    (None, rf"_(?:{_NO_SECRET})_?(?:key|token)|_(?:first|second|render|one|test)_pass|_old_?pwd"),
     (None, r"_(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+"),
     ("session", r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig"),
     ("session", r"sess(?:ion)?(?:_?id|_key)?|_sid|salt"),
@@ -127,6 +127,8 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Findin
         return
     if label == "session" and holds("sess|sid", name) and whole(_UUID, value):
         return  # the id that ties a log's lines together
+    if (join[0] == b":" and follows(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
+        return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
     if name == b"PASS" and join[0].startswith(b":"):
         return  # a test runner's verdict
 
@@ -211,6 +213,8 @@ def nearby(data: bytes, start: int, end: int) -> Iterator[Finding]:
     name = label[0].lower()
     if data[start - 1 : start] in (b"[", b"?", b"&") or data.startswith(b"=[", label.end()):
         return  # a placeholder, or a query's parameter, which has been judged by its label
+    if ahead(r"s?\.\w", data, label.end()) or follows(r"\w\.", data, start, 2):
+        return  # part of a package's name
     in_url = b"/" in b"".join(data[max(0, start - 80) : start + 1].split()[-1:])
     spoken = not follows(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
     words = pattern(r"[\w~-]+" if in_url else r"(?:[\w+~!@#$%^*-]|\.(?=\w)|&(?![\w-]+[=;]))+")

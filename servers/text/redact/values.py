@@ -86,7 +86,7 @@ def is_unmistakable(value: bytes) -> bool:
     return (
         mixed
         and 8 <= len(value) <= 64
-        and not holds(r"@.*\.|@[0-9a-f]{5,}$|%[0-9a-f]{2}|[a-z][#$]\d+$|\$\$|[(<]|^\d+\*", value)
+        and not holds(r"@.*\.|@[0-9a-f]{5,}$|%[0-9a-f]{2}|[a-z][#$]\d+$|\$\d+\.|\..*\$|\$\$|[(<]|^\d+\*", value)
     )
 
 

@@ -19,5 +19,5 @@ def test_misses_and_damage_are_counted(tmp_path, capsys, monkeypatch):
     assert redaction.main(["--personal", str(personal), "--reports", str(reports), "--megabytes", "0.02"]) == 0
     table = {line[:56].strip(): line[56:66].strip() for line in capsys.readouterr().out.splitlines()}
     assert table["PHONE_NUMBER removed, of 2"] == "50.0%"
-    assert table["Clean log and trace lines changed, of 2"] == "50.00%"
+    assert table["Log and trace lines changed, of 2"] == "50.00%"
     assert table["Reports said to leak a credential, of 1"] == "1"
