@@ -66,5 +66,7 @@ def _customer_release(evidence: Evidence) -> str | None:
     """Another user's event says less about what this customer runs than the customer's own words do."""
     issues = evidence.issues or []
     own = [issue for issue in issues if issue.own_event]
-    trusted = own or ([] if evidence.versions.current else issues)
+    error = main_error(evidence)
+    alike = [issue for issue in issues if not (error and issue.error) or issue.error.short_type == error.short_type]
+    trusted = own or ([] if evidence.versions.current else alike)
     return next((issue.release for issue in trusted if issue.release), None)
