@@ -12,7 +12,7 @@ CONFIDENCE_BANDS = ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0.2, 0.4), (0, 0.2))
 class Outcome:
     case: Case
     files: Sequence[str]
-    functions: Sequence[str]  # PATH::NAME
+    functions: Sequence[str] | None  # PATH::NAME; None for a method that ranks only files
     confidence: float = 0  # of the first file
 
     def has_file(self, top: int) -> bool:
@@ -21,7 +21,7 @@ class Outcome:
     def has_function(self, top: int) -> bool:
         """A function inside the changed one counts as that one."""
         gold = self.case.gold_functions or []
-        return any(f"{name}.".startswith(f"{each}.") for name in self.functions[:top] for each in gold)
+        return any(f"{name}.".startswith(f"{each}.") for name in (self.functions or [])[:top] for each in gold)
 
 
 def print_heading(first_column: str) -> None:
@@ -29,7 +29,7 @@ def print_heading(first_column: str) -> None:
 
 
 def print_row(name: str, outcomes: Sequence[Outcome]) -> None:
-    with_functions = [each for each in outcomes if each.case.gold_functions]
+    with_functions = [each for each in outcomes if each.case.gold_functions and each.functions is not None]
     files = [_percent(each.has_file(top) for each in outcomes) for top in (1, 5)]
     functions = [_percent(each.has_function(top) for each in with_functions) for top in (1, 10)]
     if outcomes:

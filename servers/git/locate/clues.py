@@ -83,7 +83,8 @@ class Vocabulary:
 
     @cached_property
     def overall(self) -> Floats:
-        return IMPORTANCE @ self.weights
+        total: Floats = IMPORTANCE @ self.weights
+        return total
 
 
 class Clues:
@@ -91,7 +92,10 @@ class Clues:
         causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
         errors = [error for chain in causes for error in chain]
         # For each failure, the trace of its original cause and then those of the errors that it led to.
-        self.failures = [[frames[:MOST_FRAMES]], *([error.frames[:MOST_FRAMES] for error in chain] for chain in causes)]
+        self.failures: list[list[Sequence[Frame]]] = [
+            [frames[:MOST_FRAMES]],
+            *([error.frames[:MOST_FRAMES] for error in chain] for chain in causes),
+        ]
         title = title[:LONGEST_TITLE]
         self.title_is_code = bool(re.search(r"\w\(\)|`", title))  # as a programmer writes of a library
         report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
@@ -114,8 +118,6 @@ class Clues:
         own_names = _keys(["".join(groups) for groups in _OWN_NAME.findall(code)])
         self.names.weights[Field.CODE, self.names.places(own_names)] *= 0.3
         self.members = {pair for each in chains for chain in each for pair in pairwise(map(key, chain))}
-        plain_words = [word for word in re.findall(r"\w+", title) if _says_something(word)]
-        self.title_words = np.unique(_keys(plain_words))
 
     @cached_property
     def spelling(self) -> dict[int, str]:

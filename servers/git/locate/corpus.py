@@ -47,8 +47,8 @@ class Code:
         self._titles = [bytes(title) for title in titles]
 
     def part_name(self, part: int) -> str:
-        file = self.part_file[part]
-        return self._titles[file].split(b"\n")[part - self.first_part[file]].decode()
+        file = int(self.part_file[part])
+        return self._titles[file].split(b"\n")[int(part - self.first_part[file])].decode()
 
     def function_at(self, file: int, line: int) -> int | None:
         """The innermost function around a line, which counts from 1."""

@@ -9,7 +9,7 @@ from servers.git.locate.roles import Role
 from servers.git.locate.scoring import Tally, leaders, maxima, relative, sums
 from servers.git.locate.search import Search
 from servers.git.locate.snapshot import FOCUSED_COMMIT
-from servers.git.locate.streams import Flags, Floats, find
+from servers.git.locate.streams import Flags, Floats
 
 
 def words(search: Search) -> Floats:
@@ -27,11 +27,6 @@ def pasted_words(search: Search) -> Floats:
 def error_words(search: Search) -> Floats:
     scores = search.part_words.bm25(search.clues.terms.weights[Field.ERROR], search.code.part_length)
     return relative(search.best_in_file(scores), 3)
-
-
-def rare_words(search: Search) -> Floats:
-    tally = search.file_words
-    return relative(tally.total(search.weights * search.part_words.rarity / np.maximum(tally.spread, 1)), 5)
 
 
 def home_of_words(search: Search) -> Floats:
@@ -52,12 +47,6 @@ def quotation(search: Search) -> Floats:
 
 def uses_title_names(search: Search) -> Floats:
     return relative(search.file_names.bm25(search.clues.names.weights[Field.TITLE], search.code.file_length, 0.5), 3)
-
-
-def defines_title_word(search: Search) -> Floats:
-    """Titles name functions without marking them as code."""
-    parts, which = find(search.code.symbol, search.clues.title_words)
-    return maxima(search.code.part_file[parts], np.bincount(which)[which] ** -0.5, search.files)
 
 
 def defines_named(search: Search) -> Floats:
@@ -149,7 +138,8 @@ def beside_likely(search: Search) -> Floats:
 def main_language(search: Search) -> Floats:
     snapshot = search.snapshot
     activity = np.bincount(snapshot.language, snapshot.churn + 0.1)
-    return np.sqrt(activity / activity.max())[snapshot.language]
+    shares: Floats = np.sqrt(activity / activity.max())[snapshot.language]
+    return shares
 
 
 def widely_imported(search: Search) -> Floats:
@@ -172,8 +162,8 @@ def is_resource(search: Search) -> Flags:
 
 
 EVIDENCE: tuple[Signal, ...] = (
-    words, title_words, pasted_words, error_words, rare_words, home_of_words, path_words, quotation,
-    uses_title_names, defines_title_word, defines_named, name_coverage, two_calls_below,
+    words, title_words, pasted_words, error_words, home_of_words, path_words, quotation,
+    uses_title_names, defines_named, name_coverage, two_calls_below,
     innermost_frame, in_trace, mentioned,
     similar_commits, recent_similar_commit, title_in_history, changes_with_similar_tests,
     imported_by_likely, beside_likely,

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from servers.git.locate.corpus import Code, Passages
 from servers.git.locate.deployed import PathMap, is_manifest, package_name
@@ -18,21 +19,29 @@ from servers.hosting.deadline import still_working
 LARGEST_CODE = 4 << 20  # a larger file is ranked by its path and history alone
 LARGEST_OTHER = 256 << 10  # and a larger resource or test is data
 STEP_BYTES = 1 << 20
-REVISIONS_IN_MEMORY = 6
+FILES_IN_MEMORY = 16_000
 
 
 class Index:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._snapshots: Memo[Snapshot] = Memo(REVISIONS_IN_MEMORY)
-        self._logs: Memo[Log] = Memo(REVISIONS_IN_MEMORY)
+        self._loaded: WeakKeyDictionary[Repository, tuple[Memo[Snapshot], Memo[Log]]] = WeakKeyDictionary()
         self._building = asyncio.Lock()  # a revision that waits its turn finds most of its files done
 
     async def snapshot(self, repo: Repository, sha: str) -> Snapshot:
-        return await self._snapshots.get(_history_key(repo, sha), lambda: self._load_snapshot(repo, sha))
+        snapshots, _ = await self._memory(repo, sha)
+        return await snapshots.get(_history_key(repo, sha), lambda: self._load_snapshot(repo, sha))
 
     async def log(self, repo: Repository, sha: str) -> Log:
-        return await self._logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
+        _, logs = await self._memory(repo, sha)
+        return await logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
+
+    async def _memory(self, repo: Repository, sha: str) -> tuple[Memo[Snapshot], Memo[Log]]:
+        """Each repository keeps its own revisions in memory, and a small one keeps more of them."""
+        if repo not in self._loaded:
+            revisions = 2 + FILES_IN_MEMORY // (len(await repo.tree(sha)) + 1000)
+            self._loaded.setdefault(repo, (Memo(revisions), Memo(revisions)))
+        return self._loaded[repo]
 
     async def _load_snapshot(self, repo: Repository, sha: str) -> Snapshot:
         (code, passages), log = await asyncio.gather(self._load_files(repo, sha), self.log(repo, sha))

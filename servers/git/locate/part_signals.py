@@ -44,7 +44,7 @@ def name_in_title(search: Search) -> Floats:
 
 
 def class_in_title(search: Search) -> Floats:
-    return name_in_title(search)[search.code.part_outer]
+    return name_in_title(search).take(search.code.part_outer)
 
 
 def name_coverage(search: Search) -> Floats:
@@ -57,7 +57,7 @@ def named(search: Search) -> Floats:
 
 
 def class_named(search: Search) -> Floats:
-    return np.log1p(search.named)[search.code.part_outer]
+    return np.log1p(search.named).take(search.code.part_outer)
 
 
 def named_with_class(search: Search) -> Floats:
@@ -101,7 +101,7 @@ def inherited_by_named(search: Search) -> Floats:
         weights = np.repeat(0.7 * generation[types], [len(each) for each in bases])
         generation = search.snapshot.to_definitions(np.concatenate(bases), weights) * (code.part_kind == Part.TYPE)
         total += generation
-    return relative(total, 0.3)[code.part_outer]
+    return relative(total, 0.3).take(code.part_outer)
 
 
 def in_trace(search: Search) -> Floats:

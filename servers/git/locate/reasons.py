@@ -16,8 +16,8 @@ def reasons(search: Search, file: int, part: int) -> Iterator[str]:
     for reason in filter(None, direct):
         given += 1
         yield reason
-    if given < 2 and (reason := _commit(search, file)):
-        yield reason
+    if given < 2 and (history := _commit(search, file)):
+        yield history
     elif not given:
         yield "has words related to the report's"
 

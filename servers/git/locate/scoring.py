@@ -38,7 +38,8 @@ class Tally:
         weights = weights * (self.spread > 0)
         expected = smoothing * (self.uses() + 1) / (lengths.sum() + 1)
         gain = sums(self.documents, weights[self.which] * np.log1p(self.counts / expected[self.which]), self.size)
-        return np.maximum(gain + weights.sum() * np.log(smoothing / (smoothing + lengths)), 0)
+        scores: Floats = np.maximum(gain + weights.sum() * np.log(smoothing / (smoothing + lengths)), 0)
+        return scores
 
 
 def sums(groups: Ints, values: Floats | Ints | Flags, size: int) -> Floats:

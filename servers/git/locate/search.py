@@ -50,7 +50,7 @@ class Search:
         self.lines, self.line_match = self._match_lines(words.where(kinds == Line.CODE))
         self.quote_lines, self.quote_strength = self._find_quotations(words)
 
-        failures = [[snapshot.paths.trace(frames) for frames in failure] for failure in clues.failures]
+        failures = [list(map(snapshot.paths.trace, failure)) for failure in clues.failures]
         traces = [trace for failure in failures for trace in failure]
         self.sightings = [Sighting(place, depth) for trace in traces for depth, place in enumerate(trace.places)]
         origins = [[trace for trace in failure if trace.places] for failure in failures]
@@ -87,7 +87,8 @@ class Search:
 
     def used_by(self, seeds: Floats, count: int) -> Floats:
         """Passes the weight of the strongest functions to the definitions that they use."""
-        names, weights = [np.zeros(0, np.uint32)], [np.zeros(0)]
+        names: list[Ints] = [np.zeros(0, np.uint32)]
+        weights = [np.zeros(0)]
         for part in self.strongest(seeds, Part.FUNCTION, count):
             names.append(used := self.code.names_used(part))
             weights.append(np.full(len(used), seeds[part] / (len(used) + 3) ** 0.5))

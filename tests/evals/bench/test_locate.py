@@ -35,7 +35,7 @@ def test_the_benchmark_scores_the_tool_beside_the_baseline(data, capsys):
     assert locate.main(data) == 0
     output = capsys.readouterr().out
     assert row(output, "all") == ["4", "75.0", "75.0", "75.0", "75.0"]
-    assert row(output, "all, by plain BM25 (files only)")[:2] == ["4", "75.0"]
+    assert row(output, "all, by plain BM25")[:2] == ["4", "75.0"]
 
 
 def test_a_refit_writes_a_weight_for_each_signal_as_the_product_has(data, tmp_path, capsys):

@@ -1,12 +1,14 @@
 import asyncio
 import os
 import sqlite3
+import zlib
 from contextlib import closing
 
 import pytest
 
 from servers.git.locate import Locator, index
-from servers.git.locate.store import Store
+from servers.git.locate.store import FORMAT, Store
+from servers.git.locate.streams import term_keys
 from tests.fakes.git_repo import GitRepo
 
 TITLE = "Refund total is wrong"
@@ -91,3 +93,9 @@ async def test_the_log_follows_a_move_and_is_read_again_when_a_clone_is_deepened
     assert (log[0].parents, log[1].author, log.position(log[1].sha)) == ([log[1].sha], "Ada Example", 1)
     assert set(log.changes(["new/refund.py"])[0].tolist()) == {0, 1}
     assert log.relevance("packages").argmax() == 0
+
+
+def test_stored_terms_keep_their_meaning_while_the_format_keeps_its_number():
+    """If this fails, indexes on disk no longer match reports: raise FORMAT, and then change both numbers here."""
+    sample = "parseHTTPDates(max_count) retried the failing queries of 12 Größen 請求書"
+    assert (FORMAT, zlib.crc32(term_keys(sample).astype("<u4").tobytes())) == (1, 2552965311)

@@ -3,10 +3,11 @@ import pytest
 from servers.git.locate.roles import Role, role_of
 
 PATHS = {
-    Role.CODE: "shop/cart.py shop/test/client.py app/Latest.java lib/contest.rb src/Cart.vue db/report.sql",
+    Role.CODE: "shop/cart.py shop/test/client.py app/Latest.java lib/contest.rb src/Cart.vue db/report.sql"
+    " src/main/java/com/example/demo/LabTest.java",
     Role.TEST: "tests/a.py shop/test_cart.py a/cart_test.go src/cart.spec.ts src/test/java/A.java web/test/a.js",
     Role.ASIDE: "examples/a.py vendor/x/y.go types/cart.d.ts webpack.config.js",
-    Role.RESOURCE: "templates/cart.html config/app.yml",
+    Role.RESOURCE: "templates/cart.html config/app.yml bin/deploy Dockerfile",
     Role.PROSE: "README.md",
     None: "logo.png node_modules/a/index.js web/app.min.js package-lock.json .github/workflows/ci.yml",
 }
