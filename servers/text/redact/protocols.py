@@ -93,7 +93,8 @@ def database_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
         yield Finding(*address.span(1), "secret", leaked=values.is_contrived(address[1]))
 
 
-_ARGUMENTS = r"(?:[ \t]+(?:\\\n)?[^\s|;&]*){0,24}?[ \t]"
+_GAP = r"(?:[ \t]|\\\n)++"
+_ARGUMENTS = rf"(?:{_GAP}[^\s|;&]++){{0,24}}?{_GAP}"  # possessive, or a run of spaces could be split in endless ways
 _COMMANDS = (
     rf"(?:mysql|mariadb)\w*{_ARGUMENTS}(?-i:-p)",
     rf"(?:sshpass|mongo\w*|(?:docker|podman|az|oc|cf) login){_ARGUMENTS}(?-i:-p) ?",

@@ -72,7 +72,7 @@ def private_key(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if closing > 0 and ahead(r"-+ ?END", data, closing):
         body = data[end:closing]
     else:
-        cut_short = ahead(r"(?:(?:\\[rn]|\n[\w-]+: .*|[^a-z0-9]){1,40}?[a-z0-9+/=]{16,}+)+", data, end, _LONGEST_KEY)
+        cut_short = ahead(r"(?:(?>\\[rn]|\n[\w-]+: .*|[^a-z0-9]){1,40}?[a-z0-9+/=]{16,}+)+", data, end, _LONGEST_KEY)
         body = cut_short[0] if cut_short else b""
     if holds(r"[a-z0-9+/]{16}", body) and (len(body) < 200 or is_random(body) or holds(r"[a-z0-9+/]{40}", body)):
         yield Finding(end + len(body) - len(body.lstrip()), end + len(body.rstrip()), "secret", leaked=True)

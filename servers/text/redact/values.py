@@ -60,7 +60,7 @@ def is_place(value: bytes) -> bool:
 
 
 def is_expression(value: bytes) -> bool:
-    return whole(_EXPRESSION, value) and not is_random(value.split(b"(")[0])
+    return whole(_EXPRESSION, value[:200]) and not is_random(value.split(b"(")[0])
 
 
 def is_variable(value: bytes) -> bool:

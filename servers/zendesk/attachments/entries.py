@@ -60,6 +60,7 @@ _TIME = (
     r"(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 )
 _EPOCH = r"\"(?:time|ts|timestamp)\": ?(1\d{9})"
+CLOCK = rf"\d:\d\d:\d\d|{_EPOCH}"
 _MESSAGE_KEYS = ("message", "msg", "@m", "@mt", "Message", "event", "log", "textPayload", "short_message")
 _ERROR_KEYS = ("error", "err", "exception", "error.message")
 _LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "lvl", "@l", "Level", "LogLevel", "level_name")
@@ -80,7 +81,7 @@ def read_entry(line: str) -> Entry:
         return Entry(_implied(message), message)
     level = _LEVEL_OF[stated[stated.lastindex or 0].lower()]
     rest = without_time(line[stated.end() :])
-    message = compiled(r"^(?:[\s\]:|,-]+|\[[^\]]*\](?=.*\w{3})|\d+ ---|\d+#\d+: \*\d+)*").sub("", rest)
+    message = compiled(r"^(?:[\s\]:|,-]+|\[[^\]]*\](?=.*\w{3})|\d+ ---|\d+#\d+: \*\d+){0,12}").sub("", rest)
     if compiled(_PART_OF_A_TRACE).match(message):
         return Entry(Level.ROUTINE, message)
     if level == Level.ROUTINE and compiled(rf"(?:{EXCEPTION}): |{SERVER_FAULT}").search(message):

@@ -6,12 +6,14 @@ look-up, and only what is finally shown is redacted and parsed.
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from servers.text.redact import Redactor
 from servers.text.redact.rules import linear
 from servers.zendesk.attachments.blocks import MARGIN_BYTES, Block
 from servers.zendesk.attachments.entries import (
+    CLOCK,
     EXCEPTION,
     FRAME,
     SERVER_FAULT,
@@ -107,7 +109,9 @@ class Groups:
             if begun < end or data.startswith(_NO_ERROR, at):
                 continue
             word = data[begun:at]
-            frames = word.startswith(b"Traceback") and linear(r"(?:\n .*)+\n[A-Za-z_]").match(data, at)
+            frames = word.startswith(b"Traceback") and linear(r"(?:\n .*)+\n[A-Za-z_]").match(
+                data, at, at + MARGIN_BYTES
+            )
             if frames:
                 at = frames.end()  # past Python's frames, to an error whose name may be any word
                 if at > block.end and linear(_MARKERS).search(data, *block.line_around(at)):
@@ -190,9 +194,9 @@ def _window(block: Block, start: int, end: int) -> Window:
 
 def _time_near(block: Block, start: int) -> str | None:
     """The line's own time or, for the end of a trace, that of the entry it belongs to."""
-    for _ in range(200):
-        start, end = block.line_around(start)
-        if (time := time_of(block.data[start : min(end, start + 4096)].decode(errors="replace"))) or not start:
-            return time
-        start -= 1
+    end = block.line_around(start)[1]
+    for reach in (0, _NEAR, MARGIN_BYTES):
+        if clocks := [*islice(linear(CLOCK).finditer(block.data, max(0, start - reach), end), 1 + reach)]:
+            start, end = block.line_around(clocks[-1].start())
+            return time_of(block.data[start : min(end, start + 4096)].decode(errors="replace"))
     return None

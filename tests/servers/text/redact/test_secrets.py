@@ -223,3 +223,9 @@ def test_a_secret_labelled_once_goes_wherever_it_comes_again():
     redactor = Redactor()
     assert redactor("Tr0ub4dor&3 fails. My password is Tr0ub4dor&3") == "[secret-1] fails. My password is [secret-1]"
     assert redactor("I typed Tr0ub4dor&3 again") == "I typed [secret-1] again"
+
+
+def test_a_command_followed_by_much_space_is_no_trap():
+    text = "curl " + " " * 200 + "done"  # a pattern that backtracked over this would never end
+    assert redact(text) == text
+    assert redact("curl \\\n   -s \\\n   -u ci:hunter22 x") == "curl \\\n   -s \\\n   -u ci:[secret] x"
