@@ -8,10 +8,10 @@ from evals.bench import _commits
 from evals.bench._cases import Case, KnownFix
 from servers.git.commits import read_commit
 from servers.git.culprits.candidate import Candidate
-from servers.git.culprits.fixes import MODEL, candidates, missing_commits
+from servers.git.culprits.fixes import WITH_TESTS, WITHOUT_TESTS, candidates, leader_of, missing_commits, model_for
 
 SHARED_INDEX_SECONDS = 180 * 86_400
-FALSE_CLAIMS = 0.02  # what the threshold allows on held-out cases; under the 3% aimed at, as that is a small sample
+FALSE_CLAIMS = 0.03  # the most that the threshold allows on held-out cases
 
 
 class Guess(NamedTuple):
@@ -35,27 +35,35 @@ async def _compare(cases: list[Case], clones: Path) -> None:
                 baseline.append(Guess(best[0][1], best[0][0] in fix.fix_commits) if best else Guess(0))
     _print_heading(ours)
     _print_row("find_commits", ours, 1)
-    _print_row("BM25, best threshold for 3% here", baseline, _threshold(baseline, 0.03))
+    _print_row("BM25, best threshold for 3% here", baseline, _threshold(baseline, FALSE_CLAIMS))
     _print_row("BM25, always answering", baseline, 1e-9)
 
 
 async def _refit(cases: list[Case], clones: Path) -> None:
-    examples = []
+    questions = []
     for name in dict.fromkeys(case.repo for case, _ in _with_fixes(cases)):
-        async for case, fix, shortlist in shortlists([case for case in cases if case.repo == name], clones):
-            examples.append(_commits.example(MODEL, case, shortlist, fix.fix_commits))
-    fit_examples(examples)
+        own = [case for case in cases if case.repo == name]
+        questions += [question async for question in shortlists(own, clones)]
+    fit_questions(questions)
 
 
-def fit_examples(examples: Sequence[_commits.Example]) -> None:
-    guesses = [
-        Guess(chances.max(), bool(each.right[chances.argmax()])) if len(chances) else Guess(0)
-        for each, chances in zip(examples, _commits.held_out(MODEL, examples), strict=True)
-    ]
+def fit_questions(questions: Sequence[tuple[Case, KnownFix, list[Candidate]]]) -> None:
+    models = {model.name: model for model in (WITH_TESTS, WITHOUT_TESTS)}
+    examples = {
+        name: [_commits.example(model, case, rivals, fix.fix_commits) for case, fix, rivals in questions]
+        for name, model in models.items()
+    }
+    chances = {name: _commits.held_out(model, examples[name]) for name, model in models.items()}
+    guesses = [Guess(0)] * len(questions)
+    for at, (_, fix, rivals) in enumerate(questions):
+        if rivals:
+            leader, chance = leader_of(rivals, chances[model_for(rivals).name][at].tolist())
+            guesses[at] = Guess(chance, leader.commit.sha in fix.fix_commits)
     threshold = _threshold(guesses, FALSE_CLAIMS)
     _print_heading(guesses)
     _print_row("each repository held out", guesses, threshold)
-    _commits.save(MODEL, _commits.fit(MODEL, examples), threshold=round(threshold, 3))
+    for name, model in models.items():
+        _commits.save(model, _commits.fit(model, examples[name]), threshold=round(threshold, 3))
 
 
 async def shortlists(cases: Sequence[Case], clones: Path) -> AsyncIterator[tuple[Case, KnownFix, list[Candidate]]]:

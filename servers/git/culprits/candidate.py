@@ -1,14 +1,20 @@
-"""One commit beside one report, and the signals that both the cause and the fix are judged by."""
+"""One commit beside one report."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from math import log, log1p
 from typing import Any, TypeVar
 
 from servers.git.blame import only_formats
-from servers.git.culprits.fault import SHORTEST_TELLING_LINE, Fault, Place, Rarity, Words, referenced_numbers, words_of
+from servers.git.culprits.fault import (
+    SHORTEST_TELLING_LINE,
+    Fault,
+    Place,
+    Rarity,
+    Words,
+    words_of,
+)
 from servers.git.culprits.holding import statements
 from servers.git.diffs import FileChange
 from servers.git.locate.log import LoggedCommit
@@ -28,7 +34,9 @@ class Candidate:
     commit: LoggedCommit
     changes: Sequence[FileChange]
     files: frozenset[str]  # the located files that it changed, under their present names
-    merged_as: str  # the message of the merge that brought it, which often holds the pull request's title
+    merge: LoggedCommit | None  # that brought it; its message often holds the pull request's title
+    merged: Sequence[FileChange]  # by that merge, whose tests may be in another of its commits
+    standing: float  # how far its message outmatches those of older commits
     fault: Fault
     rarity: Rarity
 
@@ -38,7 +46,9 @@ class Candidate:
 
     @cached_property
     def message(self) -> str:
-        return f"{_TRAILER.sub('', self.commit.message[:READ_MESSAGE])}\n{self.merged_as[:300]}"
+        return (
+            f"{_TRAILER.sub('', self.commit.message[:READ_MESSAGE])}\n{self.merge.message[:300] if self.merge else ''}"
+        )
 
     @cached_property
     def code(self) -> list[FileChange]:
@@ -46,11 +56,11 @@ class Candidate:
 
     @cached_property
     def tests(self) -> list[FileChange]:
-        return [change for change in self.changes if role_of(change.path) is Role.TEST]
+        return [change for change in self.merged or self.changes if role_of(change.path) is Role.TEST]
 
     @cached_property
     def prose(self) -> list[FileChange]:
-        return [change for change in self.changes if role_of(change.path) is Role.PROSE]
+        return [change for change in self.merged or self.changes if role_of(change.path) is Role.PROSE]
 
     @cached_property
     def places(self) -> list[Place]:
@@ -58,19 +68,19 @@ class Candidate:
 
     @cached_property
     def new_code(self) -> Words:
-        return _together(map(_new_words, self.code))
-
-    @cached_property
-    def code_around(self) -> Words:
-        return _together(map(_hunk_words, self.code))
+        return merged_words(map(_new_words, self.code))
 
     @cached_property
     def new_tests(self) -> Words:
-        return _together(map(_new_words, self.tests))
+        return merged_words(map(_new_words, self.tests))
 
     @cached_property
     def new_prose(self) -> Words:
-        return _together(map(_new_words, self.prose))
+        return merged_words(map(_new_words, self.prose))
+
+    @cached_property
+    def all_words(self) -> Words:
+        return merged_words([words_of(self.message), *map(_hunk_words, self.code), self.new_tests, self.new_prose])
 
     @cached_property
     def shared_words(self) -> list[str]:
@@ -122,67 +132,6 @@ def _hunk_words(change: FileChange) -> Words:
     return words_of("\n".join([change.path, *lines[:READ_LINES]]))
 
 
-def _together(parts: Iterable[Words]) -> Words:
+def merged_words(parts: Iterable[Words]) -> Words:
     parts = list(parts)
     return Words(frozenset().union(*(part.terms for part in parts)), frozenset().union(*(part.pairs for part in parts)))
-
-
-def located_file(c: Candidate) -> float:
-    return log(0.01 + sum(c.fault.files[path] for path in c.files))
-
-
-def located_function(c: Candidate) -> float:
-    return log(0.02 + sum(place.probability for place in c.places))
-
-
-def title_in_message(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, words_of(c.message))
-
-
-def subject_in_report(c: Candidate) -> float:
-    return c.rarity.share(words_of(c.subject), c.fault.words)
-
-
-def subject_in_title(c: Candidate) -> float:
-    return c.rarity.share(words_of(c.subject), c.fault.title_words)
-
-
-def phrases_in_message(c: Candidate) -> float:
-    return log1p(c.rarity.pairs(c.fault.words, words_of(c.message)))
-
-
-def title_in_code(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.code_around)
-
-
-def title_in_new_code(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.new_code)
-
-
-def phrases_in_new_code(c: Candidate) -> float:
-    return log1p(c.rarity.pairs(c.fault.words, c.new_code))
-
-
-def title_in_tests(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.new_tests)
-
-
-def example_in_tests(c: Candidate) -> float:
-    """A fix's new test often repeats the report's example."""
-    return log1p(c.rarity.pairs(c.fault.words, c.new_tests))
-
-
-def title_in_release_notes(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.new_prose)
-
-
-def same_issue_number(c: Candidate) -> float:
-    return bool(c.fault.numbers and c.fault.numbers & referenced_numbers(c.message))
-
-
-def files_changed(c: Candidate) -> float:
-    return log1p(len(c.commit.files))
-
-
-def lines_changed(c: Candidate) -> float:
-    return log1p(sum(len(change.added) + len(change.removed) for change in c.changes))

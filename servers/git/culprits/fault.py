@@ -27,6 +27,7 @@ PLAIN_WORDS = """add allow bad break broken bug case change code correct crash e
 PLAIN_RARITY = 0.3
 SHORTEST_TELLING_LINE = 12
 
+_TOKEN = re.compile(r"\w+|[*/+\[<>]+")
 _BLAMED_SHA = re.compile(
     r"\b(?:bisect|caus|introduc|regress|broke|culprit|since|first bad|start|began|after)"
     r"[^\n]{0,120}?\b([0-9a-f]{7,64})\b",
@@ -43,6 +44,12 @@ class Words(NamedTuple):
 def words_of(text: str) -> Words:
     keys = joined([term_row(text)])[:-1].tolist()
     return Words(frozenset(keys), frozenset(pairwise(keys)))
+
+
+def runs_of(text: str) -> frozenset[int]:
+    """Every few tokens in a row, with the numbers, letters and operators that search terms leave out."""
+    tokens = _TOKEN.findall(text[:LONGEST_TEXT])
+    return frozenset(map(hash, zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)))
 
 
 class Place(NamedTuple):
@@ -108,8 +115,14 @@ class Fault:
         return words_of(self.text)
 
     @cached_property
-    def numbers(self) -> frozenset[str]:
-        return referenced_numbers(self.text)
+    def symptom_words(self) -> Words:
+        """The title without the names of the code at fault, which every commit to that code would share."""
+        topic = words_of(" ".join(f"{place.path} {place.name}" for place in self.places[:3]))
+        return Words(self.title_words.terms - topic.terms, frozenset())
+
+    @cached_property
+    def runs(self) -> frozenset[int]:
+        return runs_of(self.text)
 
     @cached_property
     def blamed_shas(self) -> tuple[str, ...]:
@@ -164,11 +177,6 @@ def _is_cited(call: FaultCall[Any], path: str, line: int) -> bool:
 @remembered(128)
 async def _read_source(repo: Repository, oid: str) -> Source:
     return Source(decode((await repo.read_blobs([oid]))[0]))
-
-
-def referenced_numbers(text: str) -> frozenset[str]:
-    """Issues and pull requests, as #123, PROJ-123 or a link."""
-    return frozenset(re.findall(r"(?:#|/(?:issues|pull|tickets?|merge_requests)/|\b[A-Z]{2,10}-)(\d{3,9})\b", text))
 
 
 class Rarity:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from servers.git.commits import commits_between, read_commit
-from servers.git.culprits import candidate as shared
+from servers.git.culprits import signals
 from servers.git.culprits.candidate import Candidate, is_cosmetic
 from servers.git.culprits.fault import Fault
 from servers.git.culprits.holding import State, is_revert, release_with_fix, reverts, state_at, statements, was_copied
@@ -24,50 +24,40 @@ from servers.git.schema import Fix
 
 SHORTLIST = 16
 USUAL_MISSING = 240  # commits between the customer and HEAD in the cases that the weights were fitted on
+FEW_COMMITS_CREDIT = 0.3  # less than chance alone would give, as a few commits are often about the same code
 MOST_REFERENCES = 10
 
 # What the fitted cases are too few to teach, in log-odds.
 CITED_BONUS = 15  # its message says that it fixes this very ticket or Sentry issue
 REVERT_BONUS = 4  # it reverts a change to the function at fault
 
-_SAYS_FIX = re.compile(
-    r"\b(?:(?:bug|hot)?fix\w*|bug|resolve[sd]?|close[sd]?|correct\w*|prevent\w*|"
-    r"avoid\w*|handle[sd]?|guard\w*|restore[sd]?|stop\w*|no longer|don't|do not|regression)\b",
-    re.IGNORECASE,
-)
-_SAYS_CHORE = re.compile(
-    r"\b(?:refactor\w*|clean\w*|simplif\w+|renam\w+|mov(?:e|ed|ing)|typos?|docs?|docstrings?|comments?|"
-    r"style|lint\w*|bump\w*|chore|tidy|reformat\w*|logging|type hints?|extract\w*|wip)\b",
-    re.IGNORECASE,
-)
-
-
-def says_fix(c: Candidate) -> float:
-    return bool(_SAYS_FIX.search(c.message))
-
-
-def says_chore(c: Candidate) -> float:
-    return bool(_SAYS_CHORE.search(c.subject))
-
-
-def has_tests(c: Candidate) -> float:
-    return bool(c.tests)
-
-
-def changes_quoted_line(c: Candidate) -> float:
-    return any(c.fault.quotes(change.removed) for change in c.code)
-
-
-MODEL = Model[Candidate](
-    "fix",
-    (
-        shared.located_file, shared.located_function, shared.title_in_message, shared.subject_in_report,
-        shared.subject_in_title, shared.phrases_in_message, shared.title_in_code, shared.title_in_new_code,
-        shared.phrases_in_new_code, shared.title_in_tests, shared.example_in_tests, shared.title_in_release_notes,
-        shared.same_issue_number, says_fix, has_tests, changes_quoted_line,
-    ),
-    (shared.files_changed, shared.lines_changed, says_chore),
+_EVIDENCE = (
+    signals.located_function, signals.little_but_located_file, signals.subject_in_report, signals.symptom_in_message,
+    signals.phrases_in_message, signals.phrases_anywhere, signals.title_anywhere, signals.title_in_release_notes,
+    signals.outmatches_older_commits, signals.says_fix, signals.removes_quoted_code,
 )  # fmt: skip
+_TRAITS = (
+    signals.sure_location, signals.subject_in_title, signals.says_chore, signals.wrote_quoted_line,
+    signals.lines_changed,
+)  # fmt: skip
+WITH_TESTS = Model[Candidate](
+    "fix",
+    (*_EVIDENCE, signals.has_tests, signals.example_in_tests, signals.report_in_tests),
+    (*_TRAITS, signals.test_lines),
+)
+WITHOUT_TESTS = Model[Candidate]("fix_untested", _EVIDENCE, _TRAITS)
+
+
+def model_for(rivals: Sequence[Candidate]) -> Model[Candidate]:
+    """A commit without a test is doubted only where commits usually come with one."""
+    return WITH_TESTS if sum(bool(each.tests) for each in rivals) > len(rivals) / 5 else WITHOUT_TESTS
+
+
+def leader_of(rivals: Sequence[Candidate], chances: Sequence[float]) -> tuple[Candidate, float]:
+    """The likeliest commit, and the chance that the fix is it or another of the same pull request."""
+    leader = rivals[chances.index(max(chances))]
+    siblings = (each is leader or (leader.merge and each.merge == leader.merge) for each in rivals)
+    return leader, sum(chance for chance, is_sibling in zip(chances, siblings, strict=True) if is_sibling)
 
 
 class Missing(NamedTuple):
@@ -86,16 +76,15 @@ class Search:
 async def find_fix(deployment: Deployment, history: Log, fault: Fault, references: Sequence[str]) -> Search:
     """`history` is HEAD's."""
     missing = await missing_commits(deployment.repo, deployment.sha, deployment.head, history)
-    # The more commits there are, the likelier that one resembles the report by chance.
-    crowding = max(0.0, log(max(len(missing.positions), 1) / USUAL_MISSING))
-    rivals = [
-        (MODEL.score(each) + _testimony(each, references) - crowding, each)
-        for each in await candidates(deployment.repo, history, missing, fault, references)
-    ]
-    rivals.sort(key=lambda rival: -rival[0])
+    rivals = await candidates(deployment.repo, history, missing, fault, references)
+    model, crowding = model_for(rivals), _crowding(len(missing.positions))
     search = Search()
-    while rivals and strength([score for score, _ in rivals]) >= MODEL.weights["threshold"]:
-        _, leader = rivals.pop(0)
+    while rivals:
+        scores = [model.score(each) + _testimony(each, references) - crowding for each in rivals]
+        leader, chance = leader_of(rivals, probabilities(scores))
+        if chance < model.weights["threshold"]:
+            break
+        rivals = [each for each in rivals if each is not leader]
         if not (objection := await _objection(deployment, leader, _neighbours(history, missing, leader))):
             search.found = leader
             break
@@ -105,9 +94,10 @@ async def find_fix(deployment: Deployment, history: Log, fault: Fault, reference
     return search
 
 
-def strength(scores: Sequence[float]) -> float:
-    """How sure it is that the best-scoring commit is the fix."""
-    return max(probabilities(scores), default=0)
+def _crowding(commits: int) -> float:
+    """The more commits there are, the likelier that one resembles the report by chance."""
+    excess = log(max(commits, 1) / USUAL_MISSING)
+    return excess if excess > 0 else excess * FEW_COMMITS_CREDIT
 
 
 def _testimony(c: Candidate, references: Sequence[str]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from servers.git.blame import blame, ignored_commits
 from servers.git.commits import read_commit
-from servers.git.culprits import candidate as shared
+from servers.git.culprits import signals
 from servers.git.culprits.candidate import Candidate, is_cosmetic
 from servers.git.culprits.fault import Fault, Place
 from servers.git.culprits.holding import named_shas
@@ -65,11 +65,6 @@ def still_there(c: Accused) -> float:
     return sum(kept) / len(kept) if kept else 0.5
 
 
-def wrote_quoted_line(c: Accused) -> float:
-    """The failing line of a traceback, or the text of the error."""
-    return any(c.fault.quotes(change.added) and not c.fault.quotes(change.removed) for change in c.code)
-
-
 def age(c: Accused) -> float:
     return log(30 + c.age_days)
 
@@ -81,12 +76,11 @@ def later_changes(c: Accused) -> float:
 MODEL = Model[Accused](
     "cause",
     (
-        shared.located_file, shared.located_function, shared.title_in_message, shared.subject_in_report,
-        shared.subject_in_title, shared.phrases_in_message, shared.title_in_code, shared.title_in_new_code,
-        shared.phrases_in_new_code, shared.title_in_tests, shared.example_in_tests, shared.title_in_release_notes,
-        shared.same_issue_number, blamed_for_function, blamed_for_line, still_there, wrote_quoted_line,
+        signals.located_file, signals.located_function, signals.subject_in_report, signals.phrases_in_message,
+        signals.title_anywhere, signals.title_in_release_notes, signals.symptom_in_new_lines, signals.wrote_quoted_line,
+        blamed_for_function, blamed_for_line, still_there,
     ),
-    (shared.files_changed, shared.lines_changed, age, later_changes),
+    (signals.files_changed, age, later_changes),
 )  # fmt: skip
 
 
