@@ -24,10 +24,12 @@ from servers.git.schema import Fix
 
 SHORTLIST = 16
 USUAL_MISSING = 240  # commits between the customer and HEAD in the cases that the weights were fitted on
-FEW_COMMITS_CREDIT = 0.3  # less than chance alone would give, as a few commits are often about the same code
+FEW_COMMITS_CREDIT = 0.15  # less than chance alone would give, as a few commits are often about the same code
+BRIEF_TERMS = 12
 MOST_REFERENCES = 10
 
-# What the fitted cases are too few to teach, in log-odds.
+# In log-odds.
+BRIEF_PENALTY = 1.5  # a report of a few words names a topic, which any commit on that topic matches
 CITED_BONUS = 15  # its message says that it fixes this very ticket or Sentry issue
 REVERT_BONUS = 4  # it reverts a change to the function at fault
 
@@ -77,10 +79,10 @@ async def find_fix(deployment: Deployment, history: Log, fault: Fault, reference
     """`history` is HEAD's."""
     missing = await missing_commits(deployment.repo, deployment.sha, deployment.head, history)
     rivals = await candidates(deployment.repo, history, missing, fault, references)
-    model, crowding = model_for(rivals), _crowding(len(missing.positions))
+    model = model_for(rivals)
     search = Search()
     while rivals:
-        scores = [model.score(each) + _testimony(each, references) - crowding for each in rivals]
+        scores = [model.score(each) + _prior(each, len(missing.positions), references) for each in rivals]
         leader, chance = leader_of(rivals, probabilities(scores))
         if chance < model.weights["threshold"]:
             break
@@ -94,15 +96,15 @@ async def find_fix(deployment: Deployment, history: Log, fault: Fault, reference
     return search
 
 
-def _crowding(commits: int) -> float:
-    """The more commits there are, the likelier that one resembles the report by chance."""
-    excess = log(max(commits, 1) / USUAL_MISSING)
-    return excess if excess > 0 else excess * FEW_COMMITS_CREDIT
-
-
-def _testimony(c: Candidate, references: Sequence[str]) -> float:
+def _prior(c: Candidate, commits: int, references: Sequence[str]) -> float:
+    """What the fitted cases cannot teach: they all have long reports, and the same number of commits."""
+    crowding = log(commits / USUAL_MISSING)  # the more commits, the likelier that one matches by chance
+    if signals.says_fix(c):
+        prior = -crowding if crowding > 0 else -crowding * FEW_COMMITS_CREDIT
+    else:
+        prior = -max(0, crowding) - BRIEF_PENALTY * (len(c.fault.words.terms) < BRIEF_TERMS)
     undone = sum(place.probability for place in c.places) if is_revert(c.commit) else 0
-    return CITED_BONUS * bool(_citation(c.message, references)) + REVERT_BONUS * undone
+    return prior + CITED_BONUS * bool(_citation(c.message, references)) + REVERT_BONUS * undone
 
 
 def _neighbours(history: Log, missing: Missing, c: Candidate) -> list[LoggedCommit]:

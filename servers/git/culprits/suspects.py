@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log, log1p, sqrt
+from posixpath import basename
 
 import numpy as np
 
@@ -34,8 +35,8 @@ DAY_SECONDS = 86_400
 # What the fitted cases are too few to teach, in log-odds.
 NAMED_BONUS = 12
 FAILING_LINE_BONUS = 2.5
-AUTHOR_PENALTY = 2
-ROOT_PENALTY = 2
+AUTHOR_PENALTY = 2  # doubled at a stack frame, where it also gains most from having written every line
+ROOT_PENALTY = 1
 CHANGED_BY_FIX_BONUS = 2.5
 WINDOW_BONUS = 2.5
 TOO_LATE_PENALTY = 4
@@ -91,10 +92,10 @@ async def accuse(deployment: Deployment, history: Log, fault: Fault, window: Win
     allowed = window.since_good
     among = np.array(sorted(_positions(history, allowed)), np.intp) if allowed else np.arange(len(history))
     ages = np.maximum(0, history.times[0] - history.times) / DAY_SECONDS
-    prior = -0.7 * np.log(30 + ages)
-    prior[_positions(history, window.likely)] += WINDOW_BONUS
+    promise = -0.7 * np.log(30 + ages)
+    promise[_positions(history, window.likely)] += WINDOW_BONUS
     shortlist = Shortlist(history, fault, {})
-    promising = shortlist.promising(among, SHORTLIST, prior[among])
+    promising = shortlist.promising(among, SHORTLIST, promise[among])
     blamed, _ = await both(_blame_places(deployment, history, fault, ignored), shortlist.diffs(repo, promising))
     named = [found.oid for found in await repo.read_objects(fault.blamed_shas[:20]) if found]
     others = _positions(history, [sha for sha in (*blamed, *named) if not allowed or sha in allowed])
@@ -136,20 +137,25 @@ async def rank_suspects(
     deployment: Deployment, accused: Sequence[Accused], window: Window, fix: Candidate | None, limit: int
 ) -> list[Suspect]:
     testimony = [_testimony(each, window, fix) for each in accused]
-    scores = [MODEL.score(c) + _prior(c) + sum(said.values()) for c, said in zip(accused, testimony, strict=True)]
+    scores = [
+        MODEL.score(c) + prior(c, accused) + sum(said.values()) for c, said in zip(accused, testimony, strict=True)
+    ]
     ranked = sorted(zip(probabilities(scores), accused, testimony, strict=True), key=lambda row: -row[0])
     kept = [row for row in ranked if row[0] >= LEAST_CONFIDENCE * min(1, 10 * ranked[0][0]) and _is_related(*row[1:])]
     return await together(*(_suspect(deployment, window, *row) for row in kept[:limit]))
 
 
-def _prior(c: Accused) -> float:
-    """Whoever wrote a whole file matches every report about it. An edit to the failing line says far more."""
-    created = {change.path for change in c.changes if not change.old_oid.strip("0")}
-    edited = [
-        place for place, lines in c.blamed.items() if place.cited and place.line in lines and place.start not in lines
-    ]
-    is_author = bool(c.files & created) and c.newer_rivals > 0
-    return FAILING_LINE_BONUS * bool(edited) - AUTHOR_PENALTY * is_author - ROOT_PENALTY * (not c.commit.parents)
+def prior(c: Accused, rivals: Sequence[Accused]) -> float:
+    """Whoever wrote a whole file matches every report about it. A later edit to the function says far more."""
+    created = {basename(change.path) for change in c.changes if not change.old_oid.strip("0")}
+    if not c.commit.parents or created & set(map(basename, c.files)):  # by name, as the file may have moved since
+        edited = [
+            place for place in c.fault.places[:1] if any(place in each.blamed for each in rivals if each is not c)
+        ]
+        return -sum(AUTHOR_PENALTY * (1 + place.cited) for place in edited) - ROOT_PENALTY * (not c.commit.parents)
+    replaced = {change.path for change in c.code if change.removed}
+    failing = (place.cited and place.line in lines and place.path in replaced for place, lines in c.blamed.items())
+    return FAILING_LINE_BONUS * any(failing)
 
 
 def _testimony(c: Accused, window: Window, fix: Candidate | None) -> dict[str, float]:
