@@ -44,6 +44,7 @@ class Code:
         self.file_length = sums(self.line_file, self.terms.lengths, len(files))
         code_lengths = self.terms.lengths * (self.line_kind == Line.CODE)
         self.part_code_length = sums(self.line_part, code_lengths, len(outer))
+        self.part_code_lines = sums(self.line_part, code_lengths > 0, len(outer))
         self._titles = [bytes(title) for title in titles]
 
     def part_name(self, part: int) -> str:

@@ -30,6 +30,15 @@ def subject_words(search: Search) -> Floats:
     return relative(search.part_words.bm25(weights, search.code.part_length), 3)
 
 
+def distinctive_words(search: Search) -> Floats:
+    """Words that few other parts of the same file have."""
+    tally, code = search.part_words, search.code
+    in_file = code.part_file[tally.documents].astype(np.int64) * len(search.weights) + tally.which
+    _, group, holders = np.unique(in_file, return_inverse=True, return_counts=True)
+    scores = (search.weights * np.sqrt(tally.rarity))[tally.which] * np.log1p(tally.counts) / np.sqrt(holders[group])
+    return relative(sums(tally.documents, scores, search.parts) / (code.part_length + 50) ** 0.2, 1)
+
+
 def best_line(search: Search) -> Floats:
     return relative(maxima(search.code.line_part[search.lines], search.line_match, search.parts), 3)
 
@@ -50,10 +59,6 @@ def class_in_title(search: Search) -> Floats:
 def name_coverage(search: Search) -> Floats:
     """How much of the part's name the report has, in any spelling."""
     return search.label_words.total(np.minimum(search.weights, 1.5)) / (search.code.labels.lengths + 1)
-
-
-def named(search: Search) -> Floats:
-    return relative(search.named, 0.5)
 
 
 def class_named(search: Search) -> Floats:
@@ -121,18 +126,18 @@ def line_cited(search: Search) -> Floats:
 
 
 def size(search: Search) -> Floats:
-    return np.log1p(search.code.part_code_length) / 5
+    return np.log1p(search.code.part_code_lines) / 4
 
 
-def is_function(search: Search) -> Flags:
-    flags: Flags = search.code.part_kind == Part.FUNCTION
-    return flags
+def is_overridden(search: Search) -> Floats:
+    """A name that many parts bear is a hook, such as a constructor, and hooks are where behaviour differs."""
+    return np.log(search.snapshot.namesakes) / 4
 
 
 # Evidence may only raise a score. A trait, which does not depend on the report, may also lower it.
 EVIDENCE: tuple[Signal, ...] = (
-    words, related_words, subject_words, best_line, quotation,
-    name_in_title, class_in_title, name_coverage, named, class_named, named_with_class, uses_names, assigns_name,
+    words, related_words, subject_words, distinctive_words, best_line, quotation,
+    name_in_title, class_in_title, name_coverage, class_named, named_with_class, uses_names, assigns_name,
     called_by_named, two_calls_below, inherited_by_named, in_trace, line_cited,
 )  # fmt: skip
-TRAITS: tuple[Signal, ...] = (size, is_function)
+TRAITS: tuple[Signal, ...] = (size, is_overridden)

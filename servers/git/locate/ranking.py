@@ -1,7 +1,9 @@
 """From a report and some revisions to a list of files, each with its likeliest functions and a confidence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ MOST_FILES = 20
 MOST_PARTS = 10  # of each file, and of the whole ranking
 EXPLAINED_FILES = 3  # the rest get one reason each
 MOST_REASONS = 3
+LEAST_FUNCTION = 0.002  # a function with less probability is not worth its tokens
 MOST_CONFIDENT = 0.97
 
 
@@ -131,8 +134,10 @@ def rank(snapshots: Sequence[tuple[str, Snapshot]], clues: Clues) -> list[Ranked
 
 def _add_other_functions(ranking: Sequence[Ranked]) -> None:
     """A file is listed once, yet the ten likeliest functions are often in two or three files."""
-    functions = [(each, span) for each in ranking for span in each.parts if span.is_function]
-    functions.sort(key=lambda pair: -pair[0].probability * pair[1].probability)
-    for each, span in functions[:MOST_PARTS]:
-        if span.name not in (each.location.function, *each.location.other_functions):
-            each.location.other_functions.append(span.name)
+    chances: dict[tuple[int, str], float] = defaultdict(float)
+    for at, each in enumerate(ranking):
+        for span in each.parts:
+            chances[at, span.name] += each.probability * span.probability * span.is_function
+    for at, name in nlargest(MOST_PARTS, chances, key=chances.__getitem__):
+        if chances[at, name] >= LEAST_FUNCTION and name != ranking[at].location.function:
+            ranking[at].location.other_functions.append(name)

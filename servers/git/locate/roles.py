@@ -12,9 +12,12 @@ CODE_SUFFIXES = frozenset(GRAMMARS) | frozenset(
     rkt lisp el scm hx vala purs res fsx mli hrl cljc bas vbs psm1 awk f95 ada adb vhd sv glsl
     hlsl wgsl metal""".split()  # noqa: SIM905
 )
-RESOURCE_SUFFIXES = frozenset(
+TEMPLATE_SUFFIXES = frozenset(
     """html htm jinja jinja2 j2 erb haml slim ejs hbs mustache liquid twig tmpl tpl gohtml cshtml razor jsp heex pug
-    css scss sass less graphql gql proto prisma tf yaml yml toml ini cfg conf properties json xml""".split()  # noqa: SIM905
+    css scss sass less""".split()  # noqa: SIM905
+)
+RESOURCE_SUFFIXES = TEMPLATE_SUFFIXES | frozenset(
+    """graphql gql proto prisma tf yaml yml toml ini cfg conf properties json xml""".split()  # noqa: SIM905
 )
 PROSE_SUFFIXES = frozenset({"md", "mdx", "rst", "txt", "adoc"})
 
@@ -37,9 +40,10 @@ _ASIDE = re.compile(
 class Role(IntEnum):
     CODE = 0
     ASIDE = 1  # code beside the product: examples, tooling, copies of other projects
-    RESOURCE = 2  # templates, styles, schemas, configuration and scripts with no suffix
-    TEST = 3  # never ranked, but it may lead to code
-    PROSE = 4
+    TEMPLATE = 2  # and styles
+    RESOURCE = 3  # schemas, configuration, and scripts with no suffix
+    TEST = 4  # never ranked, but it may lead to code
+    PROSE = 5
 
     @property
     def is_ranked(self) -> bool:
@@ -61,5 +65,7 @@ def role_of(path: str) -> Role | None:
             return None
         return Role.TEST if _TEST.search(path) else Role.ASIDE if _ASIDE.search(path) else Role.CODE
     if suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):
-        return None if _GENERATED.search(path) or _TEST.search(path) or _ASIDE.search(path) else Role.RESOURCE
+        if _GENERATED.search(path) or _TEST.search(path) or _ASIDE.search(path):
+            return None
+        return Role.TEMPLATE if suffix in TEMPLATE_SUFFIXES else Role.RESOURCE
     return Role.PROSE if suffix in PROSE_SUFFIXES else None

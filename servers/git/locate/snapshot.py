@@ -5,7 +5,7 @@ import numpy as np
 from servers.git.locate.corpus import Code, Passages
 from servers.git.locate.deployed import PathMap
 from servers.git.locate.log import Log
-from servers.git.locate.records import Line
+from servers.git.locate.records import Line, Part
 from servers.git.locate.roles import suffix_of
 from servers.git.locate.scoring import sums
 from servers.git.locate.streams import Floats, Ints
@@ -36,6 +36,7 @@ class Snapshot:
         self._symbols, self._part_symbol, self._bearers = np.unique(
             code.symbol, return_inverse=True, return_counts=True
         )
+        self.namesakes = np.where(code.part_kind == Part.MODULE, 1, self._bearers[self._part_symbol])
         imports = (code.line_kind[code.names.rows] == Line.IMPORT).nonzero()[0]
         self.imported_name, self.importer = code.names.keys[imports], code.line_file[code.names.rows[imports]]
         self.fan_in = sums(code.part_file, self.to_definitions(self.imported_name, np.ones(len(imports))), files)

@@ -7,7 +7,8 @@ PATHS = {
     " src/main/java/com/example/demo/LabTest.java",
     Role.TEST: "tests/a.py shop/test_cart.py a/cart_test.go src/cart.spec.ts src/test/java/A.java web/test/a.js",
     Role.ASIDE: "examples/a.py vendor/x/y.go types/cart.d.ts webpack.config.js",
-    Role.RESOURCE: "templates/cart.html config/app.yml bin/deploy Dockerfile",
+    Role.TEMPLATE: "templates/cart.html web/cart.scss",
+    Role.RESOURCE: "config/app.yml bin/deploy Dockerfile",
     Role.PROSE: "README.md",
     None: "logo.png node_modules/a/index.js web/app.min.js package-lock.json .github/workflows/ci.yml",
 }
