@@ -5,6 +5,7 @@ look-up, and only what is finally shown is redacted and parsed.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -40,6 +41,7 @@ _MARKERS = (
     r"|Traceback \(most recent call last\):"
 )
 _NO_ERROR = (b'":null', b'": null', b'":""', b'": ""', b"=nil", b"=null", b"=<nil>", b'=""')  # after the word "error"
+_PYTHON_FRAMES = r"(?:\n .*)+\n[A-Za-z_]"
 _VARYING = b"0123456789abcdef"
 
 
@@ -100,47 +102,60 @@ class Groups:
         return sorted(kinds, key=lambda kind: (-kind.level, not kind.traces, -kind.count, -kind.latest))
 
     def scan(self, member: str, block: Block) -> None:
-        data, by_shape = block.data, self._by_shape
         first_seen: dict[Kind, int] = {}
         last_seen: dict[Kind, int] = {}
+        for kind, start, end in self._troubles(member, block):
+            kind.count += 1
+            first_seen.setdefault(kind, start)
+            last_seen[kind] = start
+            if kind.count <= 16 or not kind.count % 61:  # a prime, so as not to fall in step with a repeating log
+                self._keep_trace(kind, block, start, end)
+
+        for kind, start in last_seen.items():
+            kind.latest = self._offset + start
+            for place in sorted({first_seen[kind], start}):
+                kind.seen_at(_time_near(block, place))
+        self._offset += len(block.data)
+        if not self.stray_trace and (frame := linear(FRAME).search(block.data, block.start, block.end)):
+            self.stray_trace = _window(block, *block.line_around(frame.start()))
+
+    def _troubles(self, member: str, block: Block) -> Iterator[tuple[Kind, int, int]]:
+        """Each line of error or warning, with where it starts and ends."""
+        data, by_shape = block.data, self._by_shape
         counted_to, line, end = block.start, block.line, -1
-        for marker in linear(_MARKERS).finditer(data, block.start, block.end):
+        markers = linear(_MARKERS).finditer(data, block.start, block.end)
+        while marker := next(markers, None):
             begun, at = marker.span()
             if begun < end or data.startswith(_NO_ERROR, at):
                 continue
             word = data[begun:at]
-            frames = word.startswith(b"Traceback") and linear(r"(?:\n .*)+\n[A-Za-z_]").match(
-                data, at, at + MARGIN_BYTES
-            )
+            frames = word.startswith(b"Traceback") and linear(_PYTHON_FRAMES).match(data, at, at + MARGIN_BYTES)
             if frames:
                 at = frames.end()  # past Python's frames, to an error whose name may be any word
                 if at > block.end and linear(_MARKERS).search(data, *block.line_around(at)):
-                    break  # the next block will count it
+                    return  # the next block will count it
             start, end = block.line_around(at - 1)
-            shape = word + data[start:end].translate(None, _VARYING)
-            try:
-                kind = by_shape[shape]
-            except KeyError:
+            # A status or a numeric level is the one number that matters.
+            shape = data[start:end].translate(None, _VARYING) + (word if word[-1:].isdigit() else b"")
+            if shape not in by_shape or (frames and not by_shape[shape]):
                 counted_to, line = start, line + data.count(b"\n", counted_to, start)
                 kind = self._kind(member, block, start, end, line, Level.ERROR if frames else Level.ROUTINE)
                 if len(by_shape) >= MOST_SHAPES:
                     by_shape.clear()
                 if len(shape) < 1000:
                     by_shape[shape] = kind
-            if kind:
-                kind.count += 1
-                first_seen.setdefault(kind, start)
-                last_seen[kind] = start
-                if kind.count <= 16 or not kind.count % 61:  # a prime, so as not to fall in step with a repeating log
-                    self._keep_trace(kind, block, start, end)
-
-        for kind, start in last_seen.items():
-            kind.latest = self._offset + start
-            for place in sorted({first_seen[kind], start}):
-                kind.seen_at(_time_near(block, place))
-        self._offset += len(data)
-        if not self.stray_trace and (frame := linear(FRAME).search(data, block.start, block.end)):
-            self.stray_trace = _window(block, *block.line_around(frame.start()))
+            else:
+                kind = by_shape[shape]
+            # Errors come in runs, and a look-up of the next line is several times cheaper than a search.
+            searched_to = end
+            while kind:
+                yield kind, start, end
+                following = data.find(b"\n", end + 1, block.end)
+                kind = by_shape.get(data[end + 1 : following].translate(None, _VARYING)) if following > 0 else None
+                if kind:
+                    start, end = end + 1, following
+            if end > searched_to:
+                markers = linear(_MARKERS).finditer(data, end, block.end)
 
     def _kind(self, member: str, block: Block, start: int, end: int, line: int, at_least: Level) -> Kind | None:
         entry = read_entry(block.data[start : min(end, start + LONGEST_ENTRY)].decode(errors="replace"))

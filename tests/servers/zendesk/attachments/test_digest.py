@@ -206,3 +206,8 @@ def test_json_nested_without_end_is_refused(read):
 )
 def test_a_word_of_trouble_is_not_always_trouble(read, line):
     assert read(line).groups == []
+
+
+def test_requests_that_differ_only_in_their_status_are_told_apart(read):
+    log = "".join(f'"GET /a HTTP/1.1" {status} 7\n' for status in (502, 200, 502, 502, 200))
+    assert groups(read(log)) == [('"GET /a HTTP/1.1" 502 7', 3)]
