@@ -62,7 +62,7 @@ def parser() -> argparse.ArgumentParser:
     triage.add_argument("tickets", nargs="*", metavar="TICKET", help="a number, URL, .md/.txt/.eml/.json file, or -")
     triage.add_argument("--query", metavar="SEARCH", help="also triage every ticket that this search finds")
     triage.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
-    triage.add_argument("--concurrency", type=_positive, default=8, metavar="N", help="tickets at once (default 8)")
+    triage.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
 
     ask = command("ask", "answer a question across tickets, errors and code, with a model")
     ask.add_argument("prompt", metavar="PROMPT")
@@ -99,10 +99,10 @@ def _add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> None:
         add("--screenshots", action="store_true", help="show the model attached images, which cannot be redacted")
         add("--transcript", type=Path, metavar="DIR", help="save each run's redacted requests and tool calls")
         for limit in ("turns", "tool-calls", "tokens", "seconds"):
-            add(f"--max-{limit}", type=_positive, metavar="N", help=f"the model's {limit.replace('-', ' ')} a ticket")
+            add(f"--max-{limit}", type=positive, metavar="N", help=f"the model's {limit.replace('-', ' ')} a ticket")
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)

@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from agent.arguments import _positive
+from agent.arguments import positive
 from servers.errors import ConfigError
 
 BENCHMARKS = Path(__file__).parent / "bench"
@@ -28,8 +28,7 @@ def run(argv: list[str]) -> int:
     options, rest = parser.parse_known_args(argv)
     try:
         if options.command == "bench":
-            status: int = import_module(f"evals.bench.{options.name}").main(rest)
-            return status
+            return _bench(options.name, rest)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         from evals.command import execute
@@ -38,6 +37,16 @@ def run(argv: list[str]) -> int:
     except (ConfigError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+
+
+def _bench(name: str, argv: list[str]) -> int:
+    from logging import WARNING
+
+    from servers.logs import logging_to
+
+    with logging_to(sys.stderr, WARNING):
+        status: int = import_module(f"evals.bench.{name}").main(argv)
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -51,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--only", action="append", default=[], metavar="TEXT", help="the cases whose name holds TEXT; repeatable")
     add("--mcp-config", type=Path, metavar="FILE", help="run against your own servers, which are never written to")
     add("--model", default="none", help="also run live, with anthropic[:ID] or openai[:ID]")
-    add("--trials", type=_positive, default=1, metavar="N", help="how often to run each case (default 1)")
+    add("--trials", type=positive, default=1, metavar="N", help="how often to run each case (default 1)")
     add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
 
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")

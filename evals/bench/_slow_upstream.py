@@ -56,8 +56,15 @@ def slow_upstream(delay: float) -> Iterator[tuple[dict[str, str], list[str]]]:
 def _zendesk(url: str) -> dict[str, Any]:
     rows: dict[int, Any] = {spec.id: export_row(spec) | {"result_type": "ticket"} for spec in demo_story().tickets}
     ticket, last_page = rows[TICKET], {"meta": {"has_more": False}}
-    users = {"users": ticket["users"]}
+    users = {"users": [user for row in rows.values() for user in row["users"]]}
     answers: dict[str, Any] = {}
+    for number, row in rows.items():
+        answers[f"/api/v2/tickets/{number}"] = {"ticket": row, "users": row["users"]}
+        answers[f"/api/v2/tickets/{number}/comments"] = {
+            "comments": row["comments"],
+            "users": row["users"],
+            **last_page,
+        }
     for attachment in (each for comment in ticket["comments"] for each in comment["attachments"]):
         path = f"/attachments/token/{attachment['id']}/"
         answers[path] = base64.b64decode(attachment.pop("content_base64"))
@@ -68,8 +75,6 @@ def _zendesk(url: str) -> dict[str, Any]:
         "/api/v2/users/show_many": users,
         "/api/v2/ticket_fields": {"ticket_fields": [], **last_page},
         "/api/v2/search": {"results": list(rows.values())[:10], "count": 10, "next_page": None, **users},
-        f"/api/v2/tickets/{TICKET}": {"ticket": ticket, **users},
-        f"/api/v2/tickets/{TICKET}/comments": {"comments": ticket["comments"], **users, **last_page},
     }
 
 
