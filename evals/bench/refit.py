@@ -141,11 +141,11 @@ def cross_validate(examples: Sequence[Example]) -> list[Outcome]:
 
 
 def _predict(example: Example, weights: Weights) -> Outcome:
-    within_file, files, belongs = example.measured.weigh(weights)
+    within_file, files, odds = example.measured.weigh(weights)
     parts = within_file * files[example.measured.part_file] * [bool(name) for name in example.functions]
     return Outcome(
         example.case,
         [example.paths[file] for file in best(files, 10)],
         [example.functions[part] for part in best(parts, 10)],
-        files.max() * belongs,
+        files.max() * odds / (1 + odds),
     )

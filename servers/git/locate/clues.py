@@ -53,7 +53,7 @@ _CODE_ENDINGS = (";", "{", "}", "(", "[", "),", "',", '",')
 _PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,200}\.[A-Za-z]\w{0,9})\b(?:(?:#L|:|\"?,? line )(\d{1,6}))?")
 _DOTTED = re.compile(r"(\.?)\b([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+){0,12})(\(?)")
 _FRAME_FILE = re.compile(r"(?<![\w.-])[\w.-]++(?=[\":(]| in | line )")
-_LISTING = re.compile(r"[ \t]*+(?:-*> ?)?\d++(?: |$)")  # numbered source, as notebooks print it around a frame
+_LISTING = re.compile(r"(?:-*> *+|[ \t]++)\d++(?: |$)")  # numbered source, as notebooks print it around a frame
 _OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
 _QUOTED = re.compile(r"`([^`\n]{1,120})`")
 
@@ -92,10 +92,8 @@ class Clues:
         causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
         errors = [error for chain in causes for error in chain]
         # For each failure, the trace of its original cause and then those of the errors that it led to.
-        self.failures: list[list[Sequence[Frame]]] = [
-            [frames[:MOST_FRAMES]],
-            *([error.frames[:MOST_FRAMES] for error in chain] for chain in causes),
-        ]
+        self.failures = [[list(frames[:MOST_FRAMES])]]
+        self.failures += [[error.frames[:MOST_FRAMES] for error in chain] for chain in causes]
         title = title[:LONGEST_TITLE]
         self.title_is_code = bool(re.search(r"\w\(\)|`", title))  # as a programmer writes of a library
         report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])

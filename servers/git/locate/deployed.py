@@ -12,6 +12,7 @@ from servers.git.repository import TreeEntry, decode
 from servers.text.schema import Frame
 
 LONGEST_PATH = 400
+SMALL_PROJECT = 100  # files; applications are installed as packages too, and a small one has no deep internals
 
 _PYTHON_PACKAGE = re.compile(r"^.*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
 _PACKAGE = re.compile(
@@ -25,9 +26,10 @@ _RUNTIME = re.compile(
     r"|(?:local/go|lib/go(?:lang)?[\d.-]*|libexec|Files/Go)/src/"
 )
 _FRAMEWORK = re.compile(
-    r"(?:javax?|jdk|sun|jakarta|kotlinx?|scala|android[x]?|com\.(?:android|sun)|reactor|System|Microsoft"
+    r"(?:javax?|jdk|sun|jakarta|kotlinx?|scala|androidx?|com\.(?:android|sun)|reactor"
     r"|org\.(?:springframework|apache|eclipse|glassfish|quartz)|io\.(?:netty|undertow|ktor|vertx|quarkus|micronaut))\."
 )
+_PROMPT = re.compile(r"<(?:stdin|string|console|i?python-input)|(?:Cell|Input) In|In ?\[")
 _DECORATION = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<(?:cl)?init>|\$lambda.*")
 _GO_PACKAGE = re.compile(r"(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?\.[^/]*$")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
@@ -41,6 +43,7 @@ class Place:
     file: int
     part: int | None  # the innermost function, if it is known
     line: int | None
+    has_function: bool  # the file defines the function that the frame names
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,9 @@ class PathMap:
         ours = {at: place for at, frame in enumerate(frames) if (place := self._frame(frame))}
         if not ours:
             return Trace([], is_application=False)
-        callers = frames[max(ours) + 1 :][:1]
-        called_by_user = any(not (_is_installed(each) or _FRAMEWORK.match(each.function or "")) for each in callers)
-        is_library = called_by_user or any(_is_installed(frames[at]) for at in ours)
+        called_by_user = any(map(_is_users_code, frames[max(ours) + 1 :][:1]))
+        is_installed = any(_is_installed(frames[at]) for at in ours)
+        is_library = called_by_user or (is_installed and len(self._code.files) > SMALL_PROJECT)
         return Trace(list(dict.fromkeys(ours.values())), is_application=not is_library)
 
     def _frame(self, frame: Frame) -> Place | None:
@@ -146,19 +149,26 @@ class PathMap:
         if line and suffix == suffix_of(_normal(frame)) and 0 < line <= code.part_end[code.first_part[file]]:
             around = code.function_at(file, line)
             if any(code.part_start[part] <= line <= code.part_end[part] for part in named):
-                return Place(file, around, line)
+                return Place(file, around, line, has_function=True)
             # A script's frame may bear any name that its function was called by.
             if not named and (not names or around is None or suffix in _SCRIPTS):
-                return Place(file, around, line)
+                return Place(file, around, line, has_function=False)
         functions = [part for part in named if code.is_function[part]]
         nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (line or 0)), default=None)
-        return Place(file, nearest, None)
+        return Place(file, nearest, None, has_function=bool(named))
 
 
 def _is_installed(frame: Frame) -> bool:
     """Whether a frame is in a package that was installed, or in the language's own library."""
     path = _normal(frame)
     return any(kind.search(path) for kind in (_PYTHON_PACKAGE, _PACKAGE, _RUNTIME))
+
+
+def _is_users_code(caller: Frame) -> bool:
+    """Only in Python and on the JVM can a user's code be told from a framework's."""
+    if suffix_of(caller.file) in _JVM:
+        return not _FRAMEWORK.match(caller.function or "")
+    return (caller.file.endswith(".py") or bool(_PROMPT.match(caller.file))) and not _is_installed(caller)
 
 
 def is_manifest(file: TreeEntry) -> bool:

@@ -57,12 +57,6 @@ class Locator:
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)
         return await self._rankings.get((revisions, call.title, call.report, frames), search)
 
-    async def span(self, repo: Repository, sha: str, path: str, line: int) -> tuple[int, int] | None:
-        """The first and last line of the innermost function around a line."""
-        code = (await self._index.snapshot(repo, sha)).code
-        part = code.function_at(code.file_numbers[path], line) if path in code.file_numbers else None
-        return None if part is None else (int(code.part_start[part]), int(code.part_end[part]))
-
     async def log(self, repo: Repository, sha: str) -> Log:
         return await self._index.log(repo, sha)
 

@@ -139,11 +139,6 @@ class Log:
     def _positions(self) -> dict[str, int]:
         return {sha: position for position, sha in enumerate(b"".join(self._shas).decode().split())}
 
-    def touching(self, path: str) -> list[int]:
-        """The commits that changed this path, newest first."""
-        positions: list[int] = self.files.rows[self.files.keys == key(path)].tolist()
-        return [position for position in positions if path in self[position].files]
-
     def relevance(self, text: str) -> Floats:
         """The BM25 score of each commit's message."""
         wanted = np.unique(term_keys(text))

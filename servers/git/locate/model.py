@@ -15,7 +15,6 @@ from servers.git.locate.search import Search
 from servers.git.locate.streams import Flags, Floats, Ints
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-TRACED = 0.998  # the probability that a report belongs to a repository, given a frame in it
 # The weights come from libraries, whose innermost frame often just rejects what it was given. An application's is
 # more often the fault, so it gets this share of the probability outright.
 CRASH_SITE_SHARE = 0.6
@@ -43,7 +42,7 @@ class Weights:
 class Probabilities(NamedTuple):
     parts: Floats  # each within its file
     files: Floats  # within the repository
-    repository: float  # that the report points into it
+    odds: float  # that the report points into the repository
 
 
 @cache
@@ -63,7 +62,7 @@ class Measurements:
     crash_sites: Flags  # of files
     support_values: Floats
     detail: float
-    is_traced: bool
+    frame_odds: float
 
     @classmethod
     def of(cls, search: Search) -> "Measurements":
@@ -82,7 +81,7 @@ class Measurements:
             crash_sites,
             support_values(search),
             support.detail(search),
-            is_traced=bool(search.sightings),
+            support.frame_odds(search),
         )
 
     def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
@@ -102,8 +101,11 @@ class Measurements:
         if self.crash_sites.any():
             sites = files * self.crash_sites
             files = (1 - CRASH_SITE_SHARE) * files + CRASH_SITE_SHARE * sites / sites.sum()
-        belongs = self.detail**2 / (self.detail**2 + 2) / (1 + exp(-self.support_values @ weights.support))
-        return Probabilities(parts, files, TRACED if self.is_traced else min(max(belongs, 1 - TRACED), TRACED))
+        odds = exp(self.support_values @ weights.support)
+        if not self.frame_odds:
+            belongs = odds / (1 + odds) * self.detail**2 / (self.detail**2 + 2)
+            odds = belongs / (1 - belongs) + 1e-6
+        return Probabilities(parts, files, odds * (self.frame_odds or 1))
 
 
 def support_values(search: Search) -> Floats:

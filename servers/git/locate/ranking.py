@@ -50,10 +50,9 @@ class _Verdict:
         self.repo = repo
         self.search = search = Search(snapshot, clues)
         measured = Measurements.of(search)
-        within_file, self.files, belongs = measured.weigh(fitted_weights())
+        within_file, self.files, self.odds = measured.weigh(fitted_weights())
         self.parts = np.zeros(search.parts)
         self.parts[measured.parts] = within_file
-        self.odds = belongs / (1 - belongs)
 
     def listed(self) -> list[int]:
         """The likeliest files, leaving out those with nothing that points at them."""

@@ -54,6 +54,11 @@ def detail(search: Search) -> float:
     return float(np.minimum(search.weights[which], 1).sum() + names_known(search) + 2 * file_mentioned(search))
 
 
+def frame_odds(search: Search) -> float:
+    """How much a frame here multiplies the odds. Many repositories have a src/index.js; few have its function too."""
+    return max((500 if place.has_function else 50 for place, _ in search.sightings), default=0)
+
+
 def _words_of_best(search: Search) -> Ints:
     return search.words_of(int(search.first_guess.argmax()))
 

@@ -1,5 +1,6 @@
 import pytest
 
+from servers.git.locate import deployed
 from servers.git.locate.corpus import Code
 from servers.git.locate.deployed import PathMap, package_name
 from servers.git.locate.records import source_record
@@ -97,12 +98,16 @@ def test_another_projects_frame_is_not_ours_for_having_the_same_name(code, frame
     assert described(code, frame) == []
 
 
-def test_our_code_is_a_library_when_it_is_installed_or_called_by_a_users_script(code):
+def test_our_code_is_a_library_when_a_users_script_calls_it_or_it_is_large_and_installed(code, monkeypatch):
     ours = ("/app/shop/utils.py", 4, "send")
     assert trace(code, ours).is_application
     assert trace(code, ours, ("/venv/lib/site-packages/flask/app.py", 9, "dispatch")).is_application
+    assert trace(code, ("/web/src/cart.ts", 3, "handle"), ("<anonymous>", None, "Array.forEach")).is_application
     assert not trace(code, ours, ("<stdin>", 1, "<module>")).is_application
-    assert not trace(code, ("/venv/lib/site-packages/shop/utils.py", 4, "send")).is_application
+    installed = ("/venv/lib/site-packages/shop/utils.py", 4, "send")
+    assert trace(code, installed).is_application
+    monkeypatch.setattr(deployed, "SMALL_PROJECT", 5)
+    assert not trace(code, installed).is_application
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,17 @@ async def test_the_right_repository_comes_first(locate, shop, tmp_path):
         assert sum(each.confidence for each in found) <= 1.01
 
 
+async def test_of_two_repositories_with_a_frames_path_the_one_with_its_function_wins(locate, tmp_path):
+    repos = [GitRepo(tmp_path / name) for name in ("web", "api")]
+    for repo, name in zip(repos, ("render", "route"), strict=True):
+        repo.commit("Start", {"src/index.js": f"function {name}() {{\n  return a.b;\n}}\n"})
+    first, second = await locate(
+        *repos, title="Crash", frames=[Frame(file="/app/src/index.js", line=2, function="route")]
+    )
+    assert (first.repo, second.repo) == ("api", "web")
+    assert first.confidence > 0.8
+
+
 @pytest.mark.parametrize(
     "encode",
     [
