@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from servers.git.commits import read_commit
 from servers.git.diffs import FileChange, read_diffs, unquote
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import LostObject, Repository, decode
 
 MOST_PASSES = 3  # each looks through one more formatting commit that nobody listed
 INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".coffee", ".haml", ".pug", ".hs", ".nim")  # indentation is logic
@@ -85,12 +86,16 @@ async def _formatting_commits(repo: Repository, origins: Iterable[Origin]) -> se
 async def _blame_once(
     repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
 ) -> list[Origin | None]:
-    options = ["--incremental", "-M", "-C", f"-L{start},{end}", f"--max-age={since}"]
+    options = ["--incremental", "-M", f"-L{start},{end}", f"--max-age={since}"]
     options += [] if path.endswith(INDENTED) else ["-w"]
     with tempfile.TemporaryDirectory() as folder:  # a long list would not fit on a command line
         listing = Path(folder, "ignored")
         listing.write_text("\n".join(ignored))
-        output = await repo.run("blame", *options, f"--ignore-revs-file={listing}", sha, "--", path)
+        options += [f"--ignore-revs-file={listing}", sha, "--", path]
+        try:
+            output = await repo.run("blame", "-C", *options)
+        except LostObject:  # following moved code reads the other files of each commit
+            output = await repo.run("blame", *options)
     origins: list[Origin | None] = []
     boundary = repo.shallow_commits()
     for commit, _, count, name in sorted(_ENTRY.findall(decode(output)), key=lambda entry: int(entry[1])):

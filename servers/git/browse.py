@@ -11,8 +11,9 @@ from servers.git.blame import blame, ignored_commits
 from servers.git.commits import CommitObject, newest_commits, read_commit, read_commits
 from servers.git.diffs import FileChange, Hunk, read_diffs
 from servers.git.releases import first_of, read_releases, releases_holding
+from servers.git.remembered import remembered
 from servers.git.repositories import Repositories
-from servers.git.repository import FEW_OBJECTS, Repository, decode, remembered
+from servers.git.repository import FEW_OBJECTS, Repository, decode
 from servers.git.revisions import resolve
 from servers.git.withheld import is_withheld
 from servers.hosting.deadline import still_working
@@ -133,6 +134,8 @@ async def show_commit(repos: Repositories, call: schema.ShowCommit) -> schema.Co
         detail.more = history_is_missing(repo)
         return detail
     diff = (await read_diffs(repo, [commit.sha], [path] if path else []))[commit.sha]
+    if not (diff.files or diff.whole):
+        raise SourceError("unavailable", f"{repo.name} lacks a file of that commit. Give a path, or clone it again.")
     detail.files = [change.path for change in diff.files[:MOST_RESULTS]]
     lines, cut = await _patch(repo, diff.files)
     detail.diff = "\n".join(lines)

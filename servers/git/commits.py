@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from servers.errors import SourceError
-from servers.git.repository import FEW_OBJECTS, GitObject, Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import FEW_OBJECTS, GitObject, Repository, decode
 from servers.git.schema import Commit
 from servers.text.redact import redact
 

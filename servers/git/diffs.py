@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import LostObject, Repository, decode
 from servers.git.withheld import is_withheld
 
 MOST_DIFF_BYTES = 8 << 20
@@ -58,7 +59,7 @@ class FileChange:
 
 class Diff(NamedTuple):
     files: list[FileChange]
-    whole: bool  # false when it was too large to read to the end
+    whole: bool  # false when it was too large to read to the end, or the clone lacks one of its files
 
 
 async def read_diffs(repo: Repository, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, Diff]:
@@ -66,7 +67,12 @@ async def read_diffs(repo: Repository, shas: Sequence[str], paths: Sequence[str]
     known = await _known_diffs(repo, tuple(paths))
     diffs = {sha: known[sha] for sha in shas if sha in known}
     while wanted := [sha for sha in shas if sha not in diffs]:
-        output = await repo.diff_tree(wanted, paths, MOST_DIFF_BYTES)
+        try:
+            output = await repo.diff_tree(wanted, paths, MOST_DIFF_BYTES)
+        except LostObject:  # one commit's loss must not hide the others
+            for sha in wanted:
+                diffs |= await read_diffs(repo, [sha], paths) if len(wanted) > 1 else {sha: Diff([], whole=False)}
+            break
         texts = _COMMIT.split(decode(output))[2::2] or [""] * len(wanted)
         for number, (sha, text) in enumerate(zip(wanted, texts, strict=False), 1):
             diffs[sha] = Diff(_files(text), whole=len(output) <= MOST_DIFF_BYTES or number < len(texts))

@@ -9,7 +9,8 @@ from codeowners import path_to_regex
 
 from servers.git.commits import read_commit
 from servers.git.locate.log import LoggedCommit
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import Repository, decode
 
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 MOST_AUTHORS = 3

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from servers.git.commits import read_commit
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import Repository, decode
 from servers.text.versions import STAGES, Order, version_order
 
 CLOCK_SKEW_SECONDS = 30 * 86_400  # how much older than a commit its descendant may claim to be

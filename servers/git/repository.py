@@ -7,12 +7,10 @@ import shutil
 import subprocess
 from asyncio.subprocess import Process
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 from servers.errors import ConfigError, SourceError
 from servers.git.memo import Memo
@@ -69,6 +67,10 @@ _REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1
 
 class PartialClone(SourceError):
     """The answer needs an object that the clone left on its remote."""
+
+
+class LostObject(SourceError):
+    """The answer needs an object that is gone, as in a mirror that left out its largest files."""
 
 
 class TreeEntry(NamedTuple):
@@ -287,34 +289,8 @@ class Repository:
             advice = "Clone it again without --filter."
             return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
         advice = "Check the repository with `git fsck`."
-        return SourceError("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
-
-
-T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
-
-
-def remembered(
-    size: int,
-) -> Callable[
-    [Callable[[Repository, *Arguments], Awaitable[T]]], Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]
-]:
-    """For a question that its arguments settle for good, as SHAs do, unless a shallow clone is deepened."""
-
-    def decorate(
-        ask: Callable[[Repository, *Arguments], Awaitable[T]],
-    ) -> Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]:
-        memos: WeakKeyDictionary[Repository, Memo[T]] = WeakKeyDictionary()
-
-        @wraps(ask)
-        async def answer(repo: Repository, /, *args: *Arguments) -> T:
-            if repo not in memos:
-                memos[repo] = Memo(size)
-            return await memos[repo].get((args, repo.shallow_commits()), lambda: ask(repo, *args))
-
-        return answer
-
-    return decorate
+        failure = LostObject if re.search(b"(?:unable to|cannot) read", stderr, re.IGNORECASE) else SourceError
+        return failure("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
 
 
 def _git_dir(path: Path) -> Path:

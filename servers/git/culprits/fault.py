@@ -15,7 +15,8 @@ from servers.git.diffs import FileChange, Hunk
 from servers.git.locate.log import Log
 from servers.git.locate.ranking import Ranked
 from servers.git.locate.streams import joined, term_row
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import Repository, decode
 from servers.git.schema import FaultCall
 
 LONGEST_TEXT = 20_000
@@ -186,7 +187,8 @@ class Rarity:
         wanted = sorted(set(terms))
         spread = log.tally(np.array(wanted, np.uint32)).spread
         total = len(log) + IMAGINED_COMMITS
-        self._weights = dict(zip(wanted, (1 - np.log1p(spread) / np.log(total)).tolist(), strict=True))
+        weights: list[float] = (1 - np.log1p(spread) / np.log(total)).tolist()
+        self._weights = dict(zip(wanted, weights, strict=True))
         for term in words_of(PLAIN_WORDS).terms & self._weights.keys():
             self._weights[term] = min(self._weights[term], PLAIN_RARITY)
 

@@ -9,7 +9,8 @@ from servers.git.commits import commits_between, read_commits
 from servers.git.diffs import FileChange
 from servers.git.locate.log import LoggedCommit
 from servers.git.releases import Release, first_of, releases_holding
-from servers.git.repository import Repository, decode, remembered
+from servers.git.remembered import remembered
+from servers.git.repository import Repository, decode
 from servers.git.revisions import Deployment
 
 MOST_FILES = 8

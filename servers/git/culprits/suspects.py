@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import log, log1p, sqrt
 from posixpath import basename
 
@@ -47,6 +48,18 @@ class Accused(Candidate):
     age_days: float  # when the customer's revision was made
     newer_rivals: int  # how many of the others changed the same file later
     blamed: dict[Place, list[int]]  # the lines that are still its own
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """Blame follows code that has since moved to another file."""
+        changed = self.fault.places_changed(self.changes)
+        return [place for place in self.fault.places if place in changed or place in self.blamed]
+
+    @property
+    def is_author(self) -> bool:
+        """Whether it created a located file. Judged by name, as the file may have moved since."""
+        created = {basename(change.path) for change in self.changes if not change.old_oid.strip("0")}
+        return not self.commit.parents or not created.isdisjoint(map(basename, self.files))
 
 
 def blamed_for_function(c: Accused) -> float:
@@ -141,14 +154,18 @@ async def rank_suspects(
         MODEL.score(c) + prior(c, accused) + sum(said.values()) for c, said in zip(accused, testimony, strict=True)
     ]
     ranked = sorted(zip(probabilities(scores), accused, testimony, strict=True), key=lambda row: -row[0])
-    kept = [row for row in ranked if row[0] >= LEAST_CONFIDENCE * min(1, 10 * ranked[0][0]) and _is_related(*row[1:])]
+    least = LEAST_CONFIDENCE * min(1, 10 * ranked[0][0]) if ranked else 0
+    kept = [
+        (chance, c, said)
+        for chance, c, said in ranked
+        if (c.blamed and not c.is_author) or (chance >= least and _is_related(c, said))
+    ]
     return await together(*(_suspect(deployment, window, *row) for row in kept[:limit]))
 
 
 def prior(c: Accused, rivals: Sequence[Accused]) -> float:
     """Whoever wrote a whole file matches every report about it. A later edit to the function says far more."""
-    created = {basename(change.path) for change in c.changes if not change.old_oid.strip("0")}
-    if not c.commit.parents or created & set(map(basename, c.files)):  # by name, as the file may have moved since
+    if c.is_author:
         edited = [
             place for place in c.fault.places[:1] if any(place in each.blamed for each in rivals if each is not c)
         ]
@@ -165,7 +182,7 @@ def _testimony(c: Accused, window: Window, fix: Candidate | None) -> dict[str, f
         said["the report names it"] = NAMED_BONUS
     if fix and c.commit.sha.startswith(named_shas(fix.commit.message)):
         said["the fix names it"] = NAMED_BONUS
-    elif fix and c.wrote(line for change in fix.code for line in change.removed):
+    elif fix and not c.is_author and c.wrote(line for change in fix.code for line in change.removed):
         said["the fix replaces its lines"] = CHANGED_BY_FIX_BONUS
     if window.began_after and c.commit.sha in window.likely:
         said[f"came after {window.began_after.tag}, the last release not known to fail"] = WINDOW_BONUS
@@ -192,7 +209,7 @@ async def _suspect(
     ]
     return Suspect(
         **dict((await read_commit(repo, c.commit.sha)).summary(repo)),
-        confidence=round(min(chance, 0.95), 2),
+        confidence=round(min(max(chance, 0.01), 0.95), 2),
         reasons=[*c.reasons(lines[:1]), *said],
         release=release.tag if release else None,
         in_window=c.commit.sha in window.likely and await _worked_before(deployment, window, c),

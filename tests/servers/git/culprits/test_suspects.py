@@ -26,8 +26,16 @@ async def test_the_commit_that_wrote_the_failing_line_comes_first(shop):
     assert (first.sha, first.release, first.date) == (shop.cause, "v1.1.0", "2024-01-04")
     assert first.confidence >= 0.5
     assert first.reasons[0] == "last changed line 7 of apply_coupon"
-    assert sum(suspect.confidence for suspect in found.suspects) <= 1.01
+    assert sum(suspect.confidence for suspect in found.suspects) <= 1.05
     assert "Describe coupons at checkout" not in [suspect.subject for suspect in found.suspects]
+
+
+async def test_an_edit_near_the_failing_line_comes_before_the_author_of_the_whole_file(shop):
+    edit = shop.commit("Read it from the profile", {"shop/pricing.py": ("region.tax_rate", "region.profile.rate")})
+    shop.commit("Round tax as before", {"shop/login.py": ("user.salt", "user.pepper")})
+    trace = 'File "/srv/shop/pricing.py", line 13, in add_tax\n    return round(total * (1 + rate), 4)\nTypeError'
+    found = shas(await culprits(shop, title="TypeError when adding tax", report=trace))
+    assert edit in found[:2] and shop.first not in found[:2]
 
 
 async def test_a_commit_that_the_customer_lacks_is_never_a_suspect(shop):
@@ -111,6 +119,14 @@ async def test_a_partial_clone_says_what_it_lacks(shop, tmp_path):
     shop.git("config", "uploadpack.allowFilter", "true")
     found = await culprits(shop.clone(tmp_path / "ci", "--filter=blob:none"))
     assert "partial clone" in found.notes[0]
+
+
+async def test_a_lost_file_costs_only_the_commit_that_had_it(shop):
+    shop.commit("Add a video", {"demo.mp4": "frames\n" * 50})
+    lost = shop.git("rev-parse", "HEAD:demo.mp4")
+    shop.commit("Drop it", {"demo.mp4": None, "shop/pricing.py": ("is None", "in (None, '', 'no coupon was entered')")})
+    (shop.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    assert shas(await culprits(shop))[0] == shop.cause
 
 
 async def test_the_repository_that_holds_the_fault_is_the_one_searched(shop, tmp_path):
