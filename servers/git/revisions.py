@@ -68,9 +68,15 @@ async def _choose(repo: Repository, repos: Repositories, rev: str | None, call: 
     if found := await sentry_release(repo, repos, call.release):
         return Deployment(repo, *found, "sentry", head, releases, versions)
     for version in versions.candidates:
-        if release := releases.named(version, text):
+        if release := releases.named(version, _words_around(version, text)):
             return Deployment(repo, release.sha, release.tag, "ticket", head, releases, versions)
     return Deployment(repo, head, "HEAD", "default", head, releases, versions)
+
+
+def _words_around(version: str, text: str) -> str:
+    """Where a package or an edition would be named."""
+    before, _, after = text.partition(version)
+    return " ".join([before[-30:].rpartition("\n")[2], after[:12].partition("\n")[0]])
 
 
 async def sentry_release(repo: Repository, repos: Repositories, name: str | None) -> tuple[str, str] | None:

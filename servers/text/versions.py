@@ -40,7 +40,7 @@ _CUES: dict[str, str] = {
     "went_back": rf"\b(?:downgrad\w+|roll\w* ?back|revert\w*|go\w* back|went back|pinn\w+)\b.{{0,30}}\bto{_FILLER}$",
     "began": rf"\b(?:since|start\w* (?:in|with|from|at)|as of|introduced (?:in|with)|broke (?:in|with)|after|"
     rf"regress\w* in|before|prior to|until){_FILLER}$",
-    "worked": r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|pass(?:es|ed)|correct(?:ly)?)\b",
+    "worked": r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|pass(?:es|ed)|fixes|correct(?:ly)?)\b",
     "failed": r"\b(?:fail\w*|br(?:eak|oke)\w*|crash\w*|errors?|bugs?|issues?|problems?|happen\w*|occur\w*|reproduc\w+|"
     r"wrong|raises?|throws?|hangs?)\b",
     "except": r"\b(?:except|apart from|other than)\b",
@@ -151,9 +151,10 @@ def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator
 
 def _role(before: str, after: str, leads_to_another: bool) -> Role:
     sentence, clause = re.split(r"\.\s|\n", after)[0], _cue("clause_end").split(after)[0]
+    is_move = leads_to_another and _has("upgrade", f"{before} {clause}")
     if _has("not_theirs", before):
         return "ignored"
-    if _has("upgraded_from", before) or _has("went_back", before) or (leads_to_another and _has("upgrade", before)):
+    if _has("upgraded_from", before) or _has("went_back", before) or is_move:
         return "ignored" if _has("still_fails", sentence) else "good"
     if _has("upgraded_to", before):
         return "current"

@@ -1,6 +1,7 @@
 """A report as commits are compared with it: its words, and the code that it points to."""
 
 import re
+from bisect import bisect, bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -145,12 +146,17 @@ class Fault:
         return place.name if place.path == next(iter(self.files)) else f"{place.name} in {place.path}"
 
     def places_changed(self, changes: Iterable[FileChange]) -> list[Place]:
-        lines = {
-            change.path: {line for hunk in change.hunks[:40] for line in self.sources[change.path].changed_lines(hunk)}
-            for change in changes
-            if change.path in self.sources
-        }
-        return [place for place in self.places if any(place.start <= n <= place.end for n in lines.get(place.path, ()))]
+        lines = {c.path: _changed_lines(self.sources[c.path], c) for c in changes if c.path in self.sources}
+        return [
+            place
+            for place in self.places
+            if (numbers := lines.get(place.path)) and bisect_left(numbers, place.start) < bisect(numbers, place.end)
+        ]
+
+
+@lru_cache(maxsize=1024)
+def _changed_lines(source: Source, change: FileChange) -> list[int]:
+    return sorted({line for hunk in change.hunks[:40] for line in source.changed_lines(hunk)})
 
 
 async def read_fault(repo: Repository, call: FaultCall[Any], ranking: Sequence[Ranked]) -> Fault:

@@ -17,7 +17,7 @@ class Model(Generic[C]):
     evidence: Sequence[Callable[[C], float]]  # more of these never counts against a commit
     traits: Sequence[Callable[[C], float]]  # these may count either way
 
-    @property
+    @cached_property
     def signals(self) -> list[Callable[[C], float]]:
         return [*self.evidence, *self.traits]
 

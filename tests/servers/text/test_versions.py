@@ -14,6 +14,8 @@ from servers.text.versions import mentions_version, read_versions, version_order
         ("### What version are you using?\r\n\r\n11.0\r\n", "11.0", None),
         ("Upgraded from 4.17 to 4.18 and it broke", "4.18", "4.17"),
         ("After the update 4.17.2 -> 4.18.0 exports fail", "4.18.0", "4.17.2"),
+        ("Found during a 4.17 -> 4.18 upgrade", "4.18", "4.17"),
+        ("It crashes in 4.18. Installing 4.17.2 fixes the error.", "4.18", "4.17.2"),
         ("Went from 4.17 to 4.18", "4.18", "4.17"),
         ("We upgraded to 4.18 from 4.17.", "4.18", "4.17"),
         ("It worked in 4.17 but fails in 4.18", "4.18", "4.17"),
