@@ -16,6 +16,7 @@ from agent.report.schema import Report
 from servers.git.schema import Culprits, Fix, History, ShowCommit
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
+WITHDRAWABLE = ("locations", "suspect_commits", "fixed_by", "sentry_issues", "owners")
 MOST_SIMILAR = 10
 
 Claim = TypeVar("Claim")
@@ -27,10 +28,12 @@ async def corrected(
 ) -> Report:
     report = rules.model_copy()
     _correct_lists(report, findings, evidence, checker)
-    if findings.fixed_by:
+    if findings.fixed_by and findings.fixed_by.sha:  # a weak model fills every field, if only with a blank
         report.fixed_by = await _checked_fix(findings.fixed_by, checker, toolbox) or rules.fixed_by
-    elif "fixed_by" in findings.model_fields_set:
+    elif findings.fixed_by is None and "fixed_by" in findings.model_fields_set:
         report.fixed_by = None
+    if withdrawn := [name for name in WITHDRAWABLE if getattr(rules, name) and not getattr(report, name)]:
+        checker.say(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
     _correct_judgment(report, findings, checker)
     make_coherent(report, findings, evidence, checker)
     if (report.kind, report.verdict, report.fixed_by, report.flags) != (

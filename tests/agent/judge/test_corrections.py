@@ -86,6 +86,12 @@ async def test_the_report_stays_coherent(shop, findings, expected):
     assert {name: report[name] for name in expected} == expected
 
 
+async def test_a_blank_is_no_claim_and_a_withdrawal_is_said(shop):
+    report = (await shop.triage(submit(fixed_by={"sha": ""}, root_cause="", suspect_commits=[]))).json
+    assert (report["suspect_commits"], report["root_cause"]) == ([], None)
+    assert [gap.partition(".")[0] for gap in report["gaps"]] == ["The model withdrew the rules' suspect_commits"]
+
+
 async def test_the_rules_words_follow_a_changed_conclusion(shop):
     assert "Thank you for the suggestion" in (await shop.triage(submit(kind="feature"))).json["draft_reply"]
 
