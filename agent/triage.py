@@ -41,18 +41,17 @@ class Triage:
         began = time.monotonic()
         with structlog.contextvars.bound_contextvars(ticket=ref.label):
             try:
-                report = await self._triage(ref)
+                report = await self._triage(ref, began)
             except (CallFailed, SourceError) as error:
                 report = _failed(ref, Problem(server="zendesk", message=str(error)))
             except Exception as error:
                 log.exception("crashed")
                 message = f"The triage crashed ({type(error).__name__}). The log has the details."
                 report = _failed(ref, Problem(server="agent", message=message))
-            report.usage.seconds = round(time.monotonic() - began, 3)
             _log_outcome(report)
         return report
 
-    async def _triage(self, ref: TicketRef) -> Report:
+    async def _triage(self, ref: TicketRef, began: float) -> Report:
         async with AsyncExitStack() as stack:
             if isinstance(ref, TicketFile):
                 servers = await stack.enter_async_context(self.servers.with_ticket_file(ref.label, ref.read()))
@@ -64,7 +63,8 @@ class Triage:
             report = judge(evidence)
             if self.model:
                 report = await self.model.refine(evidence, report, servers)
-            elif self.transcripts:
+            report.usage.seconds = round(time.monotonic() - began, 3)
+            if self.transcripts and not self.model:
                 save_rules_run(self.transcripts, evidence, report)
             return await post(report, evidence, servers, self.process) if self.post else report
 
