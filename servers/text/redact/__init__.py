@@ -21,6 +21,7 @@ _IN_TEXT = Rules(
         *_EVERYWHERE,
         labelled.IN_TEXT,
         labelled.nearby,
+        labelled.passphrase,
         addresses.ipv4,
         addresses.ipv6,
         addresses.home_folder,
@@ -31,7 +32,7 @@ _IN_TEXT = Rules(
         numbers.phone_before_a_word,
     )
 )
-_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby))
+_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby, labelled.passphrase))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 

@@ -44,7 +44,8 @@ _JOINS = {
     "assign": rf"{_CLOSE}[ \t]*(?:: ?[\w&]+ = |=>|:=|={{1,3}}|:(?:\*\* )?|%3[AD])[ \t]*",
     "element": r">(?:<!\[CDATA\[)?",
     "prose": r"(?:'s|(?: (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4})?"
-    r" (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?) +",
+    r" (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?"
+    r"| (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4}:) +",
     "argument": rf"(?:\(|[\"'], ?)(?:default=)?{_OPEN}",
     "space": r"[ \t]+(?:(?:->?|\|)[ \t]+)?",
 }
@@ -198,6 +199,22 @@ _CANDIDATES = (
 )
 IN_TEXT = Rule(_CANDIDATES, partial(_secret, code=False))
 IN_CODE = Rule(_CANDIDATES, partial(_secret, code=True))
+
+_WORDS = r"[a-z]{2,15}(?: [a-z]{2,15}){2,7}"
+_SPEECH = r"i|we|you|my|our|no|n?t|an?|as|at|by|do|does|has|have|was|if|but|so|from|on|too|very|just|please|can|will"
+
+
+@rule(rf"(?im)pass(?:word|phrase)(?: is:?|:|=) ?{_WORDS}\.?[ \t]*$")
+def passphrase(data: bytes, start: int, end: int) -> Iterator[Finding]:
+    """Plain words up to the line's end, with none of the small words that would make them a sentence."""
+    found = ahead(rf"pass\w+(?: is:?|:|=) ?((?-i:{_WORDS}))\.?[ \t]*(?:\n|$)", data, start)
+    if found and not values.is_prose(found[1]):
+        first, *rest = found[1].split()
+        # One word that describes, as "correct" does, may open a passphrase. Two make a complaint.
+        describing = sum(map(values.is_prose, (first, *rest)))
+        if describing < 2 and not first.endswith((b"ed", b"ing")) and not holds(rf"\b(?:{_SPEECH})\b", found[1]):
+            yield Finding(*found.span(1), "secret", leaked=len(rest) > 2)
+
 
 _SPOKEN_OF = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
 _MIXED = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|\d[a-z]+[A-Z]|\d[A-Z]+[a-z]|\d[!#$%^&*]|[a-z][!@#$%^&*]\w*\d"

@@ -229,3 +229,28 @@ def test_a_command_followed_by_much_space_is_no_trap():
     text = "curl " + " " * 200 + "done"  # a pattern that backtracked over this would never end
     assert redact(text) == text
     assert redact("curl \\\n   -s \\\n   -u ci:hunter22 x") == "curl \\\n   -s \\\n   -u ci:[secret] x"
+
+
+@pytest.mark.parametrize(
+    ("text", "redacted"),
+    [
+        ("Password for the test account: Winter2026", "Password for the test account: [secret]"),
+        ("my password is correct horse battery staple.\nThanks", "my password is [secret].\nThanks"),
+        ("passphrase: violet anchor maple", "passphrase: [secret]"),
+    ],
+)
+def test_a_password_in_a_person_s_own_words(text, redacted):
+    assert redact(text) == redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my password is not working today",
+        "the password is rejected every time",
+        "Password: incorrect please try again",
+        "Forgot password for the admin account: nothing arrives",
+    ],
+)
+def test_a_complaint_about_a_password_stays(text):
+    assert redact(text) == text
