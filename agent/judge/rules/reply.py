@@ -9,8 +9,8 @@ _OPENINGS = {
     "what it would let you do, that will help them weigh it.",
     "question": "Thank you for your question. We are checking the details and will come back to you with an answer.",
     "other": "Thank you for getting in touch. We are passing your request to the team that handles it.",
-    "regression": "Thank you for reporting this, and we are sorry for the trouble. It looks as though a recent change "
-    "on our side caused it. We are passing what we found to our engineers and will update you here.",
+    "regression": "Thank you for reporting this, and we are sorry for the trouble. It may have begun with a recent "
+    "change. We are passing what we found to our engineers and will update you here.",
     "known_issue": "Thank you for reporting this, and we are sorry for the trouble. It matches a problem that we "
     "already know about. We are adding your report to it and will update you here.",
     "new_bug": "Thank you for reporting this, and we are sorry for the trouble. We are passing it to our engineers "
