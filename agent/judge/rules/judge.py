@@ -61,8 +61,6 @@ def _gaps(evidence: Evidence) -> list[str]:
     if evidence.issues is None and "sentry" not in {*evidence.sources_off, *failed}:
         gaps.append("Sentry was not searched: the ticket has no error, event id or link.")
     revisions = evidence.located.revisions if evidence.located else []
-    if revisions and all(revision.chosen_by == "default" for revision in revisions):
-        named = evidence.versions.current
-        why = f"No tag matches version {named}" if named else "The customer's version is unknown"
-        gaps.append(f"{why}, so the code was read at HEAD and no fix was looked for. Pass --rev to set it.")
+    if revisions and all(revision.chosen_by == "default" for revision in revisions) and not evidence.versions.current:
+        gaps.append("The customer's version is unknown, so no later fix was looked for. Pass --rev to set it.")
     return gaps
