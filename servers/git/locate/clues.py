@@ -95,7 +95,6 @@ class Clues:
         self.failures = [[list(frames[:MOST_FRAMES])]]
         self.failures += [[error.frames[:MOST_FRAMES] for error in chain] for chain in causes]
         title = title[:LONGEST_TITLE]
-        self.title_is_code = bool(re.search(r"\w\(\)|`", title))  # as a programmer writes of a library
         report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
         self.paths = _paths(f"{title}\n{report}")
         prose, code = _prose_and_code(_NOISE.sub(" ", report))

@@ -1,7 +1,7 @@
 """Maps a path as it was deployed to a file of the repository, and refuses other people's files of the same name."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,6 @@ from servers.git.repository import TreeEntry, decode
 from servers.text.schema import Frame
 
 LONGEST_PATH = 400
-SMALL_PROJECT = 100  # files; applications are installed as packages too, and a small one has no deep internals
 
 _PYTHON_PACKAGE = re.compile(r"^.*(?:(?:site|dist)-packages|\.egg|\.whl)/(?:[^/]+\.egg/)?(.+)")
 _PACKAGE = re.compile(
@@ -30,6 +29,9 @@ _FRAMEWORK = re.compile(
     r"|org\.(?:springframework|apache|eclipse|glassfish|quartz)|io\.(?:netty|undertow|ktor|vertx|quarkus|micronaut))\."
 )
 _PROMPT = re.compile(r"<(?:stdin|string|console|i?python-input)|(?:Cell|Input) In|In ?\[")
+_MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "composer.json", "pyproject.toml", "setup.py", "setup.cfg")
+# What only a package that is listed on a public index troubles to declare.
+_LISTING = re.compile(rb'Programming Language ::|\bkeywords"?\s*[:=]\s*\[\s*"')
 _DECORATION = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<(?:cl)?init>|\$lambda.*")
 _GO_PACKAGE = re.compile(r"(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?\.[^/]*$")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
@@ -53,9 +55,11 @@ class Trace:
 
 
 class PathMap:
-    def __init__(self, code: Code, packages: Iterable[str]) -> None:
+    def __init__(self, code: Code, name: str, manifests: Mapping[str, bytes]) -> None:
+        """`name` is the repository's, and `manifests` are by path."""
         self._code = code
-        self.packages = {_plain(name) for name in packages}
+        self.packages = {_plain(each) for each in (name, *map(_package_name, manifests.values()))}
+        self._is_published = any(_LISTING.search(text) for path, text in manifests.items() if "/" not in path)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[tuple[int, str]]]:
@@ -72,9 +76,7 @@ class PathMap:
         if not ours:
             return Trace([], is_application=False)
         called_by_user = any(map(_is_users_code, frames[max(ours) + 1 :][:1]))
-        is_installed = any(_is_installed(frames[at]) for at in ours)
-        is_library = called_by_user or (is_installed and len(self._code.files) > SMALL_PROJECT)
-        return Trace(list(dict.fromkeys(ours.values())), is_application=not is_library)
+        return Trace(list(dict.fromkeys(ours.values())), is_application=not (self._is_published or called_by_user))
 
     def _frame(self, frame: Frame) -> Place | None:
         """Where a frame is, if it is certainly ours."""
@@ -172,11 +174,11 @@ def _is_users_code(caller: Frame) -> bool:
 
 
 def is_manifest(file: TreeEntry) -> bool:
-    is_named = file.path.rpartition("/")[2] in ("package.json", "Cargo.toml", "go.mod", "composer.json")
+    is_named = file.path.rpartition("/")[2] in _MANIFESTS
     return is_named and file.size < 1 << 17 and not re.search("(?:node_modules|vendor|fixtures)/", file.path)
 
 
-def package_name(manifest: bytes) -> str:
+def _package_name(manifest: bytes) -> str:
     """The last step of the name under which others install this code."""
     found = re.search(rb'(?m)(?:"name"\s*:\s*"|^name\s*=\s*"|^module\s+)([^"\s]+)', manifest)
     return re.sub(r"/v\d+$", "", decode(found[1])).rpartition("/")[2] if found else ""

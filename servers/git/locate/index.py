@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from servers.git.locate.corpus import Code, Passages
-from servers.git.locate.deployed import PathMap, is_manifest, package_name
+from servers.git.locate.deployed import PathMap, is_manifest
 from servers.git.locate.log import LOG_OPTIONS, MOST_COMMITS, Log, page_record, paginate
 from servers.git.locate.records import passage_record, source_record
 from servers.git.locate.roles import Role, role_of, suffix_of
@@ -45,9 +45,9 @@ class Index:
 
     async def _load_snapshot(self, repo: Repository, sha: str) -> Snapshot:
         (code, passages), log = await asyncio.gather(self._load_files(repo, sha), self.log(repo, sha))
-        manifests = [file.oid for file in await repo.tree(sha) if is_manifest(file)]
-        packages = [repo.name, *map(package_name, await repo.read_blobs(manifests))]
-        return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, packages))
+        manifests = {file.path: file.oid for file in await repo.tree(sha) if is_manifest(file)}
+        contents = dict(zip(manifests, await repo.read_blobs(list(manifests.values())), strict=True))
+        return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, repo.name, contents))
 
     async def _load_files(self, repo: Repository, sha: str) -> tuple[Code, Passages]:
         ranked, others = await asyncio.to_thread(_sort_files, await repo.tree(sha))

@@ -58,7 +58,8 @@ def _caller(search: Search, file: int, part: int) -> str | None:
     if search.called[used]:
         for caller in search.strongest(search.named, Part.FUNCTION, 6):
             if code.symbol[used] in code.names_used(caller) and (used == part or code.part_file[caller] != file):
-                return f"used by {code.part_name(caller)}, named in the report"
+                subject = "" if used == part else f"{code.part_name(used)} is "
+                return f"{subject}used by {code.part_name(caller)}, named in the report"
     return None
 
 

@@ -55,9 +55,7 @@ class Search:
         self.sightings = [Sighting(place, depth) for trace in traces for depth, place in enumerate(trace.places)]
         origins = [[trace for trace in failure if trace.places] for failure in failures]
         self.crash_sites = [
-            traces[0].places[0].file
-            for traces in origins
-            if traces and all(trace.is_application for trace in traces) and not clues.title_is_code
+            traces[0].places[0].file for traces in origins if traces and all(trace.is_application for trace in traces)
         ]
         self.mentions = [places for path in clues.paths if (places := snapshot.paths.mention(path))]
 

@@ -1,8 +1,7 @@
 import pytest
 
-from servers.git.locate import deployed
 from servers.git.locate.corpus import Code
-from servers.git.locate.deployed import PathMap, package_name
+from servers.git.locate.deployed import PathMap
 from servers.git.locate.records import source_record
 from servers.git.locate.roles import suffix_of
 from servers.git.repository import TreeEntry
@@ -34,10 +33,9 @@ def code():
     return Code([TreeEntry(path, "", 0) for path in FILES], records)
 
 
-def trace(code, *frames):
-    return PathMap(code, ["shop_web"]).trace(
-        [Frame(file=file, line=line, function=name) for file, line, name in frames]
-    )
+def trace(code, *frames, manifests=None):
+    paths = PathMap(code, "shop", manifests or {"web/package.json": b'{"name": "shop_web"}'})
+    return paths.trace([Frame(file=file, line=line, function=name) for file, line, name in frames])
 
 
 def described(code, frame):
@@ -98,20 +96,20 @@ def test_another_projects_frame_is_not_ours_for_having_the_same_name(code, frame
     assert described(code, frame) == []
 
 
-def test_our_code_is_a_library_when_a_users_script_calls_it_or_it_is_large_and_installed(code, monkeypatch):
+def test_our_code_is_a_library_when_a_users_script_calls_it_or_it_is_published(code):
     ours = ("/app/shop/utils.py", 4, "send")
     assert trace(code, ours).is_application
     assert trace(code, ours, ("/venv/lib/site-packages/flask/app.py", 9, "dispatch")).is_application
     assert trace(code, ("/web/src/cart.ts", 3, "handle"), ("<anonymous>", None, "Array.forEach")).is_application
     assert not trace(code, ours, ("<stdin>", 1, "<module>")).is_application
-    installed = ("/venv/lib/site-packages/shop/utils.py", 4, "send")
-    assert trace(code, installed).is_application
-    monkeypatch.setattr(deployed, "SMALL_PROJECT", 5)
-    assert not trace(code, installed).is_application
+    assert trace(code, ("/venv/lib/site-packages/shop/utils.py", 4, "send")).is_application
+    assert trace(code, ours, manifests={"package.json": b'{"keywords": [], "a": 1}'}).is_application
+    assert not trace(code, ours, manifests={"setup.cfg": b"Programming Language :: Python"}).is_application
+    assert not trace(code, ours, manifests={"package.json": b'{"keywords": ["cart"]}'}).is_application
 
 
 @pytest.mark.parametrize(
     "manifest", [b'{"name": "@acme/kit"}', b'[package]\nname = "kit"\n', b"module example.org/acme/kit/v2\n"]
 )
-def test_a_manifest_gives_the_name_that_the_code_is_installed_under(manifest):
-    assert package_name(manifest) == "kit"
+def test_a_manifest_gives_the_name_that_the_code_is_installed_under(code, manifest):
+    assert PathMap(code, "shop", {"manifest": manifest}).packages == {"shop", "kit"}
