@@ -32,7 +32,10 @@ async def trace_fault(inquiry: Inquiry, revs: Sequence[str]) -> None:
 
 async def _find_commits(inquiry: Inquiry, question: dict[str, Any]) -> None:
     evidence = inquiry.evidence
-    first_bad = evidence.issues[0].first_release if evidence.issues else None
+    # An issue that came back was first seen long before the change that brought it back.
+    first_bad = next(
+        (issue.first_release for issue in (evidence.issues or [])[:1] if issue.substatus != "regressed"), None
+    )
     references = [issue.short_id for issue in evidence.issues or []]
     references += [] if evidence.ticket.id == FILE_TICKET_ID else [evidence.label]
     evidence.culprits = await inquiry.ask(FindCommits(**question, first_bad=first_bad, references=references))
