@@ -21,3 +21,15 @@ def no_real_accounts(monkeypatch, shared_cache):
         if name.startswith(("ZENDESK_", "SENTRY_", "TRIAGE_", "ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TRIAGE_CACHE_DIR", str(shared_cache))
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between retries, recorded and not slept."""
+    asked = []
+
+    async def sleep(seconds):
+        asked.append(seconds)
+
+    monkeypatch.setattr("servers.hosting.upstream.sleep", sleep)
+    return asked

@@ -12,6 +12,7 @@ from agent.judge.present import presented
 from agent.report.schema import Report
 from servers.git.schema import CommitDetail
 from servers.schema import Image, Result
+from servers.text.strings import map_strings
 from servers.zendesk.schema import Ticket
 
 # The prompt and the tool definitions take the rest of 24,000 characters.
@@ -46,13 +47,13 @@ def triage_opening(evidence: Evidence, report: Report, diff: CommitDetail | None
         "errors": _each(report.errors),
         "attachments": [_without(digest, "errors") for digest in _each(evidence.attachments)],
         "sentry_issues": [_without(issue, "error", "url") for issue in _each(report.sentry_issues)],
-        "similar_tickets": gate.map_strings(similar, gate.outbound),
+        "similar_tickets": map_strings(similar, gate.outbound),
         "customer_revision": _each(report.revisions, code=True),
         "locations": locations,
         "suspect_commits": _each(report.suspect_commits, code=True),
         "top_suspect_diff": diff and _without(presented(diff, code=True), "repo", "subject", "author", "date"),
         "fixed_by": report.fixed_by and presented(report.fixed_by, code=True),
-        "first_pass": gate.map_strings({name: value for name, value in first_pass.items() if value}, gate.outbound),
+        "first_pass": map_strings({name: value for name, value in first_pass.items() if value}, gate.outbound),
     }
     return "The evidence, as JSON:\n" + _fitted({name: value for name, value in sections.items() if value})
 

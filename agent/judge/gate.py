@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from servers.text.clean import visible
@@ -29,18 +29,6 @@ def without_links(text: str, known: Collection[str]) -> str:
     """A link or an image is a way to carry data out, so only addresses that code supplied may stay."""
     text = _MARKDOWN_IMAGE.sub(r"\1", text)
     return _LINK.sub(lambda link: link[0] if link[0] in known else LINK_REMOVED, text)
-
-
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """Change each string of a JSON value. Redacting the encoded form would miss what its escapes break up."""
-    match value:
-        case str():
-            return change(value)
-        case list():
-            return [map_strings(item, change) for item in value]
-        case dict():
-            return {change(key): map_strings(item, change) for key, item in value.items()}
-    return value
 
 
 def strings_in(value: Any) -> list[str]:

@@ -31,6 +31,7 @@ from agent.judge.requests import Line
 from agent.judge.toolbox import Reply, Tool
 from agent.judge.transcript import Transcript
 from servers.schema import Image
+from servers.text.strings import map_strings
 
 CHARACTERS_PER_TOKEN = 4
 UNPARSED = "not_a_json_object"
@@ -122,7 +123,7 @@ def _well_formed(arguments: str) -> str:
 def _decoded(text: str) -> Any:
     try:
         # A JSON escape can spell half a surrogate pair, which no later step could encode.
-        return gate.map_strings(json.loads(text), lambda each: each.encode(errors="ignore").decode())
+        return map_strings(json.loads(text), lambda each: each.encode(errors="ignore").decode())
     except (ValueError, RecursionError):
         return text
 

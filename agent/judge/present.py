@@ -4,11 +4,12 @@ from typing import Any
 
 from agent.judge import gate
 from servers.schema import Image, Result
+from servers.text.strings import map_strings
 
 
 def presented(result: Result, *, code: bool = False) -> Any:
     value = result.model_dump(mode="json", exclude_defaults=True)
-    return _numbered(gate.map_strings(value, lambda text: gate.outbound(text, code=code)))
+    return _numbered(map_strings(value, lambda text: gate.outbound(text, code=code)))
 
 
 def data_url(image: Image) -> str:

@@ -16,6 +16,7 @@ from agent.report.schema import Problem
 from servers.git import schema as git
 from servers.schema import Call, Illustrated, Image, Result
 from servers.sentry.schema import GetIssue, SearchIssues
+from servers.text.strings import map_strings
 from servers.zendesk.schema import AttachmentDigest, GetTicket, ReadAttachment, SearchTickets, Ticket
 
 READ_ONLY: tuple[type[Call[Any]], ...] = (
@@ -105,7 +106,7 @@ class Toolbox:
     def _extra(self, tool: ExtraTool) -> Tool:
         async def answer(arguments: dict[str, Any]) -> Reply:
             try:
-                text = gate.outbound(await tool.invoke(gate.map_strings(arguments, gate.outbound)))
+                text = gate.outbound(await tool.invoke(map_strings(arguments, gate.outbound)))
             except CallFailed as failure:
                 if failure.kind == "unavailable":
                     self._note(failure)
@@ -116,9 +117,7 @@ class Toolbox:
         async def invoke(arguments: dict[str, Any]) -> Reply:
             return await self._once(tool.name + gate.compact(sorted(arguments.items())), partial(answer, arguments))
 
-        return Tool(
-            tool.name, gate.outbound(tool.description), gate.map_strings(tool.input_schema, gate.outbound), invoke
-        )
+        return Tool(tool.name, gate.outbound(tool.description), map_strings(tool.input_schema, gate.outbound), invoke)
 
     async def _once(self, key: str, answer: Callable[[], Awaitable[Reply]]) -> Reply:
         async def attempt() -> Reply:

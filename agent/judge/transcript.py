@@ -10,11 +10,11 @@ from typing import Any
 import structlog
 
 from agent.investigate.evidence import Evidence
-from agent.judge.gate import map_strings
 from agent.report.schema import Report
 from servers.errors import ConfigError
 from servers.text.clean import visible
 from servers.text.redact import redact
+from servers.text.strings import map_strings
 
 VERSION = 1
 

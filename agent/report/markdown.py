@@ -7,7 +7,9 @@ from agent.report.schema import Report
 from servers.text.clean import visible
 
 # Renderers turn bare addresses and @names into links whatever is escaped, but never inside a code span.
-_ACTIVE = re.compile(r"(?P<linkable>(?<!\S)\S*?(?:://|www\.|@)\S*)|[\\`*_\[\]<>&|~#$!{}]|^[-+]|(?<=^\d)[.)]")
+_ACTIVE = re.compile(
+    r"(?P<linkable>(?<!\S)\S*?(?:://|www\.|@)(?:\S*[^\s;,])?)|(?<![^\W_])_|_(?![^\W_])|[\\`*\[\]<>&|~#$!{}]|^[-+]|(?<=^\d)[.)]"
+)
 
 
 def as_markdown(report: Report) -> str:
@@ -30,7 +32,7 @@ def inert(text: str) -> str:
 
 
 def _section(section: Section) -> list[str]:
-    blocks = [f"**{section.label}**{f' ({_span(section.cites)})' if section.cites else ''}"]
+    blocks = [f"**{section.label}**" + (f" ({', '.join(section.cites)})" if section.cites else "")]
     in_list = False
     for number, item in enumerate(section.items, 1):
         match item:
@@ -45,10 +47,6 @@ def _section(section: Section) -> list[str]:
                 blocks.append(f"{blocks.pop()}\n{row}" if in_list else row)
                 in_list = True
     return blocks
-
-
-def _span(ids: list[str]) -> str:
-    return ", ".join(ids[:4]) + (", ..." if ids[4:] else "")
 
 
 def fenced(text: str) -> str:

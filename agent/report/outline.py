@@ -9,8 +9,11 @@ from typing import Literal
 from agent.report.schema import Report
 from servers.git.schema import Location, Revision
 from servers.sentry.schema import Issue
+from servers.text.strings import shortened
 
 CONTEXT_LINES = 3
+MOST_SHOWN = 3
+LONGEST_ERROR = 200
 GLANCE = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
 WORTH_READING = 0.2  # code is quoted, and a commit's author named, only from this confidence
@@ -53,11 +56,12 @@ def facts(report: Report) -> str:
 
 def sections(report: Report) -> list[Section]:
     def section(label: str, cited: str, items: Iterator[Line | Code] | list[Line]) -> Section:
-        return Section(label, list(items), report.cites.get(cited, []))
+        return Section(label, list(items), report.cites.get(cited, [])[:MOST_SHOWN])
 
-    strong = [each for each in report.similar_tickets if each.strong][:3]
+    strong = [each for each in report.similar_tickets if each.strong][:MOST_SHOWN]
     unread = [f"Not read: {each.name} ({each.reason})" for each in report.unread]
-    unread[3:] = [f"Not read: {len(unread) - 3} more files"] if unread[3:] else []
+    if rest := unread[MOST_SHOWN:]:
+        unread[MOST_SHOWN:] = [f"Not read: {len(rest)} more"]
     everything = [
         section("Failed", "", [Line(f"{each.server}: {each.message}", "alert") for each in report.problems]),
         section("Why", "root_cause", [Line(report.root_cause)] if report.root_cause else []),
@@ -66,7 +70,9 @@ def sections(report: Report) -> list[Section]:
         section("Fixed by", "fixed_by", _fix(report)),
         section("Suspect", "suspect_commits", _suspects(report)),
         section("Fix", "suggested_fix", [Line(report.suggested_fix)] if report.suggested_fix else []),
-        section("Sentry", "sentry_issues", (line for issue in report.sentry_issues[:3] for line in _issue(issue))),
+        section(
+            "Sentry", "sentry_issues", (line for issue in report.sentry_issues[:MOST_SHOWN] for line in _issue(issue))
+        ),
         section("Similar", "similar_tickets", [Line(f"#{each.id} {each.subject} ({each.status})") for each in strong]),
         section("Owners", "owners", [Line(", ".join(report.owners))] if report.owners and _shown(report) else []),
         section("Priority", "priority", [Line(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
@@ -97,15 +103,17 @@ def _revision(revision: Revision) -> str:
 def _errors(report: Report) -> Iterator[Line]:
     for error in report.errors[:1]:
         first, *causes = error.chain()
-        yield Line(_shorten(first.headline))
-        yield from (Line(f"caused by {_shorten(cause.headline)}", "detail") for cause in causes[-1:])
-    yield from (Line(f"also {_shorten(error.headline)}", "detail") for error in report.errors[1:3])
+        yield Line(shortened(first.headline, LONGEST_ERROR))
+        yield from (Line(f"caused by {shortened(cause.headline, LONGEST_ERROR)}", "detail") for cause in causes[-1:])
+    yield from (
+        Line(f"also {shortened(error.headline, LONGEST_ERROR)}", "detail") for error in report.errors[1:MOST_SHOWN]
+    )
 
 
 def _shown(report: Report) -> list[Location]:
     """Weak leads help with a bug, where any start is welcome, and only distract elsewhere."""
     floor = WORTH_SHOWING if report.verdict not in ("not_a_bug", "needs_info") else 2 * WORTH_READING
-    return [each for each in report.locations[:3] if each.confidence >= floor]
+    return [each for each in report.locations[:MOST_SHOWN] if each.confidence >= floor]
 
 
 def _code(report: Report) -> Iterator[Line | Code]:
@@ -133,7 +141,7 @@ def _fix(report: Report) -> Iterator[Line]:
 
 
 def _suspects(report: Report) -> Iterator[Line]:
-    suspects = [] if report.fixed_by else report.suspect_commits[:3]
+    suspects = [] if report.fixed_by else report.suspect_commits[:MOST_SHOWN]
     for place, suspect in enumerate(each for each in suspects if each.confidence >= WORTH_READING):
         name = f"{suspect.sha[:8]} {suspect.subject} ({_percent(suspect.confidence)})"
         if place == 0:
@@ -167,8 +175,3 @@ def _percent(confidence: float) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _shorten(text: str, longest: int = 200) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else f"{text[:longest]}..."

@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import json
 import os
-import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -24,7 +23,6 @@ from servers.git.repositories import Repositories
 from servers.git.repository import Repository
 from servers.git.schema import Culprits, FindCommits
 from servers.git.tracer import Tracer
-from servers.logs import logging_to
 from servers.settings import Settings
 
 C = TypeVar("C", bound=Candidate)
@@ -37,8 +35,7 @@ def run(name: str, description: str | None, argv: list[str], compare: Job, refit
     parser.add_argument("clones", type=Path, help="a folder with a clone named OWNER__NAME for each repository")
     parser.add_argument("--refit", action="store_true", help="fit the weights to these cases, and overwrite them")
     arguments = parser.parse_args(argv)
-    with logging_to(sys.stderr):
-        asyncio.run((refit if arguments.refit else compare)(load_cases(arguments.cases), arguments.clones))
+    asyncio.run((refit if arguments.refit else compare)(load_cases(arguments.cases), arguments.clones))
     return 0
 
 

@@ -38,10 +38,10 @@ class World:
         return self.folder / f"{REPOSITORY_NAME}.git"
 
     def settings(self, settings: Settings) -> Settings:
-        """These settings, with this world in place of every real source."""
+        """These settings, with this world in place of every source that a variable names."""
         env = {name: value for name, value in settings.env.items() if not name.startswith(_REAL_SOURCES)}
         env |= {"TRIAGE_TICKETS_DB": str(self.tickets_db), "TRIAGE_SENTRY_STUB": str(self.sentry_stub)}
-        return replace(settings, env=env, repos=(f"{REPOSITORY_NAME}={self.repository}",), demo=False)
+        return replace(settings, env=env, repos=(f"{REPOSITORY_NAME}={self.repository}", *settings.repos), demo=False)
 
 
 def demo_settings(settings: Settings) -> Settings:

@@ -15,7 +15,7 @@ from servers.git.owners import code_owners, recent_authors
 from servers.git.repositories import Repositories
 from servers.git.repository import PartialClone
 from servers.git.revisions import Deployment, choose_revisions, sentry_release
-from servers.git.together import both, together
+from servers.hosting.together import both, together
 
 MOST_LOCATIONS = 20
 MOST_SUSPECTS = 5

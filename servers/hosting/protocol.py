@@ -25,6 +25,7 @@ from servers.hosting.deadline import deadline
 from servers.hosting.prompt import get_prompt, list_prompts
 from servers.hosting.service import Service
 from servers.schema import FAILURE_KEY, STATUS_URI, Call, Illustrated, Result, Status
+from servers.text.strings import map_strings
 from servers.zendesk.schema import AddInternalNote, GetTicket, SearchTickets
 
 MAX_ARGUMENT_CHARACTERS = 250_000  # four times the longest report that the agent sends
@@ -236,11 +237,6 @@ async def _answer(
 
 def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
     """Lone surrogates go too: no transport, database or command line can carry one."""
-    match value:
-        case str():
-            return scrub(value if value.isascii() else _SURROGATE.sub("\ufffd", value))
-        case list():
-            return [_scrubbed(item, scrub) for item in value]
-        case dict():
-            return {key: _scrubbed(item, scrub) for key, item in value.items()}
-    return value
+    return map_strings(
+        value, lambda text: scrub(text if text.isascii() else _SURROGATE.sub("\ufffd", text)), keys=False
+    )

@@ -1,21 +1,17 @@
 """Finds the issues behind a ticket: by what it names, else by its error. Requests that can overlap do."""
 
-import asyncio
 import re
-from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
 
 from servers.errors import SourceError
+from servers.hosting.together import both, together
 from servers.sentry.records import Event, Listed, aware
 from servers.sentry.schema import GetIssue, Issue, Issues, SearchIssues
 from servers.sentry.shown import Shown
 from servers.sentry.signature import Agreement, Signature, function_name, key_frame
 from servers.sentry.source import Search, Source
 from servers.text.sentry_refs import Ref, read_ref
-
-T = TypeVar("T")
 
 MOST_ISSUES = 10
 MOST_REFS = 10
@@ -59,7 +55,7 @@ class Finder:
         refs = list(dict.fromkeys(filter(None, map(read_ref, texts))))[:MOST_REFS]
         refs.sort(key=lambda ref: not ref.event_id)  # the customer's own event says the most
         issues: dict[str, Issue] = {}
-        for ref, shown in zip(refs, await _together(map(self._resolve, refs)), strict=True):
+        for ref, shown in zip(refs, await together(*map(self._resolve, refs)), strict=True):
             if shown and not (ref.could_be_jira and signature.frames and not _match(signature, shown)):
                 issues.setdefault(shown.listed.issue.id, shown.in_full(f"the ticket gives its {ref.kind}"))
         return list(issues.values())
@@ -72,10 +68,10 @@ class Finder:
             issue_id = named.issue_id
         if not issue_id:
             return None
-        both: list[Any] = await _together([source.issue(issue_id), source.latest_event(issue_id)])
-        if not both[0]:
+        issue, latest = await both(source.issue(issue_id), source.latest_event(issue_id))
+        if not issue:
             return None
-        shown = Shown(both[0], both[1], named)
+        shown = Shown(issue, latest, named)
         # The same number is another issue in another organization.
         permalink = read_ref(shown.listed.issue.url or "")
         homes = [home for home in (source.home, permalink.home if permalink else None) if home]
@@ -94,18 +90,18 @@ class Finder:
                 return Issues(more=f"Several issues have this message ({names}). A stack trace would tell which it is.")
             matches = active
         matches.sort(key=lambda match: (-match.agreement, _distance(match.shown.listed, around)))
-        return _page(await _together(map(self._with_releases, matches[:limit])), len(matches), limit)
+        return _page(await together(*map(self._with_releases, matches[:limit])), len(matches), limit)
 
     async def _candidates(self, signature: Signature, around: datetime | None) -> list[Shown]:
         phrase = signature.phrase
         searches = [Search(type=signature.type), Search(text=phrase)]
-        by_type, by_text = await _together(map(self._search_if_narrow, searches))
+        by_type, by_text = await together(*map(self._search_if_narrow, searches))
         hits = {listed.issue.id: listed for listed in (*by_type, *by_text)}
         promise = {id: 2 * signature.points_at(hit.place) + signature.likeness(hit.message) for id, hit in hits.items()}
         # A result shows only the outermost error, so with no promising one the cause may still be among the rest.
         ids = [id for id in hits if promise[id]] or list(hits)
         ids.sort(key=lambda id: (-promise[id], _distance(hits[id], around)))
-        candidates = await _together(self._with_stack(hits[id]) for id in ids[:MOST_CANDIDATES])
+        candidates = await together(*(self._with_stack(hits[id]) for id in ids[:MOST_CANDIDATES]))
         typed = {listed.issue.id for listed in by_type}
         return [shown for shown in candidates if shown.listed.issue.id in typed or shown.mentions(phrase)]
 
@@ -118,7 +114,7 @@ class Finder:
         hits = await self._source.search(Search(text=max(words, key=len, default=None), status=status and status[1]))
         hits = [hit for hit in hits if all(map(Shown(hit, None).mentions, words))]
         # Only an event tells whose name to mask, and a hit on masked text must not show.
-        loaded = await _together(map(self._with_stack, hits[: limit + 1]))
+        loaded = await together(*map(self._with_stack, hits[: limit + 1]))
         issues = [shown.summary() for shown in loaded if all(map(shown.mentions, words))]
         return _page(issues, len(issues), limit)
 
@@ -166,13 +162,3 @@ def _distance(listed: Listed, around: datetime | None) -> timedelta:
 def _page(issues: list[Issue], total: int, limit: int) -> Issues:
     more = f"There are more. Narrow the search, or raise limit (at most {MOST_ISSUES})." if total > limit else None
     return Issues(issues=issues[:limit], more=more)
-
-
-async def _together(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Like gather, but the first failure stops the other requests."""
-    tasks = [asyncio.create_task(call) for call in calls]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()

@@ -24,7 +24,7 @@ from servers.git.releases import first_of, releases_holding
 from servers.git.repository import decode
 from servers.git.revisions import Deployment
 from servers.git.schema import Suspect
-from servers.git.together import both, together
+from servers.hosting.together import both, together
 
 SHORTLIST = 20
 BLAMED_PLACES = 2

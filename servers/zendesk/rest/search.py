@@ -10,12 +10,13 @@ from datetime import datetime
 
 from servers.errors import SourceError
 from servers.hosting.deadline import still_working
+from servers.hosting.together import together
 from servers.text.signature import MARK
 from servers.zendesk import similar
 from servers.zendesk.query import WORDS_TABLE, Phrase, Query, searchable
 from servers.zendesk.records import RawComment, RawTicket, Record
 from servers.zendesk.rest.client import Client
-from servers.zendesk.rest.tickets import PAGE_SIZE, Tickets, parsed, side_loaded, together
+from servers.zendesk.rest.tickets import PAGE_SIZE, Tickets, parsed, side_loaded
 from servers.zendesk.schema import TicketHit
 from servers.zendesk.source import CANDIDATES, Found
 from servers.zendesk.thread.reading import Reading, read

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from servers.errors import SourceError
 from servers.hosting.deadline import still_working
+from servers.hosting.together import both, together
 from servers.zendesk.note import Marker, marker_of
 from servers.zendesk.records import Raw, RawComment, RawTicket, Record, TicketField, User, page_url
 from servers.zendesk.rest.client import Client, Json
@@ -34,16 +35,6 @@ def parsed(model: type[M], value: Any) -> M:
         ) from None
 
 
-async def together(*work: Awaitable[Any]) -> list[Any]:
-    """Like gather, but the first failure stops the rest, so that nothing goes on retrying after its call has failed."""
-    tasks = [asyncio.ensure_future(each) for each in work]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-
-
 class Tickets:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -53,8 +44,8 @@ class Tickets:
         self._listing_fields = asyncio.Lock()
 
     async def fetch(self, ticket_id: int) -> Record:
-        ticket, thread, fields = await together(self.ticket(ticket_id), self._thread(ticket_id), self._field_titles())
-        (ticket, people), (comments, authors) = ticket, thread
+        whole = both(self.ticket(ticket_id), self._thread(ticket_id))
+        ((ticket, people), (comments, authors)), fields = await both(whole, self._field_titles())
         comments, _ = await self._without_our_notes(comments)
         ids = ticket.user_ids() | {comment.author_id for comment in comments}
         users = await self.users(ids, [*people, *authors])

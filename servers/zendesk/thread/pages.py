@@ -6,10 +6,11 @@ from itertools import islice
 
 from servers.errors import SourceError
 from servers.text.schema import ParsedError
+from servers.text.strings import shortened
 from servers.text.versions import mentions_version
 from servers.zendesk.schema import Comment, Ticket
 from servers.zendesk.thread.links import links
-from servers.zendesk.thread.reading import Reading, shortened
+from servers.zendesk.thread.reading import Reading
 
 PAGE_CHARACTERS = 10_000
 COMMENT_OVERHEAD = 60  # its author, time and JSON

@@ -10,6 +10,7 @@ from servers.text.redact import Redactor
 from servers.text.schema import ParsedError
 from servers.text.sentry_refs import find_refs
 from servers.text.signature import signature
+from servers.text.strings import shortened
 from servers.text.traces import parse_errors
 from servers.zendesk.note import is_note
 from servers.zendesk.records import RawComment, Record
@@ -23,10 +24,6 @@ GIST_CHARACTERS = 4000
 
 # Whoever has one of these addresses can fetch the file or hear the call.
 _PRIVATE_LINK = re.compile(r"https?://[^\s/]{1,255}/(?:attachments/token|api/v2/channels/voice)/[^\s)>\]\"']*")
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 @dataclass(frozen=True)

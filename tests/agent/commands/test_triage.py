@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from agent.commands import triage
 from servers.demo.world import demo_world
-from servers.hosting import upstream
 from tests.fakes.command import agent
 from tests.fakes.loopback import serve
 
@@ -79,8 +78,7 @@ async def test_rev_overrides_sentry():
     assert [(each["name"], each["chosen_by"]) for each in ran.report["revisions"]] == [("v4.18.1", "caller")]
 
 
-async def test_a_failing_source_leaves_a_partial_report_that_says_so(world, monkeypatch):
-    monkeypatch.setattr(upstream, "_backoff", lambda state: 0)
+async def test_a_failing_source_leaves_a_partial_report_that_says_so(world, waits):
     with serve(Response(status_code=503)) as url:
         env = {"SENTRY_URL": url, "SENTRY_ORG": "acme", "SENTRY_AUTH_TOKEN": "made-up-token"}
         ran = await agent(

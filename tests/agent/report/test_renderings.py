@@ -24,7 +24,19 @@ PIECES = [
     " ",
     "\\",
 ]
-PIECES += ["\x1b[2J", "\x1b]8;;http://e.example\x07", "\r", "<http://e.example>", "*", "- ", "1. ", "---", "a"]
+PIECES += [
+    "\x1b[2J",
+    "\x1b]8;;http://e.example\x07",
+    "\r",
+    "<http://e.example>",
+    "*",
+    "- ",
+    "1. ",
+    "---",
+    "a",
+    "_",
+    ";",
+]
 hostile = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 
 

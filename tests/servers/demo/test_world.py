@@ -31,8 +31,9 @@ def builds(monkeypatch, world):
 def test_real_sources_are_dropped_and_the_rest_is_kept(shared_cache):
     real = ["ZENDESK_OAUTH_TOKEN", "SENTRY_AUTH_TOKEN", "TRIAGE_REPOS", "TRIAGE_TICKETS_DB", "TRIAGE_SENTRY_STUB"]
     env = dict.fromkeys(real, "real") | {"TRIAGE_CACHE_DIR": str(shared_cache), "TRIAGE_AUDIT_LOG": "audit"}
-    settings = demo.demo_settings(Settings(env=env, repos=["real"], demo=True, allow_writes=True))
+    settings = demo.demo_settings(Settings(env=env, repos=["mine"], demo=True, allow_writes=True))
     assert "real" not in [*settings.env.values(), *settings.repos]
+    assert settings.repos[1:] == ("mine",)
     assert (settings.env["TRIAGE_AUDIT_LOG"], settings.allow_writes) == ("audit", True)
 
 

@@ -10,7 +10,7 @@ from servers.errors import ConfigError
 from servers.git.repository import Repository
 from servers.git.schema import History, ReadFile
 from servers.git.server import service
-from servers.git.together import together
+from servers.hosting.together import together
 from tests.fakes.git_repo import GitRepo, git_server, git_settings
 
 

@@ -8,16 +8,7 @@ from servers.errors import SourceError
 from servers.hosting.deadline import deadline
 from servers.hosting.upstream import with_retries
 
-
-@pytest.fixture(autouse=True)
-def waits(monkeypatch):
-    waits = []
-
-    async def sleep(seconds):
-        waits.append(seconds)
-
-    monkeypatch.setattr("servers.hosting.upstream.sleep", sleep)
-    return waits
+pytestmark = pytest.mark.usefixtures("waits")
 
 
 async def fetch(*outcomes):

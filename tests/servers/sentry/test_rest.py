@@ -7,16 +7,7 @@ from servers.sentry.rest import MOST_PAGES
 from servers.sentry.schema import GetIssue, SearchIssues
 from tests.fakes.sentry import TOKEN, FakeSentry
 
-
-@pytest.fixture(autouse=True)
-def waits(monkeypatch):
-    waited = []
-
-    async def sleep(seconds):
-        waited.append(seconds)
-
-    monkeypatch.setattr("servers.hosting.upstream.sleep", sleep)
-    return waited
+pytestmark = pytest.mark.usefixtures("waits")
 
 
 async def failure_of(connect, env, call):

@@ -26,18 +26,6 @@ def data():
 
 
 @pytest.fixture
-def waits(monkeypatch):
-    """The pauses between retries, recorded and not slept."""
-    asked = []
-
-    async def sleep(seconds):
-        asked.append(seconds)
-
-    monkeypatch.setattr("servers.hosting.upstream.sleep", sleep)
-    return asked
-
-
-@pytest.fixture
 def zendesk(waits):
     with FakeZendesk().serving() as fake:
         yield fake

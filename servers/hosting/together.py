@@ -9,7 +9,7 @@ U = TypeVar("U")
 
 
 async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
-    """As asyncio.gather, but a failure is raised only once the rest, and their git processes, have stopped."""
+    """As asyncio.gather, but a failure is raised only once the rest have stopped, with their retries and processes."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(each) for each in work]
