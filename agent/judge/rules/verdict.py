@@ -9,8 +9,17 @@ from servers.text.terms import terms
 from servers.zendesk.schema import TicketHit
 
 LIKELY = 0.4  # from here a location or a suspect is worth an engineer's first look
-ENOUGH_TERMS = 24  # distinct ones: two or three sentences that say something
+ENOUGH_TERMS = 10  # distinct ones that say something about this fault: a sentence or two
 
+_ANY_TICKET_SAYS = frozenset(
+    terms(
+        """able anything anymore app asap attached bad best broke broken bug button cannot cheers click crash dear didn
+        doesn don email error everything fail fix get getting good got happen help hey hope idea iphone isn issue keep
+        kind know let like look morning name need nothing now page problem properly really right screen screenshot see
+        seem sent since site something sometimes soon sorry still stop sure system team thing today tried try unable
+        urgent use using want way website well went won work wrong yesterday"""
+    )
+)
 _STEPS = re.compile(r"(?im)steps to repro|to reproduce|^\s*2[.)] |```|^>>> |\bwhen(ever)? (i|we|you) \w+")
 
 
@@ -36,9 +45,11 @@ def why_regression(evidence: Evidence) -> str | None:
         # Every issue has a first release. It marks a regression only if that release changed code that had worked.
         if suspect and suspect.in_window and issue.first_release:
             return f"Sentry first saw it in {issue.first_release}, which changed this code."
-    if evidence.versions.used_to_work and _enough_to_go_on(evidence):
-        return "The ticket says that it used to work."
-    return None
+    if not _enough_to_go_on(evidence):
+        return None
+    if evidence.versions.first_bad:
+        return f"It began with {evidence.versions.first_bad}, by the ticket."
+    return "The ticket says that it used to work." if evidence.versions.used_to_work else None
 
 
 def earlier_duplicates(evidence: Evidence) -> list[TicketHit]:
@@ -68,6 +79,6 @@ def has_steps(evidence: Evidence) -> bool:
 def _enough_to_go_on(evidence: Evidence) -> bool:
     if evidence.errors:
         return True
-    said = len(set(terms(f"{evidence.ticket.subject} {evidence.account}")))
+    said = len(set(terms(f"{evidence.ticket.subject} {evidence.account}")) - _ANY_TICKET_SAYS)
     # Each sign of substance halves the amount of description that is needed.
     return said >= ENOUGH_TERMS >> (has_steps(evidence) + bool(likely_location(evidence)))

@@ -70,12 +70,15 @@ class Source:
     """A file as the customer has it."""
 
     def __init__(self, text: str) -> None:
-        lines = [line.strip() for line in text.split("\n")]
+        self._lines = lines = [line.strip() for line in text.split("\n")]
         self._counts = Counter(lines)
         self._numbers = {line: number for number, line in enumerate(lines, 1) if self._counts[line] == 1}
 
     def __contains__(self, line: str) -> bool:
         return line in self._counts
+
+    def line(self, number: int) -> str:
+        return "".join(self._lines[number - 1 : number])
 
     def changed_lines(self, hunk: Hunk) -> list[int]:
         """Where a hunk from another revision falls here, judged by the lines that occur only once."""

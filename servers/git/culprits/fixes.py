@@ -25,12 +25,14 @@ from servers.git.schema import Fix
 SHORTLIST = 16
 USUAL_MISSING = 240  # commits between the customer and HEAD in the cases that the weights were fitted on
 FEW_COMMITS_CREDIT = 0.15  # less than chance alone would give, as a few commits are often about the same code
+FEW_COMMITS = 50
 BRIEF_TERMS = 12
 MOST_REFERENCES = 10
 
 # In log-odds.
 BRIEF_PENALTY = 1.5  # a report of a few words names a topic, which any commit on that topic matches
 CITED_BONUS = 15  # its message says that it fixes this very ticket or Sentry issue
+FAILING_LINE_BONUS = 4  # one of few commits calls itself a fix, and rewrites the line that the trace ends at
 REVERT_BONUS = 4  # it reverts a change to the function at fault
 
 _EVIDENCE = (
@@ -93,7 +95,29 @@ async def find_fix(deployment: Deployment, history: Log, fault: Fault, reference
         if any(change.added for change in leader.code):
             summary = (await read_commit(deployment.repo, leader.commit.sha)).summary(deployment.repo)
             search.notes.append(f"{summary.sha[:10]} ({summary.subject}) looks like a fix, but {objection}.")
+    if not (search.found or search.notes):
+        search.notes += await _lead(deployment, [each for each in rivals if _rewrites_failing_line(each)])
     return search
+
+
+def _rewrites_failing_line(c: Candidate) -> bool:
+    place = next(iter(c.fault.places), None)
+    if not (place and place.cited):
+        return False
+    failing = c.fault.sources[place.path].line(place.line)
+    return place in c.places and any(
+        failing in map(str.strip, change.removed) and failing not in map(str.strip, change.added) for change in c.code
+    )
+
+
+async def _lead(deployment: Deployment, changers: Sequence[Candidate]) -> list[str]:
+    """Too little to tell a customer to upgrade, and too much to keep from an engineer."""
+    for c in changers:
+        if await state_at(deployment.repo, deployment.head, c.code) is not State.UNDONE:
+            fix = await describe_fix(deployment, c, ())
+            where = f"in {fix.release}" if fix.release else "not released"
+            return [f"{fix.sha[:10]} ({fix.subject}; {where}) changes the failing line. See whether it is a fix."]
+    return []
 
 
 def _prior(c: Candidate, commits: int, references: Sequence[str]) -> float:
@@ -101,6 +125,7 @@ def _prior(c: Candidate, commits: int, references: Sequence[str]) -> float:
     crowding = log(commits / USUAL_MISSING)  # the more commits, the likelier that one matches by chance
     if signals.says_fix(c):
         prior = -crowding if crowding > 0 else -crowding * FEW_COMMITS_CREDIT
+        prior += FAILING_LINE_BONUS * (commits <= FEW_COMMITS and _rewrites_failing_line(c))
     else:
         prior = -max(0, crowding) - BRIEF_PENALTY * (len(c.fault.words.terms) < BRIEF_TERMS)
     undone = sum(place.probability for place in c.places) if is_revert(c.commit) else 0

@@ -204,8 +204,8 @@ async def _suspect(
     release = first_of(await releases_holding(repo, c.commit.sha, line))
     lines = [
         f"last changed line {place.line} of {c.fault.describe(place)}"
-        for place, lines in c.blamed.items()
-        if place.line in lines
+        for place in c.fault.places
+        if place.line in c.blamed.get(place, ())
     ]
     return Suspect(
         **dict((await read_commit(repo, c.commit.sha)).summary(repo)),

@@ -7,6 +7,7 @@ from servers.zendesk.schema import Comment, TicketHit
 from tests.fakes.evidence import evidence_of
 
 CRASH = "The export crashes.\nKeyError: 'JPY'"
+SHORT = "The CSV for March lacks the tax column, and each total is a cent lower than on the invoice."
 COMMIT = {"repo": "app", "sha": "a" * 40, "subject": "Round by currency", "author": "A", "date": "2026-01-01"}
 OPENED = {"created_at": "2026-06-01T00:00:00Z"}
 
@@ -34,7 +35,10 @@ def suspects(in_window):
         (CRASH, {"similar": [hit("2026-05-01")]}, "known_issue"),
         (CRASH, {"similar": [hit("2026-05-01", strong=False)]}, "new_bug"),
         (CRASH, {"similar": [hit("2026-07-01")]}, "new_bug"),
+        (SHORT, {}, "new_bug"),
+        (f"{SHORT} It has been so since 1.1.0.", {}, "regression"),
         ("It is broken. Please fix.", {}, "needs_info"),
+        ("Hi team, hope you are well. Since this morning nothing works and we need help asap.", {}, "needs_info"),
     ],
 )
 def test_the_first_verdict_that_holds(text, found, verdict):

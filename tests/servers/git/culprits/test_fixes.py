@@ -154,3 +154,19 @@ async def test_a_commit_that_cites_the_ticket_or_its_sentry_issue(shop, line, cl
 async def test_a_version_with_no_tag_is_said(shop):
     found = await culprits(shop, REPORT.replace("We run 1.1.0", "Version: 1.7.0"))
     assert "No tag of shop matches 1.7.0" in found.notes[0]
+
+
+LENIENT = {"shop/pricing.py": ('coupon["percent"]', 'coupon.get("percent", 0)')}
+BARE_TRACE = {"report": REPORT.partition("\n")[2], "title": "We cannot sell", "revs": ["v1.1.0"]}
+
+
+async def test_a_change_to_the_failing_line_that_calls_itself_a_fix_is_one(shop):
+    sha = shop.commit("Fix #88", LENIENT, tag="v1.2.0")
+    assert (await culprits(shop, **BARE_TRACE)).fixed_by.sha == sha
+
+
+async def test_any_other_change_to_the_failing_line_is_only_a_lead(shop):
+    sha = shop.commit("Be lenient", LENIENT, tag="v1.2.0")
+    found = await culprits(shop, **BARE_TRACE)
+    assert found.fixed_by is None
+    assert found.notes == [f"{sha[:10]} (Be lenient; in v1.2.0) changes the failing line. See whether it is a fix."]
