@@ -1,8 +1,8 @@
 """The tools that read a repository. Text is redacted before it is matched or cut, so no secret shows in part."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 from itertools import groupby
 
 from servers.errors import SourceError
@@ -17,6 +17,7 @@ from servers.git.repository import FEW_OBJECTS, Repository, decode
 from servers.git.revisions import resolve
 from servers.git.withheld import is_withheld
 from servers.hosting.deadline import still_working
+from servers.hosting.together import unblocking
 from servers.text.redact import redact, redact_code
 
 MOST_LINES = 200
@@ -218,7 +219,7 @@ async def _redacted_lines(content: bytes) -> list[str]:
 
 async def _redacted(text: str) -> list[str]:
     text = text.replace("\r\n", "\n").removesuffix("\r")
-    text = await asyncio.to_thread(redact_code, text) if len(text) > THREAD_CHARACTERS else redact_code(text)
+    text = await unblocking(partial(redact_code, text), small=len(text) <= THREAD_CHARACTERS)
     still_working()
     return text.split("\n")  # not splitlines: git counts only line feeds
 

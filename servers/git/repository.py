@@ -104,6 +104,7 @@ class Repository:
         self.common_dir = self._check()  # shared by all of a repository's work trees
         self._kept: dict[str, tuple[Process, frozenset[str]]] = {}  # each with the shallow commits that it has read
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._shallow: frozenset[str] | None = None
         self._trees: Memo[list[TreeEntry]] = Memo(4)
 
     def _check(self) -> Path:
@@ -227,10 +228,14 @@ class Repository:
 
     def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks. Empty for a full clone."""
-        try:
-            return frozenset((self.common_dir / "shallow").read_text().split())
-        except FileNotFoundError:
-            return frozenset()
+        if self._shallow is None:
+            try:
+                self._shallow = frozenset((self.common_dir / "shallow").read_text().split())
+            except FileNotFoundError:
+                self._shallow = frozenset()
+            # Every remembered answer asks, so the file is read once for each turn of the event loop.
+            asyncio.get_running_loop().call_soon(setattr, self, "_shallow", None)
+        return self._shallow
 
     def tags_stamp(self) -> Hashable:
         """Differs once a tag has been made, moved or deleted. Far cheaper than asking git."""

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import anyio
@@ -29,6 +29,7 @@ from servers.text.strings import map_strings
 from servers.zendesk.schema import AddInternalNote, GetTicket, SearchTickets
 
 MAX_ARGUMENT_CHARACTERS = 250_000  # four times the longest report that the agent sends
+SHORT_TEXT = 200
 STATUS_SECONDS = 12
 CLOSE_SECONDS = 5
 TICKET_URI = "triage://tickets/"
@@ -83,6 +84,7 @@ class _Offer:
     def __init__(self, services: tuple[Service, ...]) -> None:
         self.name = services[0].role if len(services) == 1 else "triage"
         self._services = services
+        self._scrubs = {service.role: _remembering(service.scrub) for service in services}
         self._tools = {call.tool: (call, service) for service in services for call in service.tools}
 
     @asynccontextmanager
@@ -179,7 +181,9 @@ class _Offer:
             advice = "Use a token with the write scope."
             raise SourceError("denied", f"The token of {caller.name} may only read, and {name} writes. {advice}")
         call = _validated(kind, arguments)
-        return await _answer(context, name, partial(service.tools[kind], call), call.seconds, service.scrub)
+        return await _answer(
+            context, name, partial(service.tools[kind], call), call.seconds, self._scrubs[service.role]
+        )
 
     async def _status(self) -> Status:
         statuses = await asyncio.gather(*(service.status() for service in self._services))
@@ -193,6 +197,12 @@ class _Offer:
     def _protocol_error(self, error: SourceError) -> MCPError:
         code = mcp.INVALID_PARAMS if error.kind in ("not_found", "invalid") else mcp.INTERNAL_ERROR
         return MCPError(code=code, message=_scrubbed(str(error), self._scrub), data={FAILURE_KEY: error.kind})
+
+
+def _remembering(scrub: Callable[[str], str]) -> Callable[[str], str]:
+    """Most strings of a result are paths, names and reasons that the last result had too."""
+    remembered = lru_cache(maxsize=4096)(scrub)
+    return lambda text: remembered(text) if len(text) <= SHORT_TEXT else scrub(text)
 
 
 def _validated(call: type[Call[Any]], arguments: dict[str, Any]) -> Call[Any]:

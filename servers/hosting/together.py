@@ -1,7 +1,7 @@
 """Concurrent work that leaves nothing running."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -21,3 +21,8 @@ async def together(*work: Coroutine[Any, Any, T]) -> list[T]:
 async def both(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
     results: list[Any] = await together(one, other)
     return results[0], results[1]
+
+
+async def unblocking(work: Callable[[], T], *, small: bool) -> T:
+    """Long work goes to a thread. Small work takes less time than handing it over, and than sharing the GIL with it."""
+    return work() if small else await asyncio.to_thread(work)

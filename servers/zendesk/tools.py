@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections import OrderedDict
+from functools import partial
 
 from servers.errors import SourceError
+from servers.hosting.together import unblocking
 from servers.zendesk import attachments, query, similar
-from servers.zendesk.records import RawAttachment
+from servers.zendesk.records import RawAttachment, Record
 from servers.zendesk.schema import (
     AttachmentDigest,
     GetTicket,
@@ -21,6 +23,7 @@ from servers.zendesk.thread.pages import page_of
 from servers.zendesk.thread.reading import Reading, read
 
 MOST_HITS = 100
+SHORT_THREAD = 20_000  # characters
 READINGS_KEPT = 128
 ATTACHMENT_LIST_SECONDS = 60  # how long a thread just read may say which attachments a ticket has
 
@@ -34,7 +37,8 @@ class Threads:
         self._recent: OrderedDict[int, tuple[float, Reading]] = OrderedDict()
 
     async def get_ticket(self, call: GetTicket) -> Ticket:
-        return await asyncio.to_thread(page_of, await self._read(call.ticket_id, call.host), call.page)
+        reading = await self._read(call.ticket_id, call.host)
+        return await unblocking(partial(page_of, reading, call.page), small=_is_short(reading.record))
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
         at, reading = self._recent.get(call.ticket_id, (0.0, None))
@@ -58,12 +62,16 @@ class Threads:
         record = await self._reader.fetch(ticket_id, host)
         _, reading = self._recent.get(ticket_id, (0.0, None))
         if not reading or reading.record != record:
-            reading = await asyncio.to_thread(read, record)
+            reading = await unblocking(partial(read, record), small=_is_short(record))
         self._recent[ticket_id] = (time.monotonic(), reading)
         self._recent.move_to_end(ticket_id)
         if len(self._recent) > READINGS_KEPT:
             self._recent.popitem(last=False)
         return reading
+
+
+def _is_short(record: Record) -> bool:
+    return sum(len(comment.body) + len(comment.html_body or "") for comment in record.comments) < SHORT_THREAD
 
 
 def _find(reading: Reading, attachment_id: int) -> RawAttachment | None:
@@ -91,7 +99,7 @@ async def _similar(source: Source, call: SearchTickets, text: str, limit: int) -
     pool, page = await source.candidates(call.query, text), call.page
     hits = {hit.id: hit for hit, _ in pool.tickets}
     candidates = [candidate for _, candidate in pool.tickets]
-    ranked = await asyncio.to_thread(similar.rank, call.query, text, candidates, pool.background, call.around)
+    ranked = similar.rank(call.query, text, candidates, pool.background, call.around)
     shown = ranked[(page - 1) * limit : page * limit]
     tickets = [hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in shown]
     return TicketHits(tickets=tickets, more=_next_page(page) if len(ranked) > page * limit else None)

@@ -1,6 +1,5 @@
 """Answers "where is the fault?" for one or more repositories."""
 
-import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,14 @@ from servers.git.locate.store import Store
 from servers.git.memo import Memo
 from servers.git.repository import Repository, decode
 from servers.git.schema import Excerpt, FaultCall, Location
+from servers.hosting.together import unblocking
 from servers.text.redact import redact_code
 
 EXCERPTED_FILES = 3
 EXCERPT_LINES = 30
 LONGEST_LINE = 200
 SECRET_LINES = 120  # redacted on either side of an excerpt, so that it cannot show the middle of a private key
-SMALL_SEARCH = 50_000  # terms and characters; a smaller search takes less time than handing it to a thread
+SMALL_SEARCH = 50_000  # terms and characters
 
 Targets = Sequence[tuple[Repository, str]]  # each repository, and the SHA to read it at
 
@@ -51,7 +51,7 @@ class Locator:
                 return rank(snapshots, Clues(call.title, call.report, call.frames))
 
             size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
-            return work() if size < SMALL_SEARCH else await asyncio.to_thread(work)
+            return await unblocking(work, small=size < SMALL_SEARCH)
 
         revisions = tuple((repo.name, sha) for repo, sha in targets)
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)

@@ -69,12 +69,14 @@ class Database:
             self._survey(db)
             if not (chosen := self._rarest(db, similar.key_terms(subject, text, KEY_TERMS))):
                 return []
-            return db.execute(
-                "SELECT id, subject, status, created, text FROM"
+            # One row of JSON, since each row fetched waits its turn for the GIL.
+            [rows] = db.execute(
+                "SELECT json_group_array(json_array(id, subject, status, created, text)) FROM"
                 " (SELECT rowid AS id FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 3, 1), rowid LIMIT ?)"
                 " JOIN tickets USING (id) JOIN gists USING (id)",
                 (" OR ".join(f'"{term}"' for term in chosen), CANDIDATES),
-            ).fetchall()
+            ).fetchone()
+            return list(json.loads(rows))
 
         found = [(_hit(row), row[4]) for row in await self._read(find)]
         tickets = [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
@@ -120,9 +122,8 @@ class Database:
         """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""
         counts = {term: self._counts[term] for term in terms if term in self._counts}
         unknown = json.dumps([term for term in terms if term not in counts])
-        counts.update(
-            db.execute("SELECT term, doc FROM json_each(?) CROSS JOIN term_counts ON term = value", (unknown,))
-        )
+        select = "SELECT json_group_object(term, doc) FROM json_each(?) CROSS JOIN term_counts ON term = value"
+        counts.update(json.loads(db.execute(select, (unknown,)).fetchone()[0]))
         self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
         chosen, postings = [], 0
         for term in sorted(counts, key=lambda term: (counts[term], term)):
