@@ -1,9 +1,10 @@
 """The SQLite back end. Reads use a read-only connection, and searches touch only redacted text."""
 
 import asyncio
-import io
 import json
+import shutil
 import sqlite3
+import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -52,11 +53,18 @@ class Database:
 
     @asynccontextmanager
     async def open(self, ticket_id: int, attachment: RawAttachment) -> AsyncIterator[BinaryIO]:
-        select = "SELECT data FROM attachments WHERE ticket_id = ? AND id = ?"
-        row = await self._read(lambda db: db.execute(select, (ticket_id, attachment.id)).fetchone())
-        if not row:
-            raise Unreadable(NO_BYTES)
-        yield io.BytesIO(row[0])
+        def copy(db: sqlite3.Connection) -> None:
+            select = "SELECT rowid FROM attachments WHERE ticket_id = ? AND id = ?"
+            if not (row := db.execute(select, (ticket_id, attachment.id)).fetchone()):
+                raise Unreadable(NO_BYTES)
+            with db.blobopen("attachments", "data", row[0], readonly=True) as blob:
+                shutil.copyfileobj(blob, file)
+            file.seek(0)
+
+        # A copy keeps a large bundle out of memory, and the database free for an import while it is read.
+        with tempfile.TemporaryFile() as file:
+            await self._read(copy)
+            yield file
 
     async def search(self, query: Query, page: int, limit: int) -> Found:
         sql = as_sql(query)
