@@ -36,9 +36,10 @@ async def _compare(path: Path, peer_command: list[str], calls: int) -> None:
     files = [file.path for file in await repo.tree(commits[0]) if role_of(file.path) is Role.CODE and file.size]
     await repo.close()
     our_arguments = ["-m", "servers", "git", "--repo", str(path)]
+    quiet = {"TRIAGE_AUDIT_LOG": os.devnull}
     times: dict[str, tuple[list[float], list[float]]] = {}
     async with (
-        Client(StdioServerParameters(command=sys.executable, args=our_arguments)) as ours,
+        Client(StdioServerParameters(command=sys.executable, args=our_arguments, env=quiet)) as ours,
         Client(StdioServerParameters(command=peer_command[0], args=peer_command[1:])) as peer,
     ):
         for name, our_call, peer_call in _jobs(path, commits, files[:: max(1, len(files) // calls)][:calls]):

@@ -6,7 +6,6 @@ import os
 import re
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -20,7 +19,6 @@ from evals.bench._located import Outcome, print_by_repository, print_calibration
 from servers.git.locate.roles import Role, role_of
 from servers.git.repository import Repository, decode
 from servers.git.schema import Located, LocateFault
-from servers.logs import logging_to
 from servers.settings import Settings
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -38,8 +36,7 @@ def main(argv: list[str]) -> int:
         cases = [case.model_copy(update={"body": ""}) for case in cases]
     if arguments.time and not (cases := [case for case in cases if case.repo == arguments.time]):
         parser.error(f"no case is from {arguments.time}")
-    with logging_to(sys.stderr):
-        asyncio.run((_time if arguments.time else _compare)(cases, arguments.clones))
+    asyncio.run((_time if arguments.time else _compare)(cases, arguments.clones))
     return 0
 
 
