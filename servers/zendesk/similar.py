@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 
 from servers.text.signature import signature_in
@@ -104,5 +104,5 @@ def _counts(subject: str, text: str) -> Counter[str]:
 def _freshness(created: datetime | None, opened: datetime | None) -> float:
     if not (created and opened):
         return 1
-    days = abs((opened.astimezone(UTC) - created.astimezone(UTC)).total_seconds()) / 86_400
+    days = abs(opened.timestamp() - created.timestamp()) / 86_400
     return 1 - AGE_DISCOUNT * days / (days + HALF_AGE_DAYS)

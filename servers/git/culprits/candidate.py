@@ -133,5 +133,10 @@ def _hunk_words(change: FileChange) -> Words:
 
 
 def merged_words(parts: Iterable[Words]) -> Words:
-    parts = list(parts)
+    return _merged(tuple(parts))
+
+
+@lru_cache(maxsize=512)
+def _merged(parts: tuple[Words, ...]) -> Words:
+    """A batch weighs the same few commits against ticket after ticket."""
     return Words(frozenset().union(*(part.terms for part in parts)), frozenset().union(*(part.pairs for part in parts)))
