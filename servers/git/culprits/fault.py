@@ -209,7 +209,8 @@ class Rarity:
 
     def share(self, of: Words, within: Words) -> float:
         """How much of one text the other holds. A text of a word or two proves less."""
-        return self.total(of.terms & within.terms) / (self.total(of.terms) + 0.5)
+        shared = of.terms & within.terms
+        return self.total(shared) / (self.total(of.terms) + 0.5) if shared else 0
 
     def pairs(self, one: Words, other: Words) -> float:
         return sum(self._weights[first] * self._weights[second] for first, second in one.pairs & other.pairs)

@@ -2,6 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import islice
+from math import log
 
 import numpy as np
 
@@ -42,11 +45,18 @@ class Shortlist:
         chosen: list[int] = among[best(promise, count)].tolist()
         return chosen
 
+    @cached_property
+    def _title_matches(self) -> list[tuple[int, float]]:
+        """Each commit whose message shares a word with the title, and its score, best first."""
+        matching = self._by_title.nonzero()[0]
+        matching = matching[np.argsort(-self._by_title[matching])]
+        return list(zip(matching.tolist(), self._by_title[matching].tolist(), strict=True))
+
     def _standing(self, position: int) -> float:
         """How far its message outmatches the best of the older ones, which share the report's topic at most."""
-        older = self._by_title[position + 1 :]
-        rivals = older[best(older, RIVALS)].sum() / RIVALS
-        return float(np.log((self._by_title[position] + PLAIN_SCORE) / (rivals + PLAIN_SCORE)))
+        older = (score for at, score in self._title_matches if at > position)
+        rivals = sum(islice(older, RIVALS)) / RIVALS
+        return log((self._by_title[position] + PLAIN_SCORE) / (rivals + PLAIN_SCORE))
 
     async def diffs(self, repo: Repository, positions: Iterable[int]) -> dict[str, Diff]:
         commits = [self._history[position] for position in positions]
