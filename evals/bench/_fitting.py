@@ -23,7 +23,7 @@ def fit_choice(cases: Sequence[tuple[Floats, Flags]], signed: Flags, penalty: fl
         result: Floats = amounts / np.add.reduceat(amounts, starts)[case]
         return result
 
-    weights: Floats = np.zeros(values.shape[1])
+    weights: Floats = np.zeros(values.shape[-1])
     for step in range(STEPS):
         scores = values @ weights
         chosen = shares(np.exp(scores - np.maximum.reduceat(scores, starts)[case]))

@@ -147,5 +147,5 @@ def _predict(example: Example, weights: Weights) -> Outcome:
         example.case,
         [example.paths[file] for file in best(files, 10)],
         [example.functions[part] for part in best(parts, 10)],
-        files.max() * odds / (1 + odds),
+        float(files.max()) * odds / (1 + odds),
     )

@@ -69,15 +69,15 @@ class Measurements:
         parts = (search.code.part_kind != Part.LOCAL).nonzero()[0]
         part_values = [signal(search) for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)]
         # The root spreads out weak evidence, which is all that most reports give.
-        file_values = [np.sqrt(signal(search)) for signal in file_signals.EVIDENCE]
+        file_values: list[Floats | Flags] = [np.sqrt(signal(search)) for signal in file_signals.EVIDENCE]
         file_values += [signal(search) for signal in file_signals.TRAITS]
         crash_sites = np.zeros(search.files, np.bool_)
         crash_sites[search.crash_sites] = True
         return cls(
             parts,
             search.code.part_file[parts],
-            np.array(part_values).T[parts],
-            np.array(file_values).T,
+            np.array(part_values, np.float64).T[parts],
+            np.array(file_values, np.float64).T,
             crash_sites,
             support_values(search),
             support.detail(search),

@@ -58,7 +58,8 @@ def class_in_title(search: Search) -> Floats:
 
 def name_coverage(search: Search) -> Floats:
     """How much of the part's name the report has, in any spelling."""
-    return search.label_words.total(np.minimum(search.weights, 1.5)) / (search.code.labels.lengths + 1)
+    shares: Floats = search.label_words.total(np.minimum(search.weights, 1.5)) / (search.code.labels.lengths + 1)
+    return shares
 
 
 def class_named(search: Search) -> Floats:

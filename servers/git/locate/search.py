@@ -81,7 +81,8 @@ class Search:
         """Which of the report's words a file has."""
         start, end = self.file_words.documents.searchsorted((file, file + 1))
         which = self.file_words.which[start:end]
-        return which[self.weights[which] > 0]
+        telling: Ints = which[self.weights[which] > 0]
+        return telling
 
     def used_by(self, seeds: Floats, count: int) -> Floats:
         """Passes the weight of the strongest functions to the definitions that they use."""

@@ -54,7 +54,8 @@ class Snapshot:
             return np.zeros(len(self._part_symbol))
         symbols = self._symbols.searchsorted(names)
         known = self._symbols.take(symbols, mode="clip") == names
-        return (sums(symbols[known], weights[known], len(self._symbols)) / self._bearers)[self._part_symbol]
+        shares: Floats = (sums(symbols[known], weights[known], len(self._symbols)) / self._bearers)[self._part_symbol]
+        return shares
 
 
 def _numbered(labels: list[str]) -> Ints:
