@@ -73,6 +73,12 @@ class Releases:
         label = release.label if release else self._main_label
         return [each for each in self._releases if each.label == label and each.order.stage > STAGES["dev"]]
 
+    def line_for(self, own: Release | None, paths: Iterable[str]) -> list[Release]:
+        """The customer's line. For an untagged revision, that of the package whose top folder holds these files."""
+        folders = _words(" ".join(" ".join(path.split("/")[:-1][:2]) for path in paths))
+        packages = (each for each in reversed(self._releases) if each.label and each.label <= folders)
+        return self.line_of(own or next(packages, None))
+
     def before(self, release: Release) -> Release | None:
         earlier = (each for each in reversed(self.line_of(release)) if each.order < release.order)
         return next((each for each in earlier if each.stable and each.time <= release.time), None)

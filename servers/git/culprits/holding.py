@@ -111,7 +111,7 @@ async def release_with_fix(
 ) -> Release | None:
     """The nearest later release that holds the fix or a backport of it, and a stable one if there is any."""
     repo, own = deployment.repo, deployment.release
-    later = await _later_releases(deployment)
+    later = await _later_releases(deployment, changes)
     descended = await releases_holding(repo, commit.sha, later)
     possible = [
         release for release in later if release in descended or release.time >= commit.time - BACKPORT_LEAD_SECONDS
@@ -127,10 +127,10 @@ async def release_with_fix(
     return first_of(descended) if len(possible) > MOST_RELEASES else None
 
 
-async def _later_releases(deployment: Deployment) -> list[Release]:
+async def _later_releases(deployment: Deployment, changes: Sequence[FileChange]) -> list[Release]:
     """Never a lower version than the customer's, though an older branch may get a backport first."""
     own = deployment.release
-    line = deployment.releases.line_of(own)
+    line = deployment.releases.line_for(own, (change.path for change in changes))
     if own:
         return [release for release in line if release.order > own.order]
     first = min(

@@ -200,7 +200,8 @@ async def _suspect(
     deployment: Deployment, window: Window, chance: float, c: Accused, said: dict[str, float]
 ) -> Suspect:
     repo, own = deployment.repo, deployment.release
-    line = [each for each in deployment.releases.line_of(own) if not own or each.order <= own.order]
+    line = deployment.releases.line_for(own, (change.path for change in c.code))
+    line = [each for each in line if not own or each.order <= own.order]
     release = first_of(await releases_holding(repo, c.commit.sha, line))
     lines = [
         f"last changed line {place.line} of {c.fault.describe(place)}"

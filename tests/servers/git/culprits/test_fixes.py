@@ -170,3 +170,13 @@ async def test_any_other_change_to_the_failing_line_is_only_a_lead(shop):
     found = await culprits(shop, **BARE_TRACE)
     assert found.fixed_by is None
     assert found.notes == [f"{sha[:10]} (Be lenient; in v1.2.0) changes the failing line. See whether it is a fix."]
+
+
+async def test_an_untagged_revision_is_sent_to_the_release_of_the_package_that_was_fixed(shop):
+    theirs = shop.commit("Add a plugin", {"mail-plugin/send.py": "def send(to):\n    return to.address\n"})
+    fix = {"mail-plugin/send.py": ("to.address", "to and to.address")}
+    shop.commit("Fix AttributeError in send when the recipient has no address", fix, tag="v9.0.0-sdk")
+    release(shop, "v2.5.1-mail")
+    trace = 'File "/srv/mail-plugin/send.py", line 2, in send\nAttributeError: no attribute address'
+    found = await culprits(shop, f"Traceback (most recent call last):\n  {trace}", "Send fails", revs=[theirs])
+    assert found.fixed_by.release == "v2.5.1-mail"
