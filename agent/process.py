@@ -1,6 +1,6 @@
 """What a command takes from its process, passed in so that tests and evals can run commands side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import BinaryIO, TextIO
@@ -12,6 +12,10 @@ class Exit(IntEnum):
     USAGE = 2
     PARTIAL = 3
     REFUSED = 4
+
+    @classmethod
+    def worst(cls, statuses: Collection["Exit"]) -> "Exit":
+        return next((status for status in (cls.USAGE, cls.FAILED, cls.PARTIAL) if status in statuses), cls.OK)
 
 
 @dataclass(frozen=True)

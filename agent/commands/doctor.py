@@ -28,13 +28,11 @@ class Finding(NamedTuple):
 
 async def execute(options: Namespace, process: Process) -> Exit:
     checks = [*(_role(role, options, process) for role in ROLES), _model(options, process)]
-    *findings, extras = *await asyncio.gather(*checks), await _extras(options, process)
-    findings += extras
+    findings = [*await asyncio.gather(*checks), *await _extras(options, process)]
     width = max(len(each.name) for each in findings)
     for each in findings:
         print(visible(f"{each.name:<{width}}  {each.state:<6}  {each.detail}"), file=process.stdout)
-    statuses = {each.status for each in findings}
-    return next((status for status in (Exit.USAGE, Exit.FAILED, Exit.PARTIAL) if status in statuses), Exit.OK)
+    return Exit.worst([each.status for each in findings])
 
 
 async def _role(role: Role, options: Namespace, process: Process) -> Finding:

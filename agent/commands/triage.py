@@ -60,7 +60,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
                 advance()
 
             await _in_order(triage, refs, options.concurrency, finish)
-    return next((status for status in (Exit.FAILED, Exit.PARTIAL) if status in outcomes), Exit.OK)
+    return Exit.worst(outcomes)
 
 
 async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
