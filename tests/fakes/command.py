@@ -28,8 +28,23 @@ class Ran:
     def logs(self):
         return [json.loads(line) for line in self.stderr.splitlines()]
 
+    @property
+    def json(self):
+        return json.loads(self.stdout)
 
-async def agent(*argv, env=None, stdin=b""):
-    process = Process({**os.environ, **(env or {})}, io.BytesIO(stdin), io.StringIO(), io.StringIO())
+    @property
+    def problem(self):
+        (problem,) = self.json["problems"]
+        return problem["message"]
+
+
+async def command(env, *argv, stdin=None, stderr=None):
+    """With exactly this environment."""
+    process = Process(env, stdin or io.BytesIO(), io.StringIO(), stderr or io.StringIO())
     status = await run([str(each) for each in argv], process)
     return Ran(status, process.stdout.getvalue(), process.stderr.getvalue())
+
+
+async def agent(*argv, env=None, stdin=b""):
+    """With the test's own environment, and `env` on top."""
+    return await command({**os.environ, **(env or {})}, *argv, stdin=io.BytesIO(stdin))

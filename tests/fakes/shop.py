@@ -1,11 +1,5 @@
-"""A small world with planted values, and the real command run against it with a scripted model."""
+"""A small world with planted values, for a scripted model to be run against."""
 
-import io
-import json
-from dataclasses import dataclass
-
-from agent.cli import run
-from agent.process import Process
 from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
 from servers.demo.story import Story
@@ -82,25 +76,3 @@ def story():
         ticket(9, "Slow report", STRANGER, hidden),
     ]
     return Story(commits, issues, tickets)
-
-
-@dataclass
-class Outcome:
-    status: int
-    stdout: str
-    stderr: str
-
-    @property
-    def json(self):
-        return json.loads(self.stdout)
-
-    @property
-    def problem(self):
-        (problem,) = self.json["problems"]
-        return problem["message"]
-
-
-async def command(env, *argv, stdin=None, stderr=None):
-    process = Process(env, stdin or io.BytesIO(), io.StringIO(), stderr or io.StringIO())
-    status = await run([str(each) for each in argv], process)
-    return Outcome(status, process.stdout.getvalue(), process.stderr.getvalue())

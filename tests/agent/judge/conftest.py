@@ -8,6 +8,7 @@ import pytest
 from agent.judge import providers, requests
 from servers.demo.world import World
 from tests.fakes import shop as world
+from tests.fakes.command import command
 from tests.fakes.loopback import serve
 from tests.fakes.models import FakeModel
 
@@ -22,7 +23,7 @@ class Shop:
 
     async def triage(self, *script, ticket=1, flags=()):
         self.model.play(*script)
-        return await world.command(self.env, "triage", ticket, "--model", self.provider, "--format", "json", *flags)
+        return await command(self.env, "triage", ticket, "--model", self.provider, "--format", "json", *flags)
 
     @property
     def notes(self):
@@ -30,11 +31,11 @@ class Shop:
             return database.execute("SELECT ticket_id, body FROM notes").fetchall()
 
     async def rules(self, ticket=1):
-        return (await world.command(self.env, "triage", ticket, "--format", "json")).json
+        return (await command(self.env, "triage", ticket, "--format", "json")).json
 
     async def ask(self, prompt, *script, flags=("--format", "json")):
         self.model.play(*script)
-        return await world.command(self.env, "ask", prompt, "--model", self.provider, *flags)
+        return await command(self.env, "ask", prompt, "--model", self.provider, *flags)
 
 
 @pytest.fixture(scope="session")

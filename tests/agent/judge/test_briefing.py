@@ -1,8 +1,9 @@
 import json
 
 from evals.world.wire import said_by
+from tests.fakes.command import command
 from tests.fakes.models import submit
-from tests.fakes.shop import TRACE, command
+from tests.fakes.shop import TRACE
 
 LIMIT = 24_000
 

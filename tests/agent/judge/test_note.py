@@ -7,8 +7,8 @@ import re
 import signal
 import sys
 
+from tests.fakes.command import command
 from tests.fakes.models import Http, submit
-from tests.fakes.shop import command
 
 POST = ["--post"]
 

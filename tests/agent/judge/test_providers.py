@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
+from tests.fakes.command import command
 from tests.fakes.loopback import serve
 from tests.fakes.models import FakeModel, Http, Turn, call, submit
-from tests.fakes.shop import KEY, command
+from tests.fakes.shop import KEY
 
 
 @pytest.mark.parametrize(

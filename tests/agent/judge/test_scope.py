@@ -6,8 +6,9 @@ import pytest
 
 from agent.judge.scope import same_customer, tickets_named
 from servers.zendesk.schema import Ticket
+from tests.fakes.command import command
 from tests.fakes.models import call, calls, submit
-from tests.fakes.shop import TOKEN, command
+from tests.fakes.shop import TOKEN
 
 
 def search(query, **more):

@@ -3,8 +3,9 @@ import json
 
 import pytest
 
+from tests.fakes.command import command
 from tests.fakes.models import HANG, call, submit
-from tests.fakes.shop import KEY, TOKEN, command
+from tests.fakes.shop import KEY, TOKEN
 
 READ = call("git__search_code", query=f"x\n{TOKEN}")
 
