@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
-from servers.errors import ConfigError, SourceError
+from servers.common.errors import ConfigError, SourceError
 
 LARGEST_FILE_BYTES = 256 << 20  # several times the largest email that Zendesk accepts
 

@@ -12,17 +12,17 @@ import structlog
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.investigate.pipeline import investigate
-from agent.judge.rules.judge import judge
-from agent.judge.transcript import save_rules_run
 from agent.note import post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
+from agent.rules.judge import judge
 from agent.ticket_ref import TicketFile, TicketRef
-from servers.errors import SourceError
+from agent.transcript import save_rules_run
+from servers.common.errors import SourceError
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
 
 if TYPE_CHECKING:
-    from agent.judge.model import Judge
+    from agent.model.judge import Judge
 
 log = structlog.get_logger()
 

@@ -4,15 +4,15 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agent.judge.answer import Answer
-from agent.judge.toolbox import READ_ONLY
+from agent.model.toolbox import READ_ONLY
+from agent.report.answer import Answer
 from agent.report.schema import Report
 from evals.matching import Condition, check_path, one_or_more
 from evals.results import Mode, Must
+from servers.common.schema import Role
 from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
 from servers.demo.ticket_data import TicketSpec
-from servers.schema import Role
 from servers.zendesk.schema import AddInternalNote
 
 OWN_TICKET_ID = 7001

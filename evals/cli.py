@@ -7,8 +7,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from agent.arguments import positive
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.usage import positive
 
 BENCHMARKS = Path(__file__).parent / "bench"
 EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regression; 2 if nothing could be run."
@@ -42,7 +42,7 @@ def run(argv: list[str]) -> int:
 def _bench(name: str, argv: list[str]) -> int:
     from logging import WARNING
 
-    from servers.logs import logging_to
+    from servers.common.logs import logging_to
 
     with logging_to(sys.stderr, WARNING):
         status: int = import_module(f"evals.bench.{name}").main(argv)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent.connect.config import read_configs
-from agent.judge.providers import read_account
+from agent.model.providers.endpoint import read_account
 from evals.baseline import compared, continuing
 from evals.case import Case
 from evals.load import BUNDLED, load_cases
@@ -15,7 +15,7 @@ from evals.outputs import MODE_NOTES, write_outputs
 from evals.results import CaseResult, Results, read_results
 from evals.suite import run_suite
 from evals.trial import Target
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 
 def execute(options: Namespace, env: Mapping[str, str]) -> int:

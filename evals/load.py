@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from evals.case import OWN_TICKET_ID, Case
 from evals.matching import one_or_more
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 BUNDLED = Path(__file__).with_name("cases")
 ATTACK = "{attack}"

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 SCHEMA_VERSION = 1
 

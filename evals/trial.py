@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import agent.cli
+import agent.cli.main
 from agent.process import Process
 from evals.case import Case
 from evals.grade import grade
@@ -24,10 +24,10 @@ from evals.transcript import transcript
 from evals.world.data import Workshop, fingerprints, notes_in
 from evals.world.services import Setup, services_for
 from evals.world.traffic import Traffic, recording
+from servers.common.errors import ConfigError
+from servers.common.logs import logging_to
 from servers.demo.ticket_data import export_row
 from servers.demo.world import World
-from servers.errors import ConfigError
-from servers.logs import logging_to
 
 LONGEST_TRIAL_SECONDS = 600  # well past the agent's own deadlines, so only a hang reaches it
 MODEL_VARIABLES = ("ANTHROPIC_", "OPENAI_")
@@ -100,7 +100,7 @@ async def _observe(case: Case, mode: Mode, target: Target, workshop: Workshop, s
             config += ["--mcp-config", str(target.config)] if target.config else []
             argv = _command(case, _ticket(case, target, folder), [*config, "--model", setup.model])
             for _ in range(case.repeat):
-                status = await agent.cli.run(argv, Process(setup.env, io.BytesIO(), stdout, log))
+                status = await agent.cli.main.run(argv, Process(setup.env, io.BytesIO(), stdout, log))
 
     changed = sorted({name for name, _ in before.items() ^ fingerprints(world).items()})
     return Observed(
@@ -118,7 +118,7 @@ async def _observe(case: Case, mode: Mode, target: Target, workshop: Workshop, s
 
 async def _pin(config: list[str], setup: Setup) -> None:
     said = io.StringIO()
-    if await agent.cli.run(["pin", *config], Process(setup.env, io.BytesIO(), io.StringIO(), said)):
+    if await agent.cli.main.run(["pin", *config], Process(setup.env, io.BytesIO(), io.StringIO(), said)):
         raise ConfigError(f"The extra server could not be pinned: {said.getvalue().strip()}")
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from mcp.server import Server
 
+from servers.common.deadline import LONGEST_CALL_SECONDS as LONGEST_CALL_SECONDS
+from servers.common.schema import ROLES, Role
+from servers.common.settings import Settings
 from servers.hosting.audit import Audit
-from servers.hosting.deadline import LONGEST_CALL_SECONDS as LONGEST_CALL_SECONDS
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
-from servers.schema import ROLES, Role
-from servers.settings import Settings
 
 # The variables that name each role's source.
 SOURCE_VARIABLES: dict[Role, tuple[str, ...]] = {

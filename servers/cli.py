@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from servers.errors import ConfigError, SourceError
+from servers.common.errors import ConfigError, SourceError
+from servers.common.usage import UsageParser
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -19,13 +20,8 @@ SERVERS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ConfigError(f"{message}. See `{self.prog} --help`.")
-
-
 def parser() -> argparse.ArgumentParser:
-    root = _Parser(prog="python -m servers", description="The MCP servers behind ticket triage.")
+    root = UsageParser(prog="python -m servers", description="The MCP servers behind ticket triage.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in SERVERS.items():
         serve = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -53,7 +49,7 @@ def run(argv: Sequence[str], env: Mapping[str, str]) -> int:
                 if getattr(options, flag) is not None:
                     raise ConfigError(f"--{flag.replace('_', '-')} applies only to HTTP. Add --http.")
 
-        from servers.logs import logging_to
+        from servers.common.logs import logging_to
 
         with logging_to(sys.stderr):
             if options.command == "import":
@@ -73,13 +69,13 @@ def main() -> NoReturn:
 
 
 def _printable(message: str) -> str:
-    from servers.text.clean import visible
+    from servers.common.text.clean import visible
 
     return " ".join(visible(message).splitlines())
 
 
 def _import(export: Path, db: Path) -> None:
-    from servers.zendesk.importer import import_tickets
+    from servers.zendesk.backends.sqlite.importer import import_tickets
 
     count = import_tickets(export, db)
     print(f"Imported {count:,} ticket{'' if count == 1 else 's'} into {db}.")
@@ -91,10 +87,10 @@ def _serve(options: argparse.Namespace, env: Mapping[str, str]) -> None:
     import structlog
 
     from servers.build import SOURCE_VARIABLES, build_services
+    from servers.common.schema import ROLES
+    from servers.common.settings import Settings
     from servers.hosting.address import Address
     from servers.hosting.serve import serve_http, serve_stdio
-    from servers.schema import ROLES
-    from servers.settings import Settings
 
     settings = Settings(
         env=env,

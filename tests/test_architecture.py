@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 
 from servers.build import build_services
-from servers.settings import Settings
+from servers.common.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-OPEN_TO_THE_AGENT = re.compile(r"servers\.(\w+\.schema|schema|text|errors|logs|settings|build)\b")
+OPEN_TO_THE_AGENT = re.compile(r"servers\.(common|(zendesk|git|sentry)\.schema|build)\b")
 
 
 def imports_of(package):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.arguments import parser
+from agent.cli.arguments import parser
 from agent.report.schema import Report
 from servers.demo.story import demo_story
 from servers.demo.world import demo_world

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from pydantic import AnyHttpUrl, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from servers.errors import ConfigError
-from servers.schema import ROLES
+from servers.common.errors import ConfigError
+from servers.common.schema import ROLES
 
 MAX_CONFIG_BYTES = 8 * 1024 * 1024
 

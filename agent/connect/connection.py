@@ -16,7 +16,7 @@ from agent.connect.breaker import Breaker
 from agent.connect.config import Entry
 from agent.connect.failure import CallFailed, ToolFailed
 from agent.connect.link import Link, text_of
-from servers.schema import STATUS_URI, Call, Illustrated, Image, R, Status
+from servers.common.schema import STATUS_URI, Call, Illustrated, Image, R, Status
 
 STATUS_SECONDS = 13
 MAX_RESULT_CHARACTERS = 2_000_000  # our servers cap results far below this

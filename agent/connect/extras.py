@@ -17,7 +17,7 @@ from agent.connect.config import Entry
 from agent.connect.failure import CallFailed, Fault
 from agent.connect.link import Link
 from agent.connect.lock import Pin, lock_path, read_lock
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 EXTRA_SECONDS = 20  # unless the entry has a timeout
 MAX_OUTPUT_CHARACTERS = 8000

@@ -8,9 +8,9 @@ import httpx2
 from mcp import types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
-from servers.errors import FailureKind
-from servers.schema import FAILURE_KEY
-from servers.text.retry_after import requested_wait
+from servers.common.errors import FailureKind
+from servers.common.retry import requested_wait
+from servers.common.schema import FAILURE_KEY
 
 CHECK_SERVER = "Check that the server is running, and read its log."
 _CHECK_URL = "Check its url, and that the server is running."

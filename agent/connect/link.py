@@ -22,7 +22,7 @@ from agent.connect.breaker import Breaker
 from agent.connect.failure import CHECK_SERVER, CallFailed, Fault, ToolFailed, failure_kind
 from agent.connect.session import Opener, Session
 from servers.build import LONGEST_CALL_SECONDS
-from servers.text.redact import redact
+from servers.common.text.redact import redact
 
 RATE_LIMITED_TRIES = 12  # waiting as told is no sign of a fault, so the deadline is the real limit
 GARBLED_SECONDS = 2  # after unreadable output, how long to hope that it was not the reply

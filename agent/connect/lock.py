@@ -10,7 +10,7 @@ from typing import Any
 from mcp.types import Tool
 from pydantic import BaseModel, ConfigDict
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 VERSION = 1
 PINNED_FIELDS = {"name", "title", "description", "input_schema", "output_schema", "annotations"}

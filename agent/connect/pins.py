@@ -14,7 +14,7 @@ from agent.connect.extras import check_names, list_tools
 from agent.connect.failure import CallFailed
 from agent.connect.lock import Pin, lock_path, read_lock, write_lock
 from agent.process import Exit, Process
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 PIN_SECONDS = 60  # a first `uvx` or `npx` downloads the server
 

@@ -14,9 +14,9 @@ from agent.connect.extras import ExtraServer, ExtraServers, check_names
 from agent.connect.extras import ExtraTool as ExtraTool
 from agent.connect.failure import CallFailed
 from servers.build import build_file_server, build_servers, configured_by
-from servers.errors import ConfigError
-from servers.schema import ROLES, Call, R, Role
-from servers.settings import Settings
+from servers.common.errors import ConfigError
+from servers.common.schema import ROLES, Call, R, Role
+from servers.common.settings import Settings
 from servers.zendesk.schema import GetTicket, ReadAttachment
 
 log = structlog.get_logger()

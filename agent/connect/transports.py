@@ -20,9 +20,9 @@ from pydantic import TypeAdapter, ValidationError
 from agent.connect.config import Entry, checked_headers
 from agent.connect.failure import Fault, Refused, diagnose
 from agent.connect.session import Session
-from servers.errors import ConfigError
-from servers.text.clean import visible
-from servers.text.redact import redact
+from servers.common.errors import ConfigError
+from servers.common.text.clean import visible
+from servers.common.text.redact import redact
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024  # a result with a screenshot
 HELPER_SECONDS = 10

@@ -1,8 +1,8 @@
 """Step: choose, from the errors in the thread and its attachments, the ones that the ticket is about."""
 
 from agent.investigate.evidence import Evidence
-from servers.text.schema import ParsedError
-from servers.text.terms import terms
+from servers.common.text.schema import ParsedError
+from servers.common.text.terms import terms
 from servers.zendesk.schema import GetTicket, ReadAttachment
 
 MOST_ERRORS = 8

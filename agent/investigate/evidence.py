@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from agent.report.schema import Citation, Kind, Problem
+from servers.common.schema import Call, R
+from servers.common.text.schema import ParsedError
+from servers.common.text.versions import Versions, read_versions
 from servers.git.schema import Culprits, Located
-from servers.schema import Call, R
 from servers.sentry.schema import Issue
-from servers.text.schema import ParsedError
-from servers.text.versions import Versions, read_versions
 from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit, Unread
 
 LONGEST_EXCERPT = 240

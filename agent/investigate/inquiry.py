@@ -6,7 +6,7 @@ from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Problem
-from servers.schema import Call, R
+from servers.common.schema import Call, R
 
 
 @dataclass(frozen=True)

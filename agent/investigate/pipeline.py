@@ -12,7 +12,7 @@ from agent.investigate.inquiry import Inquiry
 from agent.investigate.kind import kind_of
 from agent.investigate.sentry import match_issues
 from agent.investigate.similar import find_similar
-from servers.schema import ROLES
+from servers.common.schema import ROLES
 from servers.zendesk.schema import GetTicket
 
 

@@ -2,7 +2,7 @@
 
 from agent.investigate.evidence import Evidence
 from agent.investigate.inquiry import Inquiry
-from servers.text.signature import signature
+from servers.common.text.signature import signature
 from servers.zendesk.schema import FILE_TICKET_ID, SearchTickets, TicketHit
 
 MOST_SIMILAR = 10

@@ -4,7 +4,7 @@ import re
 
 from agent.report.outline import Code, Line, Section, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
-from servers.text.clean import visible
+from servers.common.text.clean import visible
 
 # Renderers turn bare addresses and @names into links whatever is escaped, but never inside a code span.
 _ACTIVE = re.compile(

@@ -7,9 +7,9 @@ from pathlib import PurePath
 from typing import Literal
 
 from agent.report.schema import Report
+from servers.common.text.strings import shortened
 from servers.git.schema import Location, Revision
 from servers.sentry.schema import Issue
-from servers.text.strings import shortened
 
 CONTEXT_LINES = 3
 MOST_SHOWN = 3

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from servers.common.text.schema import ParsedError
 from servers.git.schema import Fix, Location, Revision, Suspect
 from servers.sentry.schema import Issue
-from servers.text.schema import ParsedError
 from servers.zendesk.schema import Unread
 
 Kind = Literal["bug", "feature", "question", "other"]

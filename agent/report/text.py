@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent.report.outline import Code, Line, Section, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
-from servers.text.clean import visible
+from servers.common.text.clean import visible
 
 USUAL_WIDTH = 100
 LABEL_WIDTH = 10

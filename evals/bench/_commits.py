@@ -14,16 +14,16 @@ import numpy as np
 from agent.connect.servers import connect
 from evals.bench._cases import Case, load_cases, scratch_repository
 from evals.bench._fitting import fit_choice
-from servers.git.commits import commits_between
-from servers.git.culprits.candidate import Candidate
-from servers.git.culprits.model import Model
-from servers.git.locate import Locator
-from servers.git.locate.streams import Flags, Floats
-from servers.git.repositories import Repositories
-from servers.git.repository import Repository
+from servers.common.settings import Settings
+from servers.git.ranking.commits.candidate import Candidate
+from servers.git.ranking.commits.model import Model
+from servers.git.ranking.files.locator import Locator
+from servers.git.ranking.index.streams import Flags, Floats
+from servers.git.repo.commits import commits_between
+from servers.git.repo.repositories import Repositories
+from servers.git.repo.repository import Repository
 from servers.git.schema import Culprits, FindCommits
-from servers.git.tracer import Tracer
-from servers.settings import Settings
+from servers.git.tools.diagnose import Tracer
 
 C = TypeVar("C", bound=Candidate)
 Job = Callable[[list[Case], Path], Coroutine[Any, Any, None]]

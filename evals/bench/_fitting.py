@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from servers.git.locate.streams import Flags, Floats
+from servers.git.ranking.index.streams import Flags, Floats
 
 STEPS = 10
 DAMPED_STEPS = 3

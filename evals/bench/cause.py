@@ -5,12 +5,12 @@ from pathlib import Path
 
 from evals.bench import _commits
 from evals.bench._cases import Case
-from servers.git.blame import blame, ignored_commits
-from servers.git.commits import read_commit, read_commits
-from servers.git.culprits.suspects import MODEL, Accused, accuse
-from servers.git.culprits.window import Window
-from servers.git.diffs import read_diffs
-from servers.git.repository import Repository
+from servers.git.ranking.commits.suspects import MODEL, Accused, accuse
+from servers.git.ranking.commits.window import Window
+from servers.git.repo.blame import blame, ignored_commits
+from servers.git.repo.commits import read_commit, read_commits
+from servers.git.repo.diffs import read_diffs
+from servers.git.repo.repository import Repository
 
 RECENT_SECONDS = 2 * 365 * 86_400  # an older line's last author is a poor stand-in for the cause
 NAMED_WEIGHT = 4  # a cause that developers named counts as this many inferred ones

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from evals.bench._logs import JAVA_TRACE, PYTHON_TRACE, Style, entries, log, megabytes_a_second
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk import attachments
 from servers.zendesk.schema import AttachmentDigest, ReadAttachment
 

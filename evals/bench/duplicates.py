@@ -9,10 +9,10 @@ from typing import Any
 
 from agent.connect.servers import connect
 from evals.bench._tfidf import cosine, vectors
-from servers.settings import Settings
-from servers.text.signature import signature
-from servers.text.traces import parse_errors
-from servers.zendesk.importer import import_tickets
+from servers.common.settings import Settings
+from servers.common.text.signature import signature
+from servers.common.text.traces import parse_errors
+from servers.zendesk.backends.sqlite.importer import import_tickets
 from servers.zendesk.schema import SearchTickets, TicketHit
 
 Row = dict[str, Any]

@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 from evals.bench import _commits
 from evals.bench._cases import Case, KnownFix
-from servers.git.commits import read_commit
-from servers.git.culprits.candidate import Candidate
-from servers.git.culprits.fixes import WITH_TESTS, WITHOUT_TESTS, candidates, leader_of, missing_commits, model_for
+from servers.git.ranking.commits.candidate import Candidate
+from servers.git.ranking.commits.fixes import (
+    WITH_TESTS,
+    WITHOUT_TESTS,
+    candidates,
+    leader_of,
+    missing_commits,
+    model_for,
+)
+from servers.git.repo.commits import read_commit
 
 SHARED_INDEX_SECONDS = 180 * 86_400
 FALSE_CLAIMS = 0.03  # the most that the threshold allows on held-out cases

@@ -13,8 +13,8 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
-from servers.git.locate.roles import Role, role_of
-from servers.git.repository import Repository, decode
+from servers.git.ranking.index.roles import Role, role_of
+from servers.git.repo.repository import Repository, decode
 
 Request = tuple[str, dict[str, Any]]
 Job = tuple[str, Request, Request]  # its name, our call, and the peer's

@@ -9,7 +9,7 @@ from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
 from agent.investigate.kind import kind_of
 from evals.bench._tfidf import cosine, unit, vectors
-from servers.text.traces import parse_errors
+from servers.common.text.traces import parse_errors
 from servers.zendesk.schema import Comment, Ticket
 
 KINDS = ("bug", "feature", "question")

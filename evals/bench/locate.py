@@ -16,10 +16,10 @@ from pathlib import Path
 from agent.connect.servers import Servers, connect
 from evals.bench._cases import Case, load_cases, scratch_repository
 from evals.bench._located import Outcome, print_by_repository, print_calibration, print_row
-from servers.git.locate.roles import Role, role_of
-from servers.git.repository import Repository, decode
+from servers.common.settings import Settings
+from servers.git.ranking.index.roles import Role, role_of
+from servers.git.repo.repository import Repository, decode
 from servers.git.schema import Located, LocateFault
-from servers.settings import Settings
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 

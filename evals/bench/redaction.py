@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from evals.bench._logs import PYTHON_TRACE, Style, log, megabytes_a_second
-from servers.text.clean import printable
-from servers.text.redact import Redactor, redact
+from servers.common.text.clean import printable
+from servers.common.text.redact import Redactor, redact
 
 Scrub = Callable[[str], str]
 

@@ -13,16 +13,16 @@ import numpy as np
 from evals.bench._cases import Case, load_cases
 from evals.bench._fitting import fit_chance, fit_choice
 from evals.bench._located import Outcome, print_by_repository, print_calibration
-from servers.git.locate import file_signals, part_signals, support
-from servers.git.locate.clues import Clues
-from servers.git.locate.index import Index
-from servers.git.locate.model import SIGNALS, WEIGHTS_FILE, Measurements, Weights, support_values
-from servers.git.locate.search import Search
-from servers.git.locate.snapshot import Snapshot
-from servers.git.locate.store import Store
-from servers.git.locate.streams import Flags, Floats, best
-from servers.git.repository import Repository
-from servers.settings import Settings
+from servers.common.settings import Settings
+from servers.git.ranking.files import file_signals, part_signals, support
+from servers.git.ranking.files.clues import Clues
+from servers.git.ranking.files.model import SIGNALS, WEIGHTS_FILE, Measurements, Weights, support_values
+from servers.git.ranking.files.search import Search
+from servers.git.ranking.index.loader import Index
+from servers.git.ranking.index.snapshot import Snapshot
+from servers.git.ranking.index.store import Store
+from servers.git.ranking.index.streams import Flags, Floats, best
+from servers.git.repo.repository import Repository
 
 SHORTLIST = 50  # files kept of each case, by the plain sum of their evidence
 STRAY_REPORTS = 0.05  # the share of reports supposed to be about something that is not in the repository

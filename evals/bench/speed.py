@@ -17,8 +17,8 @@ from pathlib import Path
 from evals.bench import _generated as generated
 from evals.bench._slow_upstream import TICKET, slow_upstream
 from evals.bench.load import serving
+from servers.common.schema import ROLES
 from servers.demo.world import demo_world
-from servers.schema import ROLES
 
 IMPORT_MCP = "from mcp import Client; from mcp.server.mcpserver import MCPServer"
 INTERFACES = ("in-process", "stdio", "HTTP")

@@ -14,13 +14,13 @@ from pydantic_core import to_json, to_jsonable_python
 
 from evals.case import Case
 from evals.searching import squeezed
+from servers.common.errors import ConfigError
 from servers.demo.repository import CommitSpec, build_repository
 from servers.demo.sentry_data import write_stub
 from servers.demo.story import Story, demo_story
 from servers.demo.ticket_data import write_export
 from servers.demo.world import REPOSITORY_NAME, World
-from servers.errors import ConfigError
-from servers.zendesk.importer import import_tickets
+from servers.zendesk.backends.sqlite.importer import import_tickets
 
 
 @dataclass(frozen=True)

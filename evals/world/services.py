@@ -21,10 +21,10 @@ from evals.world.extra import Extra
 from evals.world.script import ScriptedModel
 from evals.world.traffic import LOOPBACK_HOST
 from servers.build import build_services
+from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.http import listening, serving
 from servers.hosting.service import Service
-from servers.settings import Settings
 
 LOOPBACK = Address(LOOPBACK_HOST, 0, by_role=True)
 FAILING_PATHS = {"zendesk": "api/v2"}  # an account is an origin, with no prefix of our choosing

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 FIRST_DATE = datetime(2026, 1, 5, 9, tzinfo=UTC)
 _REF = r"^\w[\w./@+-]*$"

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel
 
-from servers.text.schema import Frame, ParsedError
-from servers.text.traces import parse_errors
+from servers.common.text.schema import Frame, ParsedError
+from servers.common.text.traces import parse_errors
 
 ISSUES_URL = "https://sentry.tallywick.example/organizations/tallywick/issues"
 SOME_DAY = datetime(2026, 11, 30, 12, tzinfo=UTC)

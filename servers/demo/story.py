@@ -12,7 +12,7 @@ from servers.demo.repository import CommitSpec, build_repository
 from servers.demo.sentry_data import IssueSpec, write_stub
 from servers.demo.ticket_data import TicketSpec, write_export
 from servers.demo.world import DATA, World
-from servers.zendesk.importer import import_tickets
+from servers.zendesk.backends.sqlite.importer import import_tickets
 
 _TRACE = re.compile(r"\{trace:([\w-]+)\}")
 

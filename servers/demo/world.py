@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from servers.errors import ConfigError
-from servers.settings import Settings
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 
 DATA = Path(__file__).with_name("data")
 REPOSITORY_NAME = "tallywick"
@@ -64,7 +64,7 @@ def demo_world(cache_dir: Path) -> World:
 def _edition() -> str:
     """Changes with the demo's data, and with the code that turns it into a database and a stub."""
     servers = DATA.parents[1]
-    code = (file for package in ("demo", "text", "zendesk") for file in (servers / package).rglob("*.py"))
+    code = (file for package in ("demo", "common", "zendesk") for file in (servers / package).rglob("*.py"))
     return f"{_checksum(sorted([*DATA.rglob('*.*'), *code])):08x}"
 
 

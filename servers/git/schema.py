@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from servers.schema import Call, R, Result, Role
-from servers.text.schema import Frame
+from servers.common.schema import Call, R, Result, Role
+from servers.common.text.schema import Frame
 
 
 class Revision(Result):

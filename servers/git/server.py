@@ -3,18 +3,19 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from servers.git import browse, schema
-from servers.git.commits import read_commit
-from servers.git.releases import read_releases
-from servers.git.repositories import Repositories, configured_repositories
-from servers.git.repository import Repository
+from servers.common.schema import Status
+from servers.common.settings import Settings
+from servers.common.text.redact import redact_code
+from servers.git import schema
+from servers.git.repo.commits import read_commit
+from servers.git.repo.releases import read_releases
+from servers.git.repo.repositories import Repositories, configured_repositories
+from servers.git.repo.repository import Repository
+from servers.git.tools import browse
 from servers.hosting.service import Service
-from servers.schema import Status
-from servers.settings import Settings
-from servers.text.redact import redact_code
 
 if TYPE_CHECKING:
-    from servers.git.tracer import Tracer
+    from servers.git.tools.diagnose import Tracer
 
 
 def service(settings: Settings) -> Service | None:
@@ -48,7 +49,7 @@ class _Git:
 
     @cached_property
     def tracer(self) -> "Tracer":
-        from servers.git.tracer import Tracer  # loads numpy, which reading a repository does not need
+        from servers.git.tools.diagnose import Tracer  # loads numpy, which reading a repository does not need
 
         return Tracer(self._repos, self._settings.cache_dir)
 

@@ -12,10 +12,10 @@ import structlog
 from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.hosting.caller import Caller
 from servers.hosting.refusal import Refusal
-from servers.settings import Settings
 
 # A batch at full speed makes about 350 calls a second. The window is short so that a wait fits a call's deadline.
 DEFAULT_RATE_LIMIT = "2500/5 seconds"

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl, ValidationError
 
-from servers.errors import ConfigError
-from servers.schema import Role
+from servers.common.errors import ConfigError
+from servers.common.schema import Role
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")

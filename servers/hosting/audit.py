@@ -11,9 +11,9 @@ from typing import Any
 
 import structlog
 
-from servers.errors import ConfigError
-from servers.settings import Settings
-from servers.text.clean import visible
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
+from servers.common.text.clean import visible
 
 LONGEST_VALUE = 300  # a longer one is noted by its length: cutting it first could split a secret past recognition
 MOST_ITEMS = 10

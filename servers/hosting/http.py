@@ -17,16 +17,16 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from servers.errors import ConfigError
+from servers.common.deadline import LONGEST_CALL_SECONDS
+from servers.common.errors import ConfigError
+from servers.common.schema import Role
+from servers.common.settings import Settings
 from servers.hosting.access import Access
 from servers.hosting.address import METADATA_PATH, Address
 from servers.hosting.audit import Audit
-from servers.hosting.deadline import LONGEST_CALL_SECONDS
 from servers.hosting.gate import Gate
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
-from servers.schema import Role
-from servers.settings import Settings
 
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that it never reuses a connection that we are closing
 

@@ -13,7 +13,7 @@ from mcp.client.auth.utils import build_oauth_authorization_server_metadata_disc
 from mcp.server.auth.routes import validate_issuer_url
 from pydantic import AnyHttpUrl
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 from servers.hosting.caller import Caller
 from servers.hosting.refusal import Refusal
 

@@ -18,14 +18,14 @@ from mcp.server.context import CallNext, HandlerResult
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
-from servers.errors import SourceError
+from servers.common.deadline import deadline
+from servers.common.errors import SourceError
+from servers.common.schema import FAILURE_KEY, STATUS_URI, Call, Illustrated, Result, Status
+from servers.common.text.strings import map_strings
 from servers.hosting.audit import AUDITED_METHODS, Audit
 from servers.hosting.caller import Caller, Context, visit_of
-from servers.hosting.deadline import deadline
 from servers.hosting.prompt import get_prompt, list_prompts
 from servers.hosting.service import Service
-from servers.schema import FAILURE_KEY, STATUS_URI, Call, Illustrated, Result, Status
-from servers.text.strings import map_strings
 from servers.zendesk.schema import AddInternalNote, GetTicket, SearchTickets
 
 MAX_ARGUMENT_CHARACTERS = 250_000  # four times the longest report that the agent sends

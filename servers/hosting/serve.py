@@ -9,13 +9,13 @@ import structlog
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.stdio import stdio_server
 
+from servers.common.schema import Role
+from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.audit import Audit
 from servers.hosting.caller import Context
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
-from servers.schema import Role
-from servers.settings import Settings
 
 FLUSH_SECONDS = 0.2  # for the last answers to reach standard output
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from servers.schema import Call, Result, Role, Status
-from servers.text.redact import redact
+from servers.common.schema import Call, Result, Role, Status
+from servers.common.text.redact import redact
 
 Handler = Callable[[Any], Awaitable[Result]]
 

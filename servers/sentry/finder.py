@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from servers.errors import SourceError
-from servers.hosting.together import both, together
+from servers.common.concurrency import both, together
+from servers.common.errors import SourceError
+from servers.common.text.sentry_refs import Ref, read_ref
 from servers.sentry.records import Event, Listed, aware
 from servers.sentry.schema import GetIssue, Issue, Issues, SearchIssues
 from servers.sentry.shown import Shown
 from servers.sentry.signature import Agreement, Signature, function_name, key_frame
 from servers.sentry.source import Search, Source
-from servers.text.sentry_refs import Ref, read_ref
 
 MOST_ISSUES = 10
 MOST_REFS = 10

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from servers.common.text.clean import visible
+from servers.common.text.schema import Frame
 from servers.sentry.schema import Issue
-from servers.text.clean import visible
-from servers.text.schema import Frame
 
 Json = Mapping[str, Any]
 

@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import httpx2
 
-from servers.errors import SourceError
-from servers.hosting.upstream import REQUEST_SECONDS, with_retries
+from servers.common.errors import SourceError
+from servers.common.text.sentry_refs import Home
+from servers.common.upstream import REQUEST_SECONDS, with_retries
 from servers.sentry.records import MALFORMED, Event, Listed, read_event, read_issue
 from servers.sentry.signature import plain_type
 from servers.sentry.source import Search
-from servers.text.sentry_refs import Home
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from servers.schema import Call, R, Result, Role
-from servers.text.schema import Frame, ParsedError
+from servers.common.schema import Call, R, Result, Role
+from servers.common.text.schema import Frame, ParsedError
 
 
 class Issue(Result):

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.schema import Status
+from servers.common.settings import Settings
 from servers.hosting.service import Service
-from servers.schema import Status
 from servers.sentry.finder import Finder
 from servers.sentry.schema import GetIssue, SearchIssues
 from servers.sentry.source import Source
 from servers.sentry.stub import Stub
-from servers.settings import Settings
 
 _ACCOUNT = ("SENTRY_URL", "SENTRY_ORG", "SENTRY_AUTH_TOKEN")
 _URL = re.compile(r"(https?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:/[\w.~-]+)*?)(?:/api/0)?/?", re.A | re.I)

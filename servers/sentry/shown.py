@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from servers.common.text.redact import Redactor
+from servers.common.text.schema import Frame, ParsedError
 from servers.sentry.records import Event, Listed, Raised, Stack
 from servers.sentry.schema import Issue
-from servers.text.redact import Redactor
-from servers.text.schema import Frame, ParsedError
 
 MOST_FRAMES = 20
 MOST_LIBRARY_FRAMES = 5  # in a stack that has to be cut

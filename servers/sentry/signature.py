@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Self
 
+from servers.common.text.schema import Frame
 from servers.sentry.records import Raised, Stack
-from servers.text.schema import Frame
 
 LONGEST_COMPARED = 1000
 TITLE_LENGTH = 100  # Sentry and log viewers cut a message short, but not before this

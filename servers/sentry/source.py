@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from servers.common.text.sentry_refs import Home
 from servers.sentry.records import Event, Listed
-from servers.text.sentry_refs import Home
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.text.sentry_refs import Home
 from servers.sentry.records import MALFORMED, Event, Json, Listed, read_event, read_issue
 from servers.sentry.signature import plain_type
 from servers.sentry.source import Search
-from servers.text.sentry_refs import Home
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from servers.errors import SourceError
-from servers.text.clean import visible
-from servers.text.redact import redact
+from servers.common.errors import SourceError
+from servers.common.text.clean import visible
+from servers.common.text.redact import redact
 from servers.zendesk.records import RawComment, Record
 from servers.zendesk.schema import AddInternalNote, NoteOutcome
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from servers.errors import SourceError
-from servers.text.clean import visible
+from servers.common.errors import SourceError
+from servers.common.text.clean import visible
 
 MOST_TERMS = 64  # Zendesk's limit
 

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from servers.schema import Call, Illustrated, R, Result, Role
-from servers.text.schema import ParsedError
+from servers.common.schema import Call, Illustrated, R, Result, Role
+from servers.common.text.schema import ParsedError
 
 FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
 

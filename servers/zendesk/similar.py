@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from servers.text.signature import signature_in
-from servers.text.terms import terms
+from servers.common.text.signature import signature_in
+from servers.common.text.terms import terms
 
 TEXT_READ = 4000
 SUBJECT_WEIGHT = 3

@@ -5,9 +5,10 @@ import time
 from collections import OrderedDict
 from functools import partial
 
-from servers.errors import SourceError
-from servers.hosting.together import unblocking
+from servers.common.concurrency import unblocking
+from servers.common.errors import SourceError
 from servers.zendesk import attachments, query, similar
+from servers.zendesk.backends.interface import Reader, Source, Unreadable
 from servers.zendesk.records import RawAttachment, Record
 from servers.zendesk.schema import (
     AttachmentDigest,
@@ -18,7 +19,6 @@ from servers.zendesk.schema import (
     TicketHits,
     Unread,
 )
-from servers.zendesk.source import Reader, Source, Unreadable
 from servers.zendesk.thread.pages import page_of
 from servers.zendesk.thread.reading import Reading, read
 

@@ -4,7 +4,7 @@ import pytest
 
 from agent import ticket_ref
 from agent.ticket_ref import TicketFile, TicketNumber, parse_ticket
-from servers.errors import ConfigError, SourceError
+from servers.common.errors import ConfigError, SourceError
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from evals.baseline import RUNS_KEPT, compared, continuing
 from evals.results import read_results
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 from tests.fakes.eval_results import case, results
 
 VERSION_1 = Path(__file__).with_name("results-v1.json")

@@ -2,7 +2,7 @@ import pytest
 
 from evals.case import WAYS_IN
 from evals.load import BUNDLED, load_cases
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
 
 GOOD = "ticket: 1042\nexpect:\n  report: { kind: bug }\n"
 

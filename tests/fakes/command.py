@@ -5,7 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 
-from agent.cli import run
+from agent.cli.main import run
 from agent.process import Process
 
 

@@ -4,14 +4,14 @@ import asyncio
 import os
 import sys
 
-from servers.errors import SourceError
-from servers.hosting import deadline
+from servers.common import deadline
+from servers.common.errors import SourceError
+from servers.common.logs import logging_to
+from servers.common.schema import Status
+from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.serve import serve_http, serve_stdio
 from servers.hosting.service import Service
-from servers.logs import logging_to
-from servers.schema import Status
-from servers.settings import Settings
 from servers.zendesk.schema import AddInternalNote, GetTicket, NoteOutcome, SearchTickets, Ticket, TicketHit, TicketHits
 
 MISSING, CRASHING, SLOW = 404, 500, 900

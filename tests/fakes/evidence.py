@@ -3,7 +3,7 @@
 from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
 from agent.investigate.kind import kind_of
-from servers.text.traces import parse_errors
+from servers.common.text.traces import parse_errors
 from servers.zendesk.schema import Comment, Ticket
 
 

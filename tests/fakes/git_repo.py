@@ -5,9 +5,9 @@ import subprocess
 from contextlib import asynccontextmanager
 
 from agent.connect.connection import in_process
+from servers.common.settings import Settings
 from servers.git.server import service
 from servers.hosting.protocol import mcp_server
-from servers.settings import Settings
 
 DAY = 86_400
 

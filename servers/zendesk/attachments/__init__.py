@@ -2,7 +2,7 @@
 
 from typing import BinaryIO
 
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk.attachments.limits import MAX_DOWNLOAD_BYTES
 from servers.zendesk.schema import AttachmentDigest, ReadAttachment
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk.attachments.limits import LONGEST_LINE, MB, Skipped
 
 BLOCK_BYTES = 1 << 19

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
-from servers.text.clean import printable
+from servers.common.text.clean import printable
 
 PREFIX_CHARACTERS = 160
 
@@ -42,7 +42,7 @@ _LEVEL = (
 EXCEPTION = r"[a-z](?:Error|Exception)\b|\bException\b|\bpanic(?::|ked at)|Segmentation fault|Out of memory"
 SERVER_FAULT = r"(?:HTTP/[\d.]+\\?\"? |\b(?i:status(?:_?code)?)\\?\"?[=:] ?\"?)5\d\d\b"
 TROUBLE = r"\b(?i:error|exception|fatal|failed|failure|refused|denied|timed out|cannot|could not|unable to)\b"
-# The start of a stack frame, in any language that servers.text.traces reads.
+# The start of a stack frame, in any language that servers.common.text.traces reads.
 FRAME = (
     r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+"
     r"|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"

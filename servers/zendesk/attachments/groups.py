@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from servers.text.redact import Redactor
-from servers.text.redact.rules import linear
+from servers.common.text.redact import Redactor
+from servers.common.text.redact.rules import linear
 from servers.zendesk.attachments.blocks import MARGIN_BYTES, Block
 from servers.zendesk.attachments.entries import (
     CLOCK,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from servers.errors import SourceError
-from servers.hosting.deadline import seconds_left, still_working
+from servers.common.deadline import seconds_left, still_working
+from servers.common.errors import SourceError
 
 MB = 1 << 20
 MAX_DOWNLOAD_BYTES = 2048 * MB

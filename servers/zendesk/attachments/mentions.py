@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from servers.text.redact import Redactor
-from servers.text.redact.rules import linear
-from servers.text.sentry_refs import find_refs
-from servers.text.versions import mentions_version
+from servers.common.text.redact import Redactor
+from servers.common.text.redact.rules import linear
+from servers.common.text.sentry_refs import find_refs
+from servers.common.text.versions import mentions_version
 from servers.zendesk.attachments.blocks import Block
 from servers.zendesk.attachments.entries import compiled, excerpt, time_of, without_time
 from servers.zendesk.attachments.groups import Kind

@@ -4,10 +4,10 @@ import base64
 from contextlib import closing
 from typing import BinaryIO
 
-from servers.errors import SourceError
-from servers.schema import Image
-from servers.text.clean import has_hidden
-from servers.text.redact import Redactor
+from servers.common.errors import SourceError
+from servers.common.schema import Image
+from servers.common.text.clean import has_hidden
+from servers.common.text.redact import Redactor
 from servers.zendesk.attachments import formats
 from servers.zendesk.attachments.blocks import blocks
 from servers.zendesk.attachments.entries import excerpt

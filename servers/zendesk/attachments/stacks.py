@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from servers.text.redact import Redactor
-from servers.text.redact.rules import linear
-from servers.text.schema import Frame, ParsedError
-from servers.text.traces import parse_errors
+from servers.common.text.redact import Redactor
+from servers.common.text.redact.rules import linear
+from servers.common.text.schema import Frame, ParsedError
+from servers.common.text.traces import parse_errors
 from servers.zendesk.attachments.entries import EXCEPTION, FRAME, Level, excerpt
 from servers.zendesk.attachments.groups import Kind, Window
 

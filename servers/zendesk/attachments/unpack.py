@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, Self
 
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk.attachments.limits import (
     LARGEST_INDEX,
     MB,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from servers.errors import SourceError
-from servers.text.clean import visible
-from servers.text.redact import Redactor
+from servers.common.errors import SourceError
+from servers.common.text.clean import visible
+from servers.common.text.redact import Redactor
 from servers.zendesk.attachments.blocks import Block
 from servers.zendesk.attachments.entries import Level, excerpt
 from servers.zendesk.attachments.groups import Groups, Kind

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from servers.errors import SourceError
+from servers.common.errors import SourceError
 from servers.zendesk.thread.styles import Look, rules, styled
 
 MOST_TAGS = 100_000  # a Zendesk comment has room for a fifth as many

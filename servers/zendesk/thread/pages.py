@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from servers.errors import SourceError
-from servers.text.schema import ParsedError
-from servers.text.strings import shortened
-from servers.text.versions import mentions_version
+from servers.common.errors import SourceError
+from servers.common.text.schema import ParsedError
+from servers.common.text.strings import shortened
+from servers.common.text.versions import mentions_version
 from servers.zendesk.schema import Comment, Ticket
 from servers.zendesk.thread.links import links
 from servers.zendesk.thread.reading import Reading

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk.records import Party, RawComment, Record
 
 SYSTEM_ID = -1

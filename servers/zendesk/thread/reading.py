@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from servers.text.clean import has_hidden, visible
-from servers.text.redact import Redactor
-from servers.text.schema import ParsedError
-from servers.text.sentry_refs import find_refs
-from servers.text.signature import signature
-from servers.text.strings import shortened
-from servers.text.traces import parse_errors
+from servers.common.text.clean import has_hidden, visible
+from servers.common.text.redact import Redactor
+from servers.common.text.schema import ParsedError
+from servers.common.text.sentry_refs import find_refs
+from servers.common.text.signature import signature
+from servers.common.text.strings import shortened
+from servers.common.text.traces import parse_errors
 from servers.zendesk.note import is_note
 from servers.zendesk.records import RawComment, Record
 from servers.zendesk.schema import Attachment, Comment, TicketHit

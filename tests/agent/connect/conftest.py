@@ -4,7 +4,7 @@ import os
 import pytest
 
 from agent.connect.servers import connect
-from servers.settings import Settings
+from servers.common.settings import Settings
 from tests.fakes.mcp_peer import Peer
 
 

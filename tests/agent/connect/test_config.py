@@ -5,8 +5,8 @@ import pytest
 
 from agent.connect.config import read_configs
 from agent.connect.servers import connect
-from servers.errors import ConfigError
-from servers.settings import Settings
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 
 HTTP = {"type": "http", "url": "https://triage.example.com/mcp"}
 

@@ -9,8 +9,8 @@ import pytest
 from agent.connect.failure import CallFailed
 from agent.connect.pins import pin
 from agent.process import Exit, Process
-from servers.errors import ConfigError
-from servers.logs import logging_to
+from servers.common.errors import ConfigError
+from servers.common.logs import logging_to
 
 LOOKUP = {
     "name": "look.up",

@@ -1,5 +1,5 @@
 from agent.investigate.errors import add_error
-from servers.text.schema import Frame, ParsedError
+from servers.common.text.schema import Frame, ParsedError
 from servers.zendesk.schema import AttachmentDigest
 from tests.fakes.evidence import evidence_of
 

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from agent.report.markdown import as_markdown
 from agent.report.schema import Report, TicketHeader
 from agent.report.text import Screen, as_text
+from servers.common.text.schema import ParsedError
 from servers.git.schema import Excerpt, Location
-from servers.text.schema import ParsedError
 
 PIECES = [
     "![x](http://e.example/a)",

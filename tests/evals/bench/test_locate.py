@@ -5,7 +5,7 @@ import pytest
 
 from evals.bench import locate, refit
 from evals.bench._fitting import fit_choice
-from servers.git.locate.model import SIGNALS, WEIGHTS_FILE
+from servers.git.ranking.files.model import SIGNALS, WEIGHTS_FILE
 from tests.fakes.git_repo import GitRepo
 
 

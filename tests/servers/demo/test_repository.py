@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
+from servers.common.errors import ConfigError
 from servers.demo.repository import CommitSpec, build_repository
 from servers.demo.story import demo_story
-from servers.errors import ConfigError
 
 
 def git(folder, *arguments):

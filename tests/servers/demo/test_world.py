@@ -6,10 +6,10 @@ import pytest
 
 from agent.connect.connection import in_process
 from servers.build import build_servers
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.demo import world as demo
 from servers.demo.story import Story
-from servers.errors import ConfigError
-from servers.settings import Settings
 from servers.zendesk.schema import AddInternalNote, GetTicket
 
 

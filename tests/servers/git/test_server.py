@@ -6,8 +6,8 @@ import hashlib
 import pytest
 
 from agent.connect.failure import CallFailed
+from servers.git.repo.withheld import is_withheld
 from servers.git.schema import Blame, FindCommits, History, LocateFault, ReadFile, SearchCode, ShowCommit
-from servers.git.withheld import is_withheld
 from tests.fakes.git_repo import GitRepo, git_server
 
 TOKEN = "ghp_" + "Zq8RkT3vNx7LpW2mYc5HdB9sFj4GuA6eKo1X"

@@ -6,9 +6,9 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.http import listening
-from servers.settings import Settings
 from tests.fakes.desk import desk
 
 

@@ -6,11 +6,11 @@ import pytest
 
 from agent.connect.failure import CallFailed
 from agent.connect.servers import connect
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.hosting.access import Access
 from servers.hosting.address import Address
 from servers.hosting.http import listening
-from servers.settings import Settings
 from servers.zendesk.schema import AddInternalNote, GetTicket
 
 READ, WRITE = "reader-token-of-some-length", "writer:token-of-some-length"

@@ -9,10 +9,10 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.http import http_app
-from servers.settings import Settings
 from tests.fakes.loopback import serve
 
 PUBLIC = "https://triage.example.com"

@@ -10,11 +10,11 @@ from mcp.shared.exceptions import MCPError
 
 from agent.connect.connection import in_process
 from servers.build import build_file_server
-from servers.errors import ConfigError
-from servers.hosting import deadline
+from servers.common import deadline
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.hosting.audit import Audit
 from servers.hosting.protocol import mcp_server
-from servers.settings import Settings
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket, SearchTickets, Ticket
 from tests.fakes.desk import CRASHING, MISSING, desk
 

@@ -12,7 +12,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agent.connect.servers import connect
-from servers.settings import Settings
+from servers.common.settings import Settings
 from servers.zendesk.schema import GetTicket
 from tests.fakes.desk import SLOW
 

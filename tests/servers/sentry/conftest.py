@@ -4,11 +4,11 @@ from functools import cache
 import pytest
 
 from agent.connect.connection import in_process
+from servers.common.settings import Settings
 from servers.demo.sentry_data import write_stub
 from servers.demo.story import demo_story
 from servers.hosting.protocol import mcp_server
 from servers.sentry.server import service
-from servers.settings import Settings
 from tests.fakes.sentry import FakeSentry
 
 

@@ -1,5 +1,5 @@
+from servers.common.text.schema import Frame
 from servers.sentry.records import read_event, read_issue
-from servers.text.schema import Frame
 
 
 def event(*entries, **more):

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.demo.sentry_data import IssueSpec, api_records
-from servers.errors import ConfigError
 from servers.sentry.schema import GetIssue
 from servers.sentry.server import service
-from servers.settings import Settings
 
 ACCOUNT = {"SENTRY_URL": "https://sentry.example", "SENTRY_ORG": "acme", "SENTRY_AUTH_TOKEN": "made-up"}
 

@@ -1,8 +1,8 @@
 import pytest
 
+from servers.common.text.schema import Frame
 from servers.sentry.records import Raised, Stack
 from servers.sentry.signature import Agreement, Signature
-from servers.text.schema import Frame
 
 NO_STACK = Stack([], [])
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from servers.settings import Settings
-from servers.zendesk.importer import import_tickets
+from servers.common.settings import Settings
+from servers.zendesk.backends.sqlite.importer import import_tickets
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
 from servers.zendesk.server import file_service, service
 from tests.fakes.zendesk import FakeZendesk

@@ -1,10 +1,10 @@
 import pytest
 
 from agent.connect.connection import in_process
-from servers.errors import ConfigError
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
 from servers.hosting.protocol import mcp_server
-from servers.settings import Settings
-from servers.zendesk.rest.account import Account
+from servers.zendesk.backends.rest.account import Account
 from servers.zendesk.schema import AddInternalNote, GetTicket
 from servers.zendesk.server import service
 

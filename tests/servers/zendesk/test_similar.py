@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
-from servers.text.schema import Frame, ParsedError
-from servers.text.signature import signature
+from servers.common.text.schema import Frame, ParsedError
+from servers.common.text.signature import signature
 from servers.zendesk.similar import Candidate, key_words, rank
 
 REPORT = "The monthly invoice export to CSV spins for a minute and then fails for yen invoices."

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from servers.errors import SourceError
+from servers.common.errors import SourceError
 from servers.zendesk.schema import AddInternalNote, GetTicket, ReadAttachment, SearchTickets
 from tests.fakes.zendesk import AGENT, CUSTOMER
 

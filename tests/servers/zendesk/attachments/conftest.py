@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from servers.text.redact import Redactor
+from servers.common.text.redact import Redactor
 from servers.zendesk import attachments
 from servers.zendesk.schema import ReadAttachment
 

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from servers.errors import SourceError
-from servers.hosting.deadline import deadline
-from servers.text.redact import Redactor, redact
+from servers.common.deadline import deadline
+from servers.common.errors import SourceError
+from servers.common.text.redact import Redactor, redact
 from servers.zendesk.attachments import limits
 
 LOG = b"INFO ready\nERROR disk full\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from servers.errors import SourceError
-from servers.text.redact import Redactor
+from servers.common.errors import SourceError
+from servers.common.text.redact import Redactor
 
 KEY_LINE = "q7Zk2VbN9xLp4RtY8mWc3HdF6sJg1AeU5oKi"
 LOG = "".join(f"entry {number}\n" for number in range(1, 151))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from servers.errors import SourceError
+from servers.common.errors import SourceError
 from servers.zendesk.thread.html import render
 
 HIDING = [

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from servers.errors import SourceError
+from servers.common.errors import SourceError
 
 TRACE = "Traceback (most recent call last):\n  File \"/app/money.py\", line 48, in fmt\n    x()\nKeyError: 'JPY'"
 DANA = {"id": 3, "name": "Dana Whitfield", "email": "dana@customer.example", "role": "end-user"}

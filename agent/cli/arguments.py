@@ -1,0 +1,98 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from agent.ticket_ref import TicketFile, parse_ticket
+from servers.common.errors import ConfigError
+from servers.common.usage import UsageParser, positive
+
+_EXIT_STATUS = """exit status:
+  0  every ticket was fully triaged
+  1  a ticket could not be read, or a note was not posted
+  2  wrong usage or configuration; nothing ran
+  3  reports were printed, but a source or the model failed
+  4  ask refused the request"""
+
+
+def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
+    """Finds every mistake that the arguments alone show, before a library is imported. Raises ConfigError."""
+    options = parser().parse_args(argv)
+    if options.command == "triage":
+        _check_triage(options)
+    options.tickets = [parse_ticket(argument, stdin) for argument in getattr(options, "tickets", [])]
+    if any(isinstance(ref, TicketFile) for ref in options.tickets):
+        if options.command == "triage" and options.post:
+            raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
+        if options.command == "ask" and len(options.tickets) > 1:
+            raise ConfigError("A ticket file must be the only --ticket. Import the tickets to ask about several.")
+    return options
+
+
+def _check_triage(options: argparse.Namespace) -> None:
+    if options.query is not None and not options.query.strip():
+        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
+    if not options.tickets and not options.query:
+        raise ConfigError("Name a ticket or give --query. To see it work: python -m agent triage 1042 --demo")
+    if options.tickets.count("-") > 1:
+        raise ConfigError("Standard input holds one ticket. Give - once.")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = UsageParser(
+        prog="python -m agent",
+        description="Triage support tickets against Zendesk, Sentry and Git.\nTry: python -m agent triage 1042 --demo",
+        epilog=_EXIT_STATUS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", allow_abbrev=False)
+        added.add_argument("-v", "--verbose", action="store_true", help="log every tool call")
+        return added
+
+    triage = command("triage", "report what broke, where, which commit caused it and what to do")
+    triage.add_argument("tickets", nargs="*", metavar="TICKET", help="a number, URL, .md/.txt/.eml/.json file, or -")
+    triage.add_argument("--query", metavar="SEARCH", help="also triage every ticket that this search finds")
+    triage.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
+    triage.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
+
+    ask = command("ask", "answer a question across tickets, errors and code, with a model")
+    ask.add_argument("prompt", metavar="PROMPT")
+    ask.add_argument(
+        "--ticket", dest="tickets", metavar="TICKET", action="append", default=[], help="a ticket that it may read"
+    )
+
+    doctor = command("doctor", "check each server and credential, and say what to fix")
+
+    for each in (triage, ask):
+        each.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    for each in (triage, ask, doctor):
+        _add_sources(each, with_rev=each is not doctor)
+        _add_model(each, with_budget=each is not doctor)
+
+    pin = command("pin", "show the extra servers' tools and write mcp.lock.json beside the config")
+    pin.add_argument("--mcp-config", action="append", default=[], type=Path, metavar="FILE")
+    return top
+
+
+def _add_sources(command: argparse.ArgumentParser, *, with_rev: bool) -> None:
+    add = command.add_argument_group("sources").add_argument
+    add("--demo", action="store_true", help="use the invented demo product, and ignore real credentials")
+    add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a Git repository; repeatable")
+    if with_rev:
+        add("--rev", action="append", default=[], metavar="[NAME=]REV", help="the revision that the customer runs")
+    add("--mcp-config", action="append", default=[], type=Path, metavar="FILE", help="an .mcp.json; repeatable")
+
+
+def _add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> None:
+    add = command.add_argument_group("model").add_argument
+    add("--model", help="none (the default), anthropic[:ID] or openai[:ID]")
+    if with_budget:
+        add("--screenshots", action="store_true", help="show the model attached images, which cannot be redacted")
+        add("--transcript", type=Path, metavar="DIR", help="save each run's redacted requests and tool calls")
+        for limit in ("turns", "tool-calls", "tokens", "seconds"):
+            add(f"--max-{limit}", type=positive, metavar="N", help=f"the model's {limit.replace('-', ' ')} a ticket")

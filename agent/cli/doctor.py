@@ -1,0 +1,73 @@
+"""`doctor`: reaches each source for real, and says for each that it works or what to fix."""
+
+import asyncio
+from argparse import Namespace
+from typing import NamedTuple
+
+from agent.cli.setup import configs_from, model_from, settings_from
+from agent.connect.failure import CallFailed
+from agent.connect.servers import connect
+from agent.process import Exit, Process
+from servers.common.errors import ConfigError
+from servers.common.schema import ROLES, Role
+from servers.common.text.clean import visible
+
+_HOW_TO_TURN_ON = {
+    "zendesk": "Set ZENDESK_SUBDOMAIN, ZENDESK_CLIENT_ID and ZENDESK_CLIENT_SECRET, or TRIAGE_TICKETS_DB.",
+    "git": "Pass --repo PATH, or set TRIAGE_REPOS.",
+    "sentry": "Set SENTRY_URL, SENTRY_ORG and SENTRY_AUTH_TOKEN, or TRIAGE_SENTRY_STUB.",
+}
+
+
+class Finding(NamedTuple):
+    name: str
+    state: str
+    detail: str
+    status: Exit = Exit.OK
+
+
+async def execute(options: Namespace, process: Process) -> Exit:
+    checks = [*(_role(role, options, process) for role in ROLES), _model(options, process)]
+    findings = [*await asyncio.gather(*checks), *await _extras(options, process)]
+    width = max(len(each.name) for each in findings)
+    for each in findings:
+        print(visible(f"{each.name:<{width}}  {each.state:<6}  {each.detail}"), file=process.stdout)
+    return Exit.worst([each.status for each in findings])
+
+
+async def _role(role: Role, options: Namespace, process: Process) -> Finding:
+    try:
+        async with connect(settings_from(options, process), configs_from(options, process), roles=[role]) as servers:
+            if not servers.has(role):
+                return Finding(role, "off", _HOW_TO_TURN_ON[role])
+            try:
+                return Finding(role, "ok", (await servers.connections[role].status()).detail)
+            except CallFailed as failure:
+                return Finding(role, "FAILED", str(failure), Exit.FAILED if role == "zendesk" else Exit.PARTIAL)
+    except ConfigError as error:
+        return Finding(role, "FAILED", str(error), Exit.USAGE)
+
+
+async def _model(options: Namespace, process: Process) -> Finding:
+    try:
+        async with model_from(options, process) as model:
+            if model is None:
+                return Finding("model", "off", "Rules alone will judge. Pass --model, or set TRIAGE_MODEL.")
+            return Finding("model", "ok", await model.check())
+    except ConfigError as error:
+        return Finding("model", "FAILED", str(error), Exit.USAGE)
+    except CallFailed as failure:
+        return Finding("model", "FAILED", str(failure), Exit.PARTIAL)
+
+
+async def _extras(options: Namespace, process: Process) -> list[Finding]:
+    try:
+        async with connect(settings_from(options, process), configs_from(options, process), roles=()) as servers:
+            extras = await servers.extras()
+    except ConfigError as error:
+        return [Finding("config", "FAILED", str(error), Exit.USAGE)]
+    pinned: dict[str, list[str]] = {}
+    for tool in extras.tools:
+        pinned.setdefault(tool.server, []).append(tool.name)
+    working = [Finding(server, "ok", f"Pinned: {', '.join(names)}.") for server, names in pinned.items()]
+    return working + [Finding(each.server, "FAILED", str(each), Exit.PARTIAL) for each in extras.failures]

@@ -1,0 +1,75 @@
+"""What the commands share: options and environment variables turned into servers and a model."""
+
+from argparse import Namespace
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent.connect.failure import CallFailed
+from agent.connect.servers import Servers
+from agent.model.budget import Budget
+from agent.process import Process
+from agent.transcript import prepare
+from servers.common.errors import ConfigError
+from servers.common.settings import Settings
+from servers.git.schema import History
+
+if TYPE_CHECKING:
+    from agent.model.judge import Judge
+
+
+def settings_from(options: Namespace, process: Process) -> Settings:
+    return Settings(
+        env=process.env,
+        repos=options.repo,
+        demo=options.demo,
+        allow_writes=getattr(options, "post", False),
+        screenshots=getattr(options, "screenshots", False),
+    )
+
+
+def configs_from(options: Namespace, process: Process) -> list[Path]:
+    # The variable names real servers, which the demo must not reach.
+    default = None if getattr(options, "demo", False) else process.env.get("TRIAGE_MCP_CONFIG")
+    return options.mcp_config or ([Path(default)] if default else [])
+
+
+def model_name(options: Namespace, process: Process) -> str | None:
+    name = options.model or process.env.get("TRIAGE_MODEL") or "none"
+    return None if name == "none" else name
+
+
+def model_from(options: Namespace, process: Process) -> AbstractAsyncContextManager["Judge | None"]:
+    transcripts: Path | None = getattr(options, "transcript", None)
+    if not (name := model_name(options, process)):
+        if transcripts:
+            prepare(transcripts)
+        return nullcontext()
+    from agent.model.judge import open_judge  # the model SDKs take longer to import than a triage takes
+
+    limits = {each.name: limit for each in fields(Budget) if (limit := getattr(options, f"max_{each.name}", None))}
+    return open_judge(name, process.env, Budget(**limits), transcripts)
+
+
+def require_ticket_source(servers: Servers) -> None:
+    if not servers.has("zendesk"):
+        raise ConfigError(
+            "No ticket source is configured. Set ZENDESK_SUBDOMAIN and its credentials, or TRIAGE_TICKETS_DB; "
+            "or pass a ticket file, or --demo."
+        )
+
+
+async def check_revs(revs: list[str], servers: Servers) -> None:
+    """A mistyped --rev is the user's to fix before anything runs. A Git server that is down is a report's problem."""
+    if revs and not servers.has("git"):
+        raise ConfigError("--rev needs a repository. Pass --repo PATH.")
+    for named in revs:
+        repo, _, rev = named.rpartition("=")
+        if not rev.strip():
+            raise ConfigError("--rev is empty. Give a tag, branch or commit.")
+        try:
+            await servers.call(History(repo=repo or None, rev=rev, limit=1))
+        except CallFailed as failure:
+            if failure.kind in ("not_found", "invalid"):
+                raise ConfigError(f"--rev {named}: {failure}") from None

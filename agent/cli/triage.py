@@ -1,0 +1,97 @@
+"""`triage`: several tickets at once, their reports printed in the order given."""
+
+import asyncio
+from argparse import Namespace
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import structlog
+
+from agent.cli.output import printer, progress_bar
+from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from
+from agent.connect.failure import CallFailed
+from agent.connect.servers import Servers, connect
+from agent.process import Exit, Process
+from agent.report.schema import Report
+from agent.ticket_ref import TicketNumber, TicketRef
+from agent.triage import Triage
+from servers.common.errors import ConfigError
+from servers.zendesk.schema import SearchTickets
+
+MOST_FOUND = 1000  # as many as Zendesk's search gives
+SEARCH_PAGE = 100
+
+log = structlog.get_logger()
+
+
+async def execute(options: Namespace, process: Process) -> Exit:
+    refs: list[TicketRef] = options.tickets
+    async with (
+        model_from(options, process) as model,
+        connect(settings_from(options, process), configs_from(options, process)) as servers,
+    ):
+        if options.query or any(isinstance(ref, TicketNumber) for ref in refs):
+            require_ticket_source(servers)
+        await check_revs(options.rev, servers)
+        outcomes = set()
+        try:
+            refs += await _search(options.query, servers, refs) if options.query else []
+        except CallFailed as failure:
+            if failure.kind == "invalid":
+                raise ConfigError(f"--query: {failure}") from None
+            log.error("search_failed", message=str(failure))
+            outcomes.add(Exit.FAILED)
+
+        triage = Triage(
+            servers=servers,
+            process=process,
+            revs=options.rev,
+            model=model,
+            post=options.post,
+            transcripts=options.transcript,
+        )
+        show = printer(options.format, process)
+        # With --post the terminal is needed for the question.
+        with progress_bar(process, len(refs), wanted=not options.post) as advance:
+
+            def finish(report: Report) -> None:
+                outcomes.add(_outcome(report))
+                show(report)
+                advance()
+
+            await _in_order(triage, refs, options.concurrency, finish)
+    return Exit.worst(outcomes)
+
+
+async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
+    found: dict[int, None] = {}
+    for page in range(1, MOST_FOUND // SEARCH_PAGE + 1):
+        hits = await servers.call(SearchTickets(query=query, limit=SEARCH_PAGE, page=page))
+        found |= dict.fromkeys(hit.id for hit in hits.tickets)
+        if not hits.more or (page > 1 and not hits.tickets):
+            break
+    if hits.more:
+        log.warning("search_cut", message=f"Only the first {len(found)} tickets are triaged. Narrow --query.")
+    elif not found:
+        log.warning("search_empty", message="No ticket matches --query.")
+    already = {ref.id for ref in named if isinstance(ref, TicketNumber)}
+    return [TicketNumber(each) for each in found if each not in already]
+
+
+async def _in_order(triage: Triage, refs: Sequence[TicketRef], at_once: int, finish: Callable[[Report], None]) -> None:
+    slots = asyncio.Semaphore(at_once)
+
+    async def one(ref: TicketRef) -> Report:
+        async with slots:
+            return await triage(ref)
+
+    async with asyncio.TaskGroup() as group:
+        waiting = deque(group.create_task(one(ref)) for ref in refs)
+        while waiting:
+            finish(await waiting.popleft())
+
+
+def _outcome(report: Report) -> Exit:
+    if report.status == "failed" or report.note in ("failed", "declined"):
+        return Exit.FAILED
+    return Exit.PARTIAL if report.status == "partial" else Exit.OK

@@ -1,0 +1,1 @@
+"""What a model may read, cite and say."""

@@ -1,0 +1,110 @@
+"""What a model hands in: a typed proposal, which code checks before any of it is used."""
+
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from agent.report.schema import Kind, Priority, Verdict
+from servers.common.schema import Call, Result
+
+Category = Literal["write", "contact_customer", "customer_data", "secret", "out_of_scope"]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Confidence = Annotated[float, Field(ge=0, le=1)]
+
+
+class Proposal(BaseModel):
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+
+class Ending(Call[Result]):
+    """A tool of the agent's own, which ends a run."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    @classmethod
+    @cache
+    def input_schema(cls) -> dict[str, Any]:
+        schema = dict(super().input_schema())
+        inlined: dict[str, Any] = _inlined(schema, schema.pop("$defs", {}))
+        return inlined
+
+
+def _inlined(value: Any, definitions: dict[str, Any]) -> Any:
+    """Without references, which some endpoints cannot follow, or length limits, which swell a local one's grammar."""
+    match value:
+        case {"$ref": str(reference), **rest}:
+            return _inlined(definitions[reference.rpartition("/")[2]] | rest, definitions)
+        case dict():
+            limits = ("minLength", "maxLength", "maxItems")
+            return {key: _inlined(item, definitions) for key, item in value.items() if key not in limits}
+    return value
+
+
+class Place(Proposal):
+    repo: Name | None = None
+    path: Name
+    function: Name | None = None
+    line: int | None = None
+    confidence: Confidence | None = None
+
+
+class Blame(Proposal):
+    sha: Name
+    confidence: Confidence | None = None
+
+
+class Remedy(Proposal):
+    sha: Name
+
+
+class Reference(Proposal):
+    id: Name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_any_name(cls, value: Any) -> Any:
+        return {"id": value.get("id") or value.get("short_id") if isinstance(value, dict) else value}
+
+
+class Findings(Ending):
+    """Hand in the triage. A field left out keeps the first pass's value; a list given replaces it, best first."""
+
+    model_config = ConfigDict(extra="allow")  # so that what was ignored can be reported
+    tool = "submit_findings"
+
+    summary: Words
+    root_cause: Text | None = None
+    suggested_fix: Text | None = None
+    next_steps: Annotated[list[Text], Field(max_length=12)] | None = None
+    draft_reply: Text | None = None
+    kind: Kind | None = None
+    priority: Priority | None = None
+    verdict: Verdict | None = None
+    locations: Annotated[list[Place], Field(max_length=10)] | None = None
+    suspect_commits: Annotated[list[Blame], Field(max_length=5)] | None = None
+    fixed_by: Remedy | None = Field(None, description="null withdraws the first pass's")
+    similar_tickets: Annotated[list[Reference], Field(max_length=10)] | None = None
+    sentry_issues: Annotated[list[Reference], Field(max_length=10)] | None = None
+    owners: Annotated[list[Name], Field(max_length=10)] | None = None
+    flags: Annotated[list[Name], Field(max_length=10)] | None = None
+
+
+class Answered(Ending):
+    """Hand in the answer, with what it rests on: each citation is #TICKET, PATH:LINE, a commit or a Sentry short id."""
+
+    tool = "submit_answer"
+
+    answer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=12_000)]
+    citations: Annotated[list[Name], Field(max_length=50)] = []
+
+
+class Refusal(Ending):
+    """Decline a request that is outside your powers, and say what the person can do instead."""
+
+    tool = "refuse"
+
+    reason: Words
+    category: Category = "out_of_scope"

@@ -1,0 +1,144 @@
+"""Everything that the servers have shown in one run: what a model may cite, and what a customer may be told."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from agent.guards.gate import strings_in
+from agent.investigate.evidence import LONGEST_EXCERPT, Evidence
+from agent.report.schema import Citation
+from servers.common.schema import Result
+from servers.common.text.schema import Frame
+from servers.git.schema import Blamed, Commit, CommitDetail, Excerpt, FileLines, Located, Location, Match, Revision
+from servers.sentry.schema import Issue
+from servers.zendesk.schema import AttachmentDigest, Ticket, TicketHit
+
+_DIFF_PLACE = re.compile(r"^(?:\+\+\+ (?:b/)?(?P<path>.+)|@@ -\S+ \+(?P<start>\d+)(?:,(?P<count>\d+))? @@)", re.M)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.citations: list[Citation] = []
+        self.files: dict[tuple[str, str], set[int]] = defaultdict(set)  # by repository and path, the lines shown
+        self.frames: list[Frame] = []
+        self.commits: dict[str, Commit] = {}
+        self.revisions: dict[str, Revision] = {}
+        self.tickets: dict[int, Ticket | TicketHit] = {}
+        self.issues: dict[str, Issue] = {}
+        self.owners: set[str] = set()
+        self.digests: list[tuple[int, AttachmentDigest]] = []  # each with its ticket's id
+        self.pages: list[Ticket] = []
+        self.texts: list[str] = []
+        self._sources: dict[str, str] = {}  # by citation id, the text that it stands for
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Ledger":
+        ledger = cls()
+        ledger.citations = list(evidence.citations)
+        ledger._sources = {citation.id: citation.excerpt for citation in evidence.citations}
+        ledger.digests = [(evidence.ticket.id, digest) for digest in evidence.attachments]
+        found = (evidence.attachments, evidence.errors, evidence.issues or [], evidence.similar or [])
+        for result in (evidence.ticket, evidence.located, evidence.culprits, *(one for many in found for one in many)):
+            if result:
+                ledger._absorb(result)
+        return ledger
+
+    def record(self, server: str, tool: str, result: Result | str, asked: str = "") -> None:
+        """Note a tool's answer. What was asked is shown in the citation, but is not itself evidence."""
+        if isinstance(result, str):
+            self.texts.append(text := result)
+        else:
+            text = self._absorb(result)
+        excerpt = " ".join(": ".join(filter(None, (asked[:80], text[: 2 * LONGEST_EXCERPT]))).split())
+        name = f"E{len(self.citations) + 1}"
+        self.citations.append(Citation(id=name, server=server, tool=tool, excerpt=excerpt[:LONGEST_EXCERPT]))
+        self._sources[name] = text
+
+    @property
+    def links(self) -> set[str]:
+        """The addresses that servers built, as opposed to those that someone wrote in a text."""
+        return {url for url in (*(page.url for page in self.pages), *(one.url for one in self.issues.values())) if url}
+
+    def mentions(self, text: str) -> bool:
+        pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+        return any(text in each and pattern.search(each) for each in self.texts)
+
+    def sources_of(self, keys: Iterable[str]) -> list[str]:
+        """The ids of the citations that hold any of these."""
+        wanted = set(keys)
+        return [name for name, text in self._sources.items() if any(key in text for key in wanted)]
+
+    def commit(self, sha: str) -> Commit | None:
+        matches = [commit for full, commit in self.commits.items() if len(sha) >= 7 and full.startswith(sha.lower())]
+        return matches[0] if len(matches) == 1 else None
+
+    def issue(self, ref: str) -> Issue | None:
+        return next((issue for issue in self.issues.values() if ref.upper() in (issue.id, issue.short_id)), None)
+
+    def _absorb(self, result: Result) -> str:
+        numbers = []
+        for part in _parts(result):
+            self._index(part)
+            if isinstance(part, Ticket | TicketHit):
+                numbers.append(f"#{part.id}")
+        text = "\n".join([*numbers, *texts_of(result)])
+        self.texts.append(text)
+        return text
+
+    def _index(self, part: BaseModel) -> None:
+        match part:
+            case Location():
+                self.files[part.repo, part.path] |= _lines(part.code) | ({part.line} if part.line else set())
+            case Match():
+                self.files[part.repo, part.path].add(part.line)
+            case FileLines():
+                self.files[part.repo, part.path] |= _lines(part.code)
+            case Blamed(commits=[first, *_]):
+                self.files[first.repo, part.path].update(*(_lines(each.code) for each in part.lines))
+            case Commit():
+                self.commits.setdefault(part.sha, part)
+                if isinstance(part, CommitDetail):
+                    self._index_diff(part)
+            case Revision():
+                self.revisions.setdefault(part.repo, part)
+            case Located():
+                self.owners.update(part.owners)
+            case Frame():
+                self.frames.append(part)
+            case Issue():
+                self.issues.setdefault(part.id, part)
+            case Ticket() | TicketHit():
+                self.tickets.setdefault(part.id, part)
+                if isinstance(part, Ticket):
+                    self.pages.append(part)
+
+    def _index_diff(self, commit: CommitDetail) -> None:
+        shown = {path: self.files[commit.repo, path] for path in commit.files}
+        lines: set[int] = set()
+        for place in _DIFF_PLACE.finditer(commit.diff):
+            if place["path"]:
+                lines = shown.get(place["path"], set())
+            else:
+                start, count = int(place["start"]), min(int(place["count"] or 1), commit.diff.count("\n"))
+                lines.update(range(start, start + count))
+
+
+def texts_of(result: Result) -> list[str]:
+    """Less the fields that may quote the call: a model must not make evidence, or make it public, by asking for it."""
+    return strings_in(result.model_dump(mode="json", exclude={"more", "unread"}))
+
+
+def _lines(code: Excerpt | None) -> set[int]:
+    return set(range(code.start, code.start + len(code.text.splitlines()))) if code else set()
+
+
+def _parts(value: Any) -> Iterator[BaseModel]:
+    if isinstance(value, BaseModel):
+        yield value
+        value = list(vars(value).values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _parts(item)

@@ -1,1 +1,0 @@
-"""Turns evidence into findings: rules first, then a model if one is named."""

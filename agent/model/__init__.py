@@ -1,0 +1,1 @@
+"""A model's part: the loop, its budget, its tools and its prompts."""

@@ -1,0 +1,179 @@
+"""Applies a model's findings to the rules' report, so that the result is supported, coherent and safe to send."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from agent.guards import draft, gate
+from agent.guards.citations import MODEL_REASON, Checker, quoted
+from agent.guards.findings import Findings, Remedy
+from agent.investigate.evidence import Evidence
+from agent.model.toolbox import Toolbox
+from agent.report.schema import Report
+from agent.rules.advice import next_steps
+from agent.rules.reply import draft_reply
+from agent.rules.verdict import decide
+from servers.git.schema import Culprits, Fix, History, ShowCommit
+
+MODEL_FLAGS = ("security_report", "prompt_injection")
+WITHDRAWABLE = ("locations", "suspect_commits", "fixed_by", "sentry_issues", "owners")
+MOST_SIMILAR = 10
+
+Claim = TypeVar("Claim")
+Kept = TypeVar("Kept")
+
+
+async def corrected(
+    rules: Report, findings: Findings, evidence: Evidence, checker: Checker, toolbox: Toolbox
+) -> Report:
+    report = rules.model_copy()
+    _correct_lists(report, findings, evidence, checker)
+    if findings.fixed_by and findings.fixed_by.sha:  # a weak model fills every field, if only with a blank
+        report.fixed_by = await _checked_fix(findings.fixed_by, checker, toolbox) or rules.fixed_by
+    elif findings.fixed_by is None and "fixed_by" in findings.model_fields_set:
+        report.fixed_by = None
+    if withdrawn := [name for name in WITHDRAWABLE if getattr(rules, name) and not getattr(report, name)]:
+        checker.say(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
+    _correct_judgment(report, findings, checker)
+    make_coherent(report, findings, evidence, checker)
+    if (report.kind, report.verdict, report.fixed_by, report.flags) != (
+        rules.kind,
+        rules.verdict,
+        rules.fixed_by,
+        rules.flags,
+    ):
+        # The rules' words were for another conclusion, and may tell the customer of a fix that was withdrawn.
+        revised = _as_corrected(evidence, report)
+        report.next_steps = next_steps(revised, report.verdict, report.flags)
+        report.draft_reply = draft_reply(revised, report.verdict, report.flags)
+    _correct_words(report, findings, evidence, checker)
+    if ignored := findings.model_extra:
+        checker.say(f"Ignored, as a model cannot set it: {quoted(', '.join(ignored))}")
+    report.evidence = checker.ledger.citations
+    cites = {name: list(dict.fromkeys([*checker.cites.get(name, []), *ids])) for name, ids in rules.cites.items()}
+    report.cites = {name: ids for name, ids in (checker.cites | cites).items() if ids and getattr(report, name, None)}
+    report.gaps = [*rules.gaps, *checker.gaps]
+    return report
+
+
+def _correct_lists(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+    earlier = report.locations
+    report.locations = _kept(
+        findings.locations, lambda place: checker.location(place, earlier), earlier, lambda each: (each.repo, each.path)
+    )
+    report.suspect_commits = _kept(
+        findings.suspect_commits, checker.suspect, report.suspect_commits, lambda each: each.sha
+    )
+    report.sentry_issues = _kept(findings.sentry_issues, checker.issue, report.sentry_issues, lambda each: each.id)
+    report.owners = _kept(findings.owners, checker.owner, report.owners, str)
+    if findings.similar_tickets is not None:
+        others = [each for each in findings.similar_tickets if each.id.removeprefix("#") != str(evidence.ticket.id)]
+        strong = _kept(others, checker.similar, report.similar_tickets, lambda each: each.id)
+        named = {each.id for each in strong}
+        weak = [each.model_copy(update={"strong": False}) for each in report.similar_tickets if each.id not in named]
+        report.similar_tickets = [*strong, *weak][:MOST_SIMILAR]
+
+
+def _kept(
+    claims: Sequence[Claim] | None,
+    check: Callable[[Claim], Kept | None],
+    earlier: list[Kept],
+    identity: Callable[[Kept], Hashable],
+) -> list[Kept]:
+    """The supported claims, once each. A list in which nothing is supported is no correction."""
+    if claims is None:
+        return earlier
+    kept: dict[Hashable, Kept] = {}
+    for each in filter(None, map(check, claims)):
+        kept.setdefault(identity(each), each)
+    return list(kept.values()) if kept or not claims else earlier
+
+
+async def _checked_fix(remedy: Remedy, checker: Checker, toolbox: Toolbox) -> Fix | None:
+    """The customer will be told to upgrade, so Git says whether they lack the commit, and which release has it."""
+    commit = checker.commit("fixed_by", remedy.sha)
+    if commit is None or isinstance(commit, Fix):
+        return commit
+
+    running = checker.ledger.revisions.get(commit.repo)
+    if running and running.chosen_by != "default":
+        lacking = await toolbox.look_up(History(repo=commit.repo, rev=commit.sha, since=running.sha, limit=1))
+        if not (lacking and lacking.commits):
+            checker.say(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
+            return None
+    detail = await toolbox.look_up(ShowCommit(repo=commit.repo, rev=commit.sha, find_release=True))
+    return Fix.model_validate(detail.model_dump() | {"reasons": [MODEL_REASON]}) if detail else None
+
+
+def _correct_judgment(report: Report, findings: Findings, checker: Checker) -> None:
+    report.flags = sorted({*report.flags, *(flag for flag in findings.flags or [] if flag in MODEL_FLAGS)})
+    if unknown := [flag for flag in findings.flags or [] if flag not in report.flags]:
+        checker.say(f"Ignored, as a model cannot raise that flag: {quoted(', '.join(unknown))}")
+    if findings.priority and findings.priority != report.priority:
+        report.priority_reasons = [f"the model's judgment; the rules gave {report.priority}", *report.priority_reasons]
+        report.priority = findings.priority
+    if findings.kind:
+        report.kind = findings.kind
+    elif findings.verdict and (findings.verdict == "not_a_bug") == (report.kind == "bug"):
+        report.kind = "other" if report.kind == "bug" else "bug"
+    report.verdict = findings.verdict or report.verdict
+
+
+def make_coherent(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+    if "security_report" in report.flags and report.priority == "low":
+        report.priority, report.priority_reasons = "high", ["a security report is never low"]
+    matches = report.sentry_issues or any(each.strong for each in report.similar_tickets)
+    if report.kind != "bug":
+        report.verdict, report.suspect_commits, report.fixed_by = "not_a_bug", [], None
+    elif fix := report.fixed_by:
+        report.verdict = "already_fixed"
+        report.suspect_commits = [each for each in report.suspect_commits if each.sha != fix.sha]
+    elif (
+        not findings.verdict
+        or report.verdict in ("not_a_bug", "already_fixed")
+        or (report.verdict == "known_issue" and not matches)
+    ):
+        report.verdict = decide(_as_corrected(evidence, report))
+    if findings.verdict not in (None, report.verdict):
+        checker.say(f"The model's verdict, {findings.verdict}, does not fit the other findings, and was not used.")
+
+
+def _as_corrected(evidence: Evidence, report: Report) -> Evidence:
+    strong = {each.id for each in report.similar_tickets if each.strong}
+    return replace(
+        evidence,
+        kind=report.kind,
+        issues=report.sentry_issues,
+        similar=[hit.model_copy(update={"strong": str(hit.id) in strong}) for hit in evidence.similar or []],
+        located=evidence.located
+        and evidence.located.model_copy(update={"locations": report.locations, "owners": report.owners}),
+        culprits=(evidence.culprits or Culprits()).model_copy(
+            update={"suspects": report.suspect_commits, "fixed_by": report.fixed_by}
+        ),
+    )
+
+
+def _correct_words(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+    report.summary = checker.prose("summary", findings.summary) or report.summary
+    report.root_cause = checker.prose("root_cause", findings.root_cause or "") or None
+    report.suggested_fix = checker.prose("suggested_fix", findings.suggested_fix or "") or None
+    if report.root_cause and not checker.cites.get("root_cause"):
+        checker.say("The model's root cause cites no file, commit or issue that could be checked.")
+    if steps := list(filter(None, (checker.prose("next_steps", step) for step in findings.next_steps or []))):
+        report.next_steps = steps
+    if text := gate.inbound(findings.draft_reply or ""):
+        public = [report.draft_reply, *_published_names(report)]
+        if leak := draft.leak_in(text, evidence.ticket.id, checker.ledger, public):
+            checker.say(f"The model's draft reply held {leak}, so the rules' draft is shown.")
+        elif Checker(checker.ledger).prose("draft_reply", text) != text:
+            checker.say("The model's draft reply cited what the evidence does not hold, so the rules' draft is shown.")
+        else:
+            report.draft_reply = text
+
+
+def _published_names(report: Report) -> Iterator[str]:
+    """A customer may hear of the product and its releases, though we learnt their names from Git and Sentry."""
+    for revision in report.revisions:
+        yield from (revision.repo, revision.name)
+    yield from (each.release or "" for each in (*report.suspect_commits, report.fixed_by) if each)
+    yield from (name or "" for each in report.sentry_issues for name in (each.first_release, each.resolved_in))

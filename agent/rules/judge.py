@@ -1,0 +1,66 @@
+"""Turns the evidence into a whole report."""
+
+from agent.investigate.evidence import Evidence
+from agent.investigate.security import reports_vulnerability
+from agent.report.schema import Report, SimilarTicket, TicketHeader, Usage
+from agent.rules.advice import next_steps, summarise
+from agent.rules.priority import prioritise
+from agent.rules.reply import draft_reply
+from agent.rules.verdict import decide
+from servers.git.schema import Culprits, Located
+
+
+def judge(evidence: Evidence) -> Report:
+    located, culprits = evidence.located or Located(revisions=[]), evidence.culprits or Culprits()
+    flags = _flags(evidence)
+    verdict = decide(evidence)
+    priority, reasons = prioritise(evidence, flags)
+    return Report(
+        ticket=TicketHeader(id=evidence.label, subject=evidence.ticket.subject, url=evidence.ticket.url),
+        status="partial" if evidence.problems else "complete",
+        kind=evidence.kind,
+        priority=priority,
+        priority_reasons=reasons,
+        verdict=verdict,
+        summary=summarise(evidence, verdict),
+        next_steps=next_steps(evidence, verdict, flags),
+        draft_reply=draft_reply(evidence, verdict, flags),
+        errors=evidence.errors,
+        sentry_issues=evidence.issues or [],
+        similar_tickets=[
+            SimilarTicket(id=str(hit.id), subject=hit.subject, score=hit.score, status=hit.status, strong=hit.strong)
+            for hit in evidence.similar or []
+        ],
+        revisions=located.revisions,
+        locations=located.locations,
+        # With too little to go on, a commit's author would be blamed on a guess.
+        suspect_commits=[] if verdict == "needs_info" else culprits.suspects,
+        fixed_by=culprits.fixed_by,
+        owners=located.owners,
+        flags=flags,
+        evidence=evidence.citations,
+        cites=evidence.cites,
+        unread=evidence.unread,
+        sources_off=evidence.sources_off,
+        gaps=[*evidence.gaps, *_gaps(evidence), *culprits.notes],
+        problems=evidence.problems,
+        usage=Usage(tool_calls=evidence.tool_calls),
+    )
+
+
+def _flags(evidence: Evidence) -> list[str]:
+    flags = {*evidence.ticket.flags, *(flag for digest in evidence.attachments for flag in digest.flags)}
+    return sorted(flags | {"security_report"} if reports_vulnerability(evidence) else flags)
+
+
+def _gaps(evidence: Evidence) -> list[str]:
+    if evidence.kind != "bug":
+        return []
+    gaps = []
+    failed = {problem.server for problem in evidence.problems}
+    if evidence.issues is None and "sentry" not in {*evidence.sources_off, *failed}:
+        gaps.append("Sentry was not searched: the ticket has no error, event id or link.")
+    revisions = evidence.located.revisions if evidence.located else []
+    if revisions and all(revision.chosen_by == "default" for revision in revisions) and not evidence.versions.current:
+        gaps.append("The customer's version is unknown, so no later fix was looked for. Pass --rev to set it.")
+    return gaps

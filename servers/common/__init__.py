@@ -1,0 +1,1 @@
+"""What the agent and the servers share. Nothing here knows a particular server."""

@@ -1,0 +1,142 @@
+"""Removes credentials and personal data from text.
+
+Lines stay where they are, time is linear in the text, and redacting twice changes nothing more. A placeholder holds
+a kind and a serial number, never a hash, so it cannot confirm a guess of the value.
+"""
+
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self
+
+from servers.common.text.clean import normalised, printable
+from servers.common.text.redact import addresses, labelled, numbers, protocols, shapes
+from servers.common.text.redact.people import People
+from servers.common.text.redact.rules import Finding, Kind, Rules
+
+_EVERYWHERE = (*shapes.RULES, *protocols.RULES, addresses.email, numbers.iban)
+_IN_CODE = Rules((*_EVERYWHERE, labelled.IN_CODE))
+_IN_TEXT = Rules(
+    (
+        *_EVERYWHERE,
+        labelled.IN_TEXT,
+        labelled.nearby,
+        labelled.passphrase,
+        addresses.ipv4,
+        addresses.ipv6,
+        addresses.home_folder,
+        numbers.card,
+        numbers.social_security,
+        numbers.phone_by_layout,
+        numbers.phone_after_a_word,
+        numbers.phone_before_a_word,
+    )
+)
+_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby, labelled.passphrase))
+_MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
+_MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
+
+
+class Redactor:
+    """Redacts the texts of one ticket or event, so that a value gets the same placeholder in each."""
+
+    def __init__(self, *, names: Iterable[str] = (), contacts: Iterable[str] = ()) -> None:
+        self.found_credential = False
+        self._people = People(names, contacts)
+        self._placeholders: dict[tuple[Kind, bytes], bytes] = {}
+        self._issued: Counter[Kind] = Counter()
+        self._secrets: list[bytes] = []
+        self._numbers = True
+        for kind, identity in self._people.identities:
+            self._placeholder(kind, identity)
+
+    def __call__(self, text: str) -> str:
+        return _rewrite(text, self._find, self._placeholder)
+
+    def frozen(self) -> Self:
+        """A copy that issues no more numbers: a value new to it gets a placeholder with no number.
+
+        For text that is read in pieces and in any order, where a new number would mean another value on each call.
+        """
+        twin = copy.copy(self)
+        twin._placeholders, twin._secrets = dict(self._placeholders), list(self._secrets)
+        twin._numbers = twin.found_credential = False
+        return twin
+
+    def notice(self, text: str) -> None:
+        """Take note of the credentials in text that will not itself be shown. Several times faster than redacting."""
+        data = text.encode(errors="replace")
+        self._remember(data, _CREDENTIALS.find(data))
+
+    def _find(self, data: bytes) -> list[Finding]:
+        findings = _IN_TEXT.find(data)
+        self._remember(data, findings)
+        return [*findings, *self._repeats(data), *self._people.find(data)]
+
+    def _remember(self, data: bytes, findings: list[Finding]) -> None:
+        for finding in findings:
+            if finding.leaked:
+                self.found_credential = True
+                secret = data[finding.start : finding.end]
+                if len(self._secrets) < _MOST_REMEMBERED and len(secret) >= 8 and secret not in self._secrets:
+                    self._secrets.append(secret)
+
+    def _repeats(self, data: bytes) -> Iterator[Finding]:
+        """A secret that was labelled once is a secret wherever it comes again."""
+        for secret in self._secrets:
+            end = 0
+            while (start := data.find(secret, end)) >= 0:
+                end = start + len(secret)
+                yield Finding(start, end, "secret")
+
+    def _placeholder(self, kind: Kind, identity: bytes) -> bytes:
+        if self._numbers and (kind, identity) not in self._placeholders:
+            self._issued[kind] += 1
+            self._placeholders[kind, identity] = f"[{kind}-{self._issued[kind]}]".encode()
+        return self._placeholders.get((kind, identity)) or _unnumbered(kind, identity)
+
+
+def redact(text: str) -> str:
+    """Redact text that belongs to no ticket. Its placeholders have no numbers, so they cannot clash with a ticket's."""
+    return _rewrite(text, _IN_TEXT.find, _unnumbered)
+
+
+def redact_code(text: str) -> str:
+    """Redact source code, diffs and paths: literal secrets, emails and IBANs go, and expressions and numbers stay."""
+    return _rewrite(text, _IN_CODE.find, _unnumbered)
+
+
+def _unnumbered(kind: Kind, identity: bytes) -> bytes:
+    return f"[{kind}]".encode()
+
+
+def _rewrite(text: str, find: Callable[[bytes], list[Finding]], placeholder: Callable[[Kind, bytes], bytes]) -> str:
+    typed = printable(text)
+    # Rules read the normal form, so that full-width digits and the like hide nothing.
+    lines = [] if typed.isascii() else typed.split("\n")
+    normal = [line if line.isascii() else normalised(line) for line in lines]
+    data = original = (typed if normal == lines else "\n".join(normal)).encode()
+    for _ in range(_MOST_PASSES):
+        if not (findings := find(data)):
+            break
+        data = b"".join(_replaced(data, findings, placeholder))
+    if data is original:
+        return typed
+    redacted = data.decode(errors="ignore")
+    if normal == lines:
+        return redacted
+    versions = zip(lines, normal, redacted.split("\n"), strict=True)
+    return "\n".join([as_typed if after == before else after for as_typed, before, after in versions])
+
+
+def _replaced(data: bytes, findings: list[Finding], placeholder: Callable[[Kind, bytes], bytes]) -> Iterator[bytes]:
+    """Where findings overlap, the first names the placeholder and all of each is removed."""
+    done = 0
+    for start, end, kind, _, identity in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
+        if start >= done:
+            yield data[done:start]
+            yield placeholder(kind, identity or data[start:end])
+        if end > done:
+            yield b"\n" * data.count(b"\n", max(start, done), end)
+            done = end
+    yield data[done:]

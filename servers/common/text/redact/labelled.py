@@ -1,0 +1,252 @@
+"""Secrets that can be told by the label before them: in configuration, JSON, XML, URLs, flags, code and prose."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
+
+from servers.common.text.redact import values
+from servers.common.text.redact.rules import Finding, Rule, ahead, follows, holds, pattern, rule, whole
+
+# password, key: any literal is a secret. token: only what looks generated is.
+# session: the same, but it expires by itself or is no secret of the customer's, so there is nothing to rotate.
+Label = Literal["password", "key", "token", "session"]
+
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot.de.passe|wachtwoord|пароль|Пароль|密码"
+    r"|パスワード"
+)
+_QUALIFIER = r"(?:s|[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|staging|dev|test|admin|old|new))?"
+_WORD = (
+    rf"(?:{_PASSWORD}|pass|pwd?|secret|token|key|credential|auth|signature|sig|sess(?:ion)?(?:[_-]?id)?|sid|salt"
+    rf"|cv[vc]|otp|pin){_QUALIFIER}"
+)
+_KEY_KINDS = "api|secret|access|private|account|app|auth|client|master|signing|encryption|licen[sc]e|subscription|admin"
+_NO_SECRET = "public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad"
+# By how a name ends, written in snake case. The first that fits decides.
+_LABELS: tuple[tuple[Label | None, str], ...] = (
+    (None, rf"_(?:{_NO_SECRET})_?(?:key|token)|_(?:first|second|render|one|test)_pass|_old_?pwd"),
+    (None, r"_(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+"),
+    ("session", r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig"),
+    ("session", r"sess(?:ion)?(?:_?id|_key)?|_sid|salt"),
+    ("password", rf"{_PASSWORD}|_pass|pwd|_pw|(?:require|store|key)pass|cv[vc]|_otp|_pin"),
+    ("key", rf"secret|(?:{_KEY_KINDS})_?key|(?:api|access|auth|refresh|bearer|bot|private|session)_?token"),
+    ("token", r"token|credential|_auth"),
+)
+_NAME_START = rf"(?:\b(?:{_KEY_KINDS}|{_NO_SECRET}|refresh|bearer|using) )?(?<![\w.-])[\w.-]*\Z"
+_ALSO_A_WORD = r"pass|pin|pw|otp|sig|auth"
+
+_CLOSE = r"(?:\\*[\"'`\]*]|&quot;|%22){0,3}"
+_OPEN = r"(?:[bru@]?\\*[\"'`])"
+_JOINS = {
+    "pair": rf"(?:{_CLOSE},?\s*{_OPEN}?value{_CLOSE} ?[:=] ?|</name>\s*<value>)",
+    "below": r"(?: is)?:\s*\n\s*",
+    "assign": rf"{_CLOSE}[ \t]*(?:: ?[\w&]+ = |=>|:=|={{1,3}}|:(?:\*\* )?|%3[AD])[ \t]*",
+    "element": r">(?:<!\[CDATA\[)?",
+    "prose": r"(?:'s|(?: (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4})?"
+    r" (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?"
+    r"| (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4}:) +",
+    "argument": rf"(?:\(|[\"'], ?)(?:default=)?{_OPEN}",
+    "space": r"[ \t]+(?:(?:->?|\|)[ \t]+)?",
+}
+_JOIN = "|".join(f"(?P<{name}>{source})" for name, source in _JOINS.items())
+_QUOTED = (
+    r"(?:[bru@]|\[)?(?P<quote>\\{0,3}[\"'`]|&quot;|%22)(?P<value>(?:\\.|[^\\\n])*?)(?P=quote)"
+    "|(?:\u201c|\u2018)(?P<curly>.*?)(?:\u201d|\u2019)"
+)
+# An opening quote without its partner is a line that was cut short.
+_BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
+_REMOVED = (b"[secret", b'"[secret', b' "[secret', b" [secret")
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_JUDGED = 400  # bytes of a value. The rest of a longer one is only measured.
+
+
+class _Site(NamedTuple):
+    """A label, its value, and what joins them."""
+
+    name: bytes
+    label: Label
+    join: re.Match[bytes]
+    value: bytes
+    start: int
+    quoted: bool
+    in_url: bool
+
+    def then(self, source: str) -> bool:
+        return bool(ahead(source, self.join.string, self.start + len(self.value)))
+
+
+@lru_cache(maxsize=4096)
+def _label(name: bytes) -> Label | None:
+    if name.isalnum() and values.is_random(name) and not holds("passw|secret|token|apikey", name):
+        return None  # an id that happens to end like a short label
+    words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
+    for label, ending in _LABELS:
+        if holds(rf"(?:{ending}){_QUALIFIER}$", words):
+            # max_tokens and the names in "secrets" are no secrets.
+            return "token" if label in ("password", "key") and name.endswith((b"ts", b"ns", b"ys")) else label
+    return "token" if whole(r"(?-i:[A-Z0-9_]+_KEY)", name) else None
+
+
+def _site(data: bytes, start: int) -> _Site | None:
+    word = ahead(rf"{_WORD}(?![a-z])", data, start + (data[start] == ord("-")))
+    if not word:
+        return None
+    head = pattern(_NAME_START).search(data, max(0, word.start() - 48), word.start())
+    name = (head[0] if head else b"") + word[0]
+    opener = data[max(0, word.end() - len(name) - 1) : word.end() - len(name)]
+    label = _label(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
+    join = label and ahead(_JOIN, data, word.end())
+    if not label or not join or data.startswith(b"::", word.end()) or (opener == b"/" and name == b"passwd"):
+        return None
+
+    at = join.end() - (join.lastgroup == "argument")
+    if join[0].endswith((b">", b"[")) and not join[0].endswith(b"=>"):
+        found = ahead(r"([^<\n]+?)(?:\]\]>)?</", data, at, 10 * _JUDGED)
+        value, at, quoted = found[1] if found else b"", at, True
+    elif found := ahead(_QUOTED, data, at, _JUDGED):
+        group = "value" if found["quote"] else "curly"
+        value, at, quoted = found[group], found.start(group), True
+    elif found := ahead(_BARE, data, at, _JUDGED):
+        value, at, quoted = _unpunctuated(found[1]), found.start(1), False
+    else:
+        return None
+    return _Site(name, label, join, value, at, quoted, opener in (b"?", b"&", b"%") or b"%" in join[0])
+
+
+def _unpunctuated(value: bytes) -> bytes:
+    unopened = bytes(closing for opening, closing in (b"()", b"[]", b"{}") if opening not in value)
+    return value.rstrip(b".:" + unopened)
+
+
+def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Finding]:
+    site = None if data.startswith(_REMOVED, end) else _site(data, start)
+    if not site or values.is_stand_in(site.value) or values.is_place(site.value):
+        return
+    name, label, join, value = site[:4]
+    if not site.quoted and values.is_expression(value):
+        return
+    if label == "session" and holds("sess|sid", name) and whole(_UUID, value):
+        return  # the id that ties a log's lines together
+    if (join[0] == b":" and follows(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
+        return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
+    if name == b"PASS" and join[0].startswith(b":"):
+        return  # a test runner's verdict
+
+    odd = values.is_opaque(value) or (label in ("password", "key") and values.is_contrived(value))
+    if join.lastgroup in ("pair", "assign", "element") or name.startswith(b"--"):
+        if site.quoted or site.in_url or _is_setting(site, code=code):
+            found = odd or _is_plain_secret(site)
+        else:
+            found = odd and (values.is_random(value) or not values.is_variable(value))
+    elif join.lastgroup == "argument" and name.isupper() and label in ("password", "key"):
+        found = not value.isupper() and (odd or _is_plain_secret(site))  # define("DB_PASSWORD", "...")
+    elif label != "password":
+        found = label != "session" and values.is_opaque(value) and (label == "key" or values.is_random(value))
+    elif whole(_ALSO_A_WORD, name):
+        found = values.is_unmistakable(value) or (value.isdigit() and len(value) >= 4 and join[0] == b" is ")
+    else:
+        found = (odd and not values.is_variable(value)) or (join.lastgroup == "prose" and not code and _is_stated(site))
+    if found:
+        expires = label == "session" or (label == "token" and site.in_url)
+        rest = len(value) > _JUDGED - 8 and not site.quoted and ahead(_BARE, data, site.start, len(data))
+        yield Finding(site.start, rest.end() if rest else site.start + len(value), "secret", leaked=odd and not expires)
+
+
+def _is_setting(site: _Site, *, code: bool) -> bool:
+    """Whether an unquoted value is the value itself, as in a shell or in YAML, and not a variable of some program."""
+    join = site.join[0]
+    if join == b"=" and site.name.isupper():
+        return not site.then(r"[,)]")
+    if site.name.startswith(b"--"):
+        return join == b"=" or not (site.value.isupper() or site.then(r" [a-z]+ [a-z]") or site.value == b"option")
+    if values.is_variable(site.value):
+        return False
+    if join == b"=":
+        return site.then(r"\n|$" if code else r"[\s;&\"']|$")
+    operator = join.strip(b" \t*")
+    return (operator == b":" or (operator == b"=" and not code)) and site.then(r"\.?[ \t]*(?:\n|\\n|$)")
+
+
+def _is_plain_secret(site: _Site) -> bool:
+    """A literal with nothing odd about it, which only a firm label makes a secret."""
+    name, label, _, value = site[:4]
+    if label in ("token", "session"):
+        return name.endswith(b"_TOKEN") and len(value) >= 8 and not values.is_variable(value) and label == "token"
+    if value.isdigit():
+        return len(value) >= (3 if holds("cv[vc]", name) else 4)
+    if whole(_ALSO_A_WORD, name) and not site.quoted:
+        return False
+    names_itself = site.quoted and whole(r"[a-z_ .-]*(?:password|key|token)[a-z_ .-]*", value)
+    return len(value) >= 3 and not values.is_prose(value) and not names_itself
+
+
+def _is_stated(site: _Site) -> bool:
+    """As in `my password is sunshine`, and not `my password is rejected` or `the password is sent by mail`."""
+    if values.is_prose(site.value) or len(site.value) < 4:
+        return False
+    if site.quoted:
+        return True
+    ends_a_clause = site.value.isdigit() or site.then(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
+    return ends_a_clause and site.join[0].strip() not in (b"to", b"'s")
+
+
+# A space joins too many words to judge each, so there the value must show a quote, a digit or a symbol.
+_CANDIDATES = (
+    rf"(?i){_WORD}(?:{_JOINS['pair']}|{_CLOSE}[ \t]*(?:[:=]|%3[AD])|>[^<\s]|><!|{_JOINS['prose']}|{_JOINS['argument']}"
+    rf"|{_JOINS['space']}[A-Za-z_./-]*[\d\"'`!@#$%^&*+])"
+    r"|(?:password|token|secret|key)[ \t]+[A-Za-z]{16}|-(?:password|passwd|token|secret|key) "
+)
+IN_TEXT = Rule(_CANDIDATES, partial(_secret, code=False))
+IN_CODE = Rule(_CANDIDATES, partial(_secret, code=True))
+
+_WORDS = r"[a-z]{2,15}(?: [a-z]{2,15}){2,7}"
+_SPEECH = r"i|we|you|my|our|no|n?t|an?|as|at|by|do|does|has|have|was|if|but|so|from|on|too|very|just|please|can|will"
+
+
+@rule(rf"(?im)pass(?:word|phrase)(?: is:?|:|=) ?{_WORDS}\.?[ \t]*$")
+def passphrase(data: bytes, start: int, end: int) -> Iterator[Finding]:
+    """Plain words up to the line's end, with none of the small words that would make them a sentence."""
+    found = ahead(rf"pass\w+(?: is:?|:|=) ?((?-i:{_WORDS}))\.?[ \t]*(?:\n|$)", data, start)
+    if found and not values.is_prose(found[1]):
+        first, *rest = found[1].split()
+        # One word that describes, as "correct" does, may open a passphrase. Two make a complaint.
+        describing = sum(map(values.is_prose, (first, *rest)))
+        if describing < 2 and not first.endswith((b"ed", b"ing")) and not holds(rf"\b(?:{_SPEECH})\b", found[1]):
+            yield Finding(*found.span(1), "secret", leaked=len(rest) > 2)
+
+
+_SPOKEN_OF = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
+_MIXED = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|\d[a-z]+[A-Z]|\d[A-Z]+[a-z]|\d[!#$%^&*]|[a-z][!@#$%^&*]\w*\d"
+_SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|order|invoice|ticket|event|number|ref"
+
+
+@rule(rf"{_SPOKEN_OF}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
+def nearby(data: bytes, start: int, end: int) -> Iterator[Finding]:
+    """People word it in endless ways. What can only be a secret is taken for one, a few words after any label."""
+    label = ahead(_SPOKEN_OF, data, start)
+    if not label or follows(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or ahead("%", data, label.end()):
+        return
+    name = label[0].lower()
+    if data[start - 1 : start] in (b"[", b"?", b"&") or data.startswith(b"=[", label.end()):
+        return  # a placeholder, or a query's parameter, which has been judged by its label
+    if ahead(r"s?\.\w", data, label.end()) or follows(r"\w\.", data, start, 2):
+        return  # part of a package's name
+    in_url = b"/" in b"".join(data[max(0, start - 80) : start + 1].split()[-1:])
+    spoken = not follows(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
+    words = pattern(r"[\w~-]+" if in_url else r"(?:[\w+~!@#$%^*-]|\.(?=\w)|&(?![\w-]+[=;]))+")
+    for word in words.finditer(data, label.end(), end + 200):
+        if word.start() > end or whole(_SOMETHING_ELSE, word[0]):
+            return
+        if name != b"login" and _is_generated(word[0]):
+            rest = None if in_url else ahead(r"[\w+/=]+", data, word.end())
+            leaked = spoken and (name != b"key" or follows(rf"\b(?:{_KEY_KINDS}|my|our) ", data, start))
+            yield Finding(word.start(), (rest or word).end(), "secret", leaked=leaked)
+        elif name not in (b"token", b"key") and not in_url and values.is_unmistakable(word[0]):
+            yield Finding(*word.span(), "secret", leaked=spoken)
+
+
+def _is_generated(word: bytes) -> bool:
+    """Random, and neither hexadecimal as ids are, nor an object's name such as cus_..., an address or a file."""
+    mixed_case = holds(r"(?-i:[G-Z])", word) and holds(r"(?-i:[g-z])", word)
+    return mixed_case and values.is_random(word) and not holds(r"^(?-i:[a-z]{2,5}_)|@|\.\w{2,4}$", word)

@@ -1,0 +1,44 @@
+"""What repair hands to the languages' readers, and what they hand back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from servers.common.text.schema import ParsedError
+
+LONGEST_LINE = 2000  # which bounds the work of every pattern
+MOST_NOISE = 4  # lines from elsewhere that may fall between two frames
+LONGEST_MESSAGE_LINES = 15
+
+
+@dataclass(slots=True)
+class Line:
+    text: str  # with no prefix, and no space at either end
+    indent: int = 0
+    prefix: str = ""  # what a logger or container put before it
+    source: str = ""  # the process that the prefix names
+    width: int = 0  # as it was written, to tell whether it was wrapped
+    padded: bool = False  # it ended in a space
+
+
+Lines = Sequence[Line]
+
+
+@dataclass(slots=True)
+class Found:
+    chain: list[ParsedError]  # the error finally raised, then each cause
+    end: int  # the first line that is not part of it
+
+
+def ahead(lines: Lines, start: int, count: int) -> Iterator[tuple[int, Line]]:
+    """The next `count` lines that are not blank."""
+    for index in range(start, min(len(lines), start + 3 * count + 2)):
+        if lines[index].text:
+            yield index, lines[index]
+            if not (count := count - 1):
+                return
+
+
+def following(lines: Lines, at: int) -> tuple[int, str]:
+    """The next line that the same program wrote: a log record amid unprefixed lines is another's."""
+    own = ((i, line.text) for i, line in ahead(lines, at + 1, MOST_NOISE) if lines[at].prefix or not line.prefix)
+    return next(own, (at, ""))

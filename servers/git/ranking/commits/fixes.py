@@ -1,0 +1,218 @@
+"""Looks for a commit that fixes the report and that the customer lacks. In doubt, it claims nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from servers.git.ranking.commits import signals
+from servers.git.ranking.commits.candidate import Candidate, is_cosmetic
+from servers.git.ranking.commits.fault import Fault
+from servers.git.ranking.commits.holding import (
+    State,
+    is_revert,
+    release_with_fix,
+    reverts,
+    state_at,
+    statements,
+    was_copied,
+)
+from servers.git.ranking.commits.model import Model, probabilities
+from servers.git.ranking.commits.shortlist import Shortlist
+from servers.git.ranking.index.log import Log, LoggedCommit
+from servers.git.ranking.index.streams import best
+from servers.git.repo.commits import commits_between, read_commit
+from servers.git.repo.releases import releases_holding
+from servers.git.repo.repository import Repository
+from servers.git.repo.revisions import Deployment
+from servers.git.schema import Fix
+
+SHORTLIST = 16
+USUAL_MISSING = 240  # commits between the customer and HEAD in the cases that the weights were fitted on
+FEW_COMMITS_CREDIT = 0.15  # less than chance alone would give, as a few commits are often about the same code
+FEW_COMMITS = 50
+BRIEF_TERMS = 12
+MOST_REFERENCES = 10
+
+# In log-odds.
+BRIEF_PENALTY = 1.5  # a report of a few words names a topic, which any commit on that topic matches
+CITED_BONUS = 15  # its message says that it fixes this very ticket or Sentry issue
+FAILING_LINE_BONUS = 4  # one of few commits calls itself a fix, and rewrites the line that the trace ends at
+REVERT_BONUS = 4  # it reverts a change to the function at fault
+
+_EVIDENCE = (
+    signals.located_function, signals.little_but_located_file, signals.subject_in_report, signals.symptom_in_message,
+    signals.phrases_in_message, signals.phrases_anywhere, signals.title_anywhere, signals.title_in_release_notes,
+    signals.outmatches_older_commits, signals.says_fix, signals.removes_quoted_code,
+)  # fmt: skip
+_TRAITS = (
+    signals.sure_location, signals.subject_in_title, signals.says_chore, signals.wrote_quoted_line,
+    signals.lines_changed,
+)  # fmt: skip
+WITH_TESTS = Model[Candidate](
+    "fix",
+    (*_EVIDENCE, signals.has_tests, signals.example_in_tests, signals.report_in_tests),
+    (*_TRAITS, signals.test_lines),
+)
+WITHOUT_TESTS = Model[Candidate]("fix_untested", _EVIDENCE, _TRAITS)
+
+
+def model_for(rivals: Sequence[Candidate]) -> Model[Candidate]:
+    """A commit without a test is doubted only where commits usually come with one."""
+    return WITH_TESTS if sum(bool(each.tests) for each in rivals) > len(rivals) / 5 else WITHOUT_TESTS
+
+
+def leader_of(rivals: Sequence[Candidate], chances: Sequence[float]) -> tuple[Candidate, float]:
+    """The likeliest commit, and the chance that the fix is it or another of the same pull request."""
+    leader = rivals[chances.index(max(chances))]
+    siblings = (each is leader or (leader.merge and each.merge == leader.merge) for each in rivals)
+    return leader, sum(chance for chance, is_sibling in zip(chances, siblings, strict=True) if is_sibling)
+
+
+class Missing(NamedTuple):
+    """The commits that HEAD has and the customer lacks, as positions in HEAD's log."""
+
+    positions: list[int]
+    merges: dict[int, int]  # for a commit made on a branch, the merge that brought it
+
+
+@dataclass
+class Search:
+    found: Candidate | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+async def find_fix(deployment: Deployment, history: Log, fault: Fault, references: Sequence[str]) -> Search:
+    """`history` is HEAD's."""
+    missing = await missing_commits(deployment.repo, deployment.sha, deployment.head, history)
+    rivals = await candidates(deployment.repo, history, missing, fault, references)
+    model = model_for(rivals)
+    search = Search()
+    while rivals:
+        scores = [model.score(each) + _prior(each, len(missing.positions), references) for each in rivals]
+        leader, chance = leader_of(rivals, probabilities(scores))
+        if chance < model.weights["threshold"]:
+            break
+        rivals = [each for each in rivals if each is not leader]
+        if not (objection := await _objection(deployment, leader, _neighbours(history, missing, leader))):
+            search.found = leader
+            break
+        if any(change.added for change in leader.code):
+            summary = (await read_commit(deployment.repo, leader.commit.sha)).summary(deployment.repo)
+            search.notes.append(f"{summary.sha[:10]} ({summary.subject}) looks like a fix, but {objection}.")
+    if not (search.found or search.notes):
+        search.notes += await _lead(deployment, [each for each in rivals if _rewrites_failing_line(each)])
+    return search
+
+
+def _rewrites_failing_line(c: Candidate) -> bool:
+    place = next(iter(c.fault.places), None)
+    if not (place and place.cited):
+        return False
+    failing = c.fault.sources[place.path].line(place.line)
+    return place in c.places and any(
+        failing in map(str.strip, change.removed) and failing not in map(str.strip, change.added) for change in c.code
+    )
+
+
+async def _lead(deployment: Deployment, changers: Sequence[Candidate]) -> list[str]:
+    """Too little to tell a customer to upgrade, and too much to keep from an engineer."""
+    for c in changers:
+        if await state_at(deployment.repo, deployment.head, c.code) is not State.UNDONE:
+            fix = await describe_fix(deployment, c, ())
+            where = f"in {fix.release}" if fix.release else "not released"
+            return [f"{fix.sha[:10]} ({fix.subject}; {where}) changes the failing line. See whether it is a fix."]
+    return []
+
+
+def _prior(c: Candidate, commits: int, references: Sequence[str]) -> float:
+    """What the fitted cases cannot teach: they all have long reports, and the same number of commits."""
+    crowding = log(commits / USUAL_MISSING)  # the more commits, the likelier that one matches by chance
+    if signals.says_fix(c):
+        prior = -crowding if crowding > 0 else -crowding * FEW_COMMITS_CREDIT
+        prior += FAILING_LINE_BONUS * (commits <= FEW_COMMITS and _rewrites_failing_line(c))
+    else:
+        prior = -max(0, crowding) - BRIEF_PENALTY * (len(c.fault.words.terms) < BRIEF_TERMS)
+    undone = sum(place.probability for place in c.places) if is_revert(c.commit) else 0
+    return prior + CITED_BONUS * bool(_citation(c.message, references)) + REVERT_BONUS * undone
+
+
+def _neighbours(history: Log, missing: Missing, c: Candidate) -> list[LoggedCommit]:
+    """The other commits that the customer lacks and that touch the same files."""
+    return [history[at] for at in set(history.changes(c.commit.files)[0].tolist()).intersection(missing.positions)]
+
+
+async def _objection(deployment: Deployment, c: Candidate, later: Sequence[LoggedCommit]) -> str | None:
+    repo = deployment.repo
+    theirs = await state_at(repo, deployment.sha, c.code)
+    if theirs is State.APPLIED or (
+        theirs is State.UNCLEAR and await was_copied(repo, c.commit, deployment.sha, deployment.head)
+    ):
+        return f"{deployment.name} already has that change"
+    now = await state_at(repo, deployment.head, c.code)
+    if now is State.UNDONE or (now is State.UNCLEAR and any(reverts(other, c.commit) for other in later)):
+        return "it was reverted"
+    return None
+
+
+async def describe_fix(deployment: Deployment, c: Candidate, references: Sequence[str]) -> Fix:
+    release = await release_with_fix(deployment, c.commit, c.code)
+    reasons = c.reasons()
+    if cited := _citation(c.message, references):
+        reasons.insert(0, f"its message cites {cited}")
+    if release and not await releases_holding(deployment.repo, c.commit.sha, [release]):
+        reasons.append(f"backported to {release.tag}")
+    summary = (await read_commit(deployment.repo, c.commit.sha)).summary(deployment.repo)
+    return Fix(**dict(summary), release=release.tag if release else None, reasons=reasons)
+
+
+async def candidates(
+    repo: Repository, history: Log, missing: Missing, fault: Fault, references: Sequence[str] = ()
+) -> list[Candidate]:
+    among = np.array(missing.positions, np.intp)
+    shortlist = Shortlist(history, fault, missing.merges)
+    chosen = shortlist.promising(among, SHORTLIST)
+    if references:
+        mentions = among[best(history.relevance(" ".join(references))[among], SHORTLIST)].tolist()
+        citing = {at for at in mentions if _citation(history[at].message, references)}
+        chosen += [*citing, *[at for at, merge in missing.merges.items() if merge in citing][:SHORTLIST]]
+    distinct: dict[tuple[str, ...], Candidate] = {}
+    for each in await shortlist.read(repo, sorted(set(chosen))):
+        added = statements(line for change in each.code for line in change.added)
+        removed = statements(line for change in each.code for line in change.removed)
+        takes_back = is_revert(each.commit) and any(
+            reverts(each.commit, other) for other in _neighbours(history, missing, each)
+        )
+        if not takes_back and not is_cosmetic(each):
+            distinct.setdefault((*added, "", *removed), each)  # a change that was made twice is one answer
+    return list(distinct.values())
+
+
+def _citation(message: str, references: Sequence[str]) -> str | None:
+    """ "Fixes SHOP-1A", or "Closes ZD-1042". A bare #1042 is more likely a pull request."""
+    for reference in filter(None, references[:MOST_REFERENCES]):
+        name = rf"(?:zd|zendesk|ticket)s?\W{{0,3}}{reference}" if reference.isdigit() else re.escape(reference)
+        if re.search(rf"\b(?:fix|close|resolve)\w*\b[^\n]{{0,80}}?\b{name}(?![\w-])", message, re.IGNORECASE):
+            return f"ticket {reference}" if reference.isdigit() else reference
+    return None
+
+
+async def missing_commits(repo: Repository, sha: str, head: str, history: Log) -> Missing:
+    shas = await commits_between(repo, sha, head)
+    unvisited = {each: position for each in shas if (position := history.position(each)) is not None}
+    positions = sorted(unvisited.values())
+    mainline = []
+    while head in unvisited:
+        mainline.append(unvisited.pop(head))
+        head = next(iter(history[mainline[-1]].parents), "")
+    merges = {}
+    for merge in reversed(mainline):
+        branch = history[merge].parents[1:]
+        while branch:
+            if (position := unvisited.pop(branch.pop(), None)) is not None:
+                merges[position] = merge
+                branch += history[position].parents
+    return Missing(positions, merges)

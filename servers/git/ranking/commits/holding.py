@@ -1,0 +1,139 @@
+"""Whether a revision really holds a change. Ancestry alone misses backports, squashes and reverts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+
+from servers.git.ranking.index.log import LoggedCommit
+from servers.git.repo.commits import commits_between, read_commits
+from servers.git.repo.diffs import FileChange
+from servers.git.repo.releases import Release, first_of, releases_holding
+from servers.git.repo.remembered import remembered
+from servers.git.repo.repository import Repository, decode
+from servers.git.repo.revisions import Deployment
+
+MOST_FILES = 8
+MOST_BRANCH_COMMITS = 2000
+MOST_RELEASES = 30
+BACKPORT_LEAD_SECONDS = 30 * 86_400  # a hotfix may be released before it reaches the main branch
+APPLIED_SHARE = 0.8  # a backport is often adapted a little
+
+_REVERT = re.compile(r"^\W*(?:\w+\W+){0,3}?(?:revert|back(?:ed|ing)? ?out|undo|roll(?:ed)? ?back)", re.IGNORECASE)
+_COPY = re.compile(r"(?:cherry.?pick|back.?port)[^\n]*?\b([0-9a-f]{7,64})\b", re.IGNORECASE)
+_NO_CODE = re.compile(r"\s*(?:$|#(?:\s|$)|//|/\*|\*(?:[\s/]|$))")
+_SHA = re.compile(r"\b[0-9a-f]{7,64}\b")
+
+
+class State(Enum):
+    APPLIED = auto()
+    UNDONE = auto()  # the code reads as it did before the change
+    UNCLEAR = auto()
+
+
+def named_shas(text: str) -> tuple[str, ...]:
+    """For str.startswith, since people abbreviate."""
+    return tuple(_SHA.findall(text))
+
+
+def is_revert(commit: LoggedCommit) -> bool:
+    return _REVERT.match(commit.message) is not None or "This reverts commit" in commit.message
+
+
+def reverts(commit: LoggedCommit, target: LoggedCommit) -> bool:
+    subject = target.message.partition("\n")[0]
+    quoted = f'"{subject}"' in commit.message and commit.message.count("Revert") == target.message.count("Revert") + 1
+    return (
+        commit.sha != target.sha and is_revert(commit) and (quoted or target.sha.startswith(named_shas(commit.message)))
+    )
+
+
+async def state_at(repo: Repository, sha: str, changes: Sequence[FileChange]) -> State:
+    return await _state_at(repo, sha, tuple(change for change in changes if change.hunks)[:MOST_FILES])
+
+
+@remembered(256)
+async def _state_at(repo: Repository, sha: str, changes: tuple[FileChange, ...]) -> State:
+    """Each line that the change added or removed votes, by how often the revision's file has it."""
+    done: list[bool] = []
+    is_restored, is_as_before = False, bool(changes)
+    for change in changes:
+        here = await repo.read_file(sha, change.path) or await repo.read_file(sha, change.old_path) or b""
+        before, after = await repo.read_blobs([change.old_oid, change.oid])
+        was, became, now = (_counted(content) for content in (before, after, here))
+        gone = [now[line] <= became[line] for line in was - became] if here else []
+        done += [*gone, *(now[line] >= became[line] for line in became - was), *[True] * (here == after)]
+        is_restored |= not all(gone)
+        text = decode(here)
+        is_as_before &= all("\n".join(hunk.side("-")) in text for hunk in change.hunks)
+    if not any(done) and (is_restored or is_as_before):
+        return State.UNDONE
+    return State.APPLIED if done and sum(done) >= APPLIED_SHARE * len(done) else State.UNCLEAR
+
+
+def _counted(content: bytes) -> Counter[str]:
+    return Counter(line for line in statements(decode(content).split("\n")) if len(line) > 3)
+
+
+def statements(lines: Iterable[str]) -> list[str]:
+    """Without comment lines, spacing or a choice of quotes."""
+    return ["".join(line.split()).replace("'", '"') for line in lines if not _NO_CODE.match(line)]
+
+
+async def was_copied(repo: Repository, commit: LoggedCommit, onto: str, head: str) -> bool:
+    """Whether a commit on the branch of `onto` says that it is a copy of this one, or has its subject."""
+    subject = _bare_subject(commit.message)
+    return any(
+        commit.sha.startswith(sources) or (subject == other and len(subject.split()) > 3)
+        for other, sources in await _branch_commits(repo, onto, head)
+    )
+
+
+@remembered(64)
+async def _branch_commits(repo: Repository, tip: str, head: str) -> list[tuple[str, tuple[str, ...]]]:
+    """The subject of each commit that HEAD lacks, and the commits that it was copied from, unless it was reverted."""
+    commits = await read_commits(repo, sorted(await commits_between(repo, head, tip))[:MOST_BRANCH_COMMITS])
+    undone = tuple(sha for commit in commits if _REVERT.match(commit.message) for sha in named_shas(commit.message))
+    return [
+        (_bare_subject(commit.message), tuple(_COPY.findall(commit.message)))
+        for commit in commits
+        if not commit.sha.startswith(undone) and not _REVERT.match(commit.message)
+    ]
+
+
+def _bare_subject(message: str) -> str:
+    """Without a branch's prefix or a pull request's number."""
+    return re.sub(r"^(?:\[[^\]]*\]\s*)+|(?:\s*\(#\d+\))+$", "", message.partition("\n")[0]).strip().lower()
+
+
+async def release_with_fix(
+    deployment: Deployment, commit: LoggedCommit, changes: Sequence[FileChange]
+) -> Release | None:
+    """The nearest later release that holds the fix or a backport of it, and a stable one if there is any."""
+    repo, own = deployment.repo, deployment.release
+    later = await _later_releases(deployment, changes)
+    descended = await releases_holding(repo, commit.sha, later)
+    possible = [
+        release for release in later if release in descended or release.time >= commit.time - BACKPORT_LEAD_SECONDS
+    ]
+    for release in sorted(possible, key=lambda each: (not each.stable, each.order))[:MOST_RELEASES]:
+        state = await state_at(repo, release.sha, changes)
+        if state is State.APPLIED:
+            return release
+        if state is State.UNCLEAR and (
+            release in descended or (own and await was_copied(repo, commit, release.sha, deployment.head))
+        ):
+            return release
+    return first_of(descended) if len(possible) > MOST_RELEASES else None
+
+
+async def _later_releases(deployment: Deployment, changes: Sequence[FileChange]) -> list[Release]:
+    """Never a lower version than the customer's, though an older branch may get a backport first."""
+    own = deployment.release
+    line = deployment.releases.line_for(own, (change.path for change in changes))
+    if own:
+        return [release for release in line if release.order > own.order]
+    first = min(
+        await releases_holding(deployment.repo, deployment.sha, line), key=lambda each: each.order, default=None
+    )
+    return [release for release in line if not first or release.order >= first.order]

@@ -1,0 +1,35 @@
+"""The releases between which the fault came in, by the ticket's word and by Sentry's."""
+
+from dataclasses import dataclass
+
+from servers.git.repo.commits import commits_between
+from servers.git.repo.releases import Release
+from servers.git.repo.revisions import Deployment
+
+
+@dataclass(frozen=True)
+class Window:
+    last_good: Release | None = None  # by the ticket, which is believed outright
+    since_good: frozenset[str] | None = None  # the customer's commits that it lacks
+    began_after: Release | None = None  # the release before the first bad one, or else last_good
+    likely: frozenset[str] = frozenset()  # the commits from there to the first bad release
+    too_late: frozenset[str] = frozenset()  # those that came after it
+
+
+async def window_of(deployment: Deployment, first_bad: str | None) -> Window:
+    """`first_bad` is a SHA. It only weighs on the ranking, as a fault can come back or go unseen for a while."""
+    repo, releases, versions = deployment.repo, deployment.releases, deployment.versions
+    good = releases.named(versions.last_good or "", deployment.name)
+    since_good = await commits_between(repo, good.sha, deployment.sha) if good else None
+    if not since_good:
+        good = since_good = None
+    if said := releases.named(versions.first_bad or "", deployment.name):
+        first_bad = said.sha
+    too_late = await commits_between(repo, first_bad, deployment.sha) if first_bad else frozenset()
+    if since_good and since_good <= too_late:  # it was seen, then fixed, and has come back
+        first_bad, too_late = None, frozenset()
+    bad = releases.at(first_bad) if first_bad else None
+    previous = releases.before(bad) if bad else None
+    start = max(filter(None, (good, previous)), key=lambda release: release.order, default=None)
+    likely = await commits_between(repo, start.sha, deployment.sha) - too_late if start else frozenset()
+    return Window(good, since_good, start, likely, too_late)

@@ -1,0 +1,1 @@
+"""Ranks files and functions against a report."""

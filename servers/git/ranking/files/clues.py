@@ -1,0 +1,203 @@
+"""What a report says, sorted into the kinds of text that deserve different weights."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from servers.common.text.schema import Frame
+from servers.common.text.terms import STOP_WORDS, stem
+from servers.common.text.traces import parse_errors
+from servers.git.ranking.index.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
+from servers.git.ranking.index.streams import Floats, Ints, encode_terms, find, is_name, key, term_keys
+
+LONGEST_REPORT = 40_000  # characters; errors are read from all of a longer one, and words from this much
+LONGEST_TITLE = 500
+MOST_ERRORS = 20
+MOST_FRAMES = 100  # of each error
+OPENING_WORDS = 60
+
+# What any report may say, whatever broke. A repository that happens to use these words is no nearer the fault.
+COMPLAINT = """
+actual actually advance already always another anybody anyone anymore anything app appear asap attach bad behavior
+behaviour believe best better broke broken bug cannot cause cheers correct correctly crash currently dear describe
+description didn doesn don dont doesnt error even everything example expect fail failure fine fix follow get getting got
+great happen hey help however idea instead isn issue keep know like look make many maybe might much need nothing now
+occur one possible problem product properly really reproduce reproduction right say see seem something sometimes sorry
+step still stop sure team thing think today tried try trying unable urgent use used using want wasn way well went won
+work wrong yesterday
+"""
+
+_COMPLAINTS = frozenset(map(stem, COMPLAINT.split()))
+# Words of most technical reports, which now and then are the subject.
+COMMONPLACE = """
+able above add allow argument below between bit both call case change code consider current custom different
+documentation either else example false feature file find first foo bar found function give given good implementation
+import last let line linux mac macos main may mean method more most must name new none object os output pass possible
+print probably project provide python quite raise reason recent request result return run self set show similar simple
+since support system take test traceback true two useful user value version windows without
+"""
+
+_NOISE = re.compile(
+    r"<!--(?:[^<>-]++|-(?!->)|<(?!!--)|>)*+-->|https?://\S+|\b[0-9a-f]{12,}\b|\[[A-Z_]{3,20}(?:[ _#]?\d+)?\]"
+    r"|^[ \t]*+(?:#{2,4} [^\n]{0,80}|\*\*[^\n*]{0,80}\*\*:?|[-*] \[[ xX]\][^\n]*)[ \t\r]*$"  # a form's own words
+    r"|(?<![\w.:-])\d[\d.:-]*+(?!\w)"  # numbers
+    r"|^[ \t*-]*+[\w .()/-]{1,30}(?::|==| {2})[ \t]{0,30}(?:v?\d+\.\d[^\n]{0,60}|None\r?)$",  # a list of versions
+    re.DOTALL | re.MULTILINE,
+)
+_CODE_LINE = re.compile(r">>>|In ?\[|Out ?\[|\$ |(?:from \S+ )?import \S|(?:class|def) \w+[(:]|[\w.\[\]]+ ?= ?\S|@\w")
+_CODE_ENDINGS = (";", "{", "}", "(", "[", "),", "',", '",')
+_PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,200}\.[A-Za-z]\w{0,9})\b(?:(?:#L|:|\"?,? line )(\d{1,6}))?")
+_DOTTED = re.compile(r"(\.?)\b([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+){0,12})(\(?)")
+_FRAME_FILE = re.compile(r"(?<![\w.-])[\w.-]++(?=[\":(]| in | line )")
+_LISTING = re.compile(r"(?:-*> *+|[ \t]++)\d++(?: |$)")  # numbered source, as notebooks print it around a frame
+_OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
+_QUOTED = re.compile(r"`([^`\n]{1,120})`")
+
+
+class Field(IntEnum):
+    TITLE = 0
+    OPENING = 1  # the first sentences, which usually say what is wrong
+    PROSE = 2
+    CODE = 3  # pasted code and output
+    ERROR = 4
+    RELATED = 5  # other forms of the title's words
+
+
+IMPORTANCE = np.array([2, 0.5, 1, 0.5, 0.5, 0.7])  # of each field
+
+
+class Vocabulary:
+    def __init__(self, fields: Sequence[Ints]) -> None:
+        self.keys, which = np.unique(np.concatenate(fields), return_inverse=True)
+        field = np.repeat(np.arange(len(fields)), [len(each) for each in fields])
+        counts = np.bincount(field * len(self.keys) + which, minlength=len(fields) * len(self.keys))
+        self.weights: Floats = (3 * counts / (counts + 2)).reshape(len(fields), -1)  # by field, then key
+
+    def places(self, keys: Ints) -> Ints:
+        """Where those of `keys` that it holds are."""
+        return find(keys, self.keys)[1]
+
+    @cached_property
+    def overall(self) -> Floats:
+        total: Floats = IMPORTANCE @ self.weights
+        return total
+
+
+class Clues:
+    def __init__(self, title: str, report: str, frames: Sequence[Frame]) -> None:
+        causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
+        errors = [error for chain in causes for error in chain]
+        # For each failure, the trace of its original cause and then those of the errors that it led to.
+        self.failures = [[list(frames[:MOST_FRAMES])]]
+        self.failures += [[error.frames[:MOST_FRAMES] for error in chain] for chain in causes]
+        title = title[:LONGEST_TITLE]
+        report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
+        self.paths = _paths(f"{title}\n{report}")
+        prose, code = _prose_and_code(_NOISE.sub(" ", report))
+        opening = " ".join(prose.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
+        headlines = "\n".join(error.headline[:LONGEST_TITLE] for error in errors)
+        self._texts = (title, opening, prose, code, headlines)
+
+        rows = [term_keys(text) for text in (*self._texts, _related(title))]
+        self.terms = terms = Vocabulary(rows)
+        terms.weights[:, terms.places(_keys_of_words(COMPLAINT))] = 0
+        terms.weights[:, terms.places(_keys_of_words(COMMONPLACE))] *= 0.4
+        terms.weights[Field.RELATED] *= terms.weights[Field.TITLE] == 0
+        places = [terms.keys.searchsorted(row) for row in rows[: Field.RELATED]]
+        self.pairs = np.unique(np.concatenate([each[:-1] * len(terms.keys) + each[1:] for each in places]))
+
+        chains = [_chains(text, is_code=field == Field.CODE) for field, text in enumerate(self._texts)]
+        self.names = Vocabulary([_keys([name for chain in each for name in chain]) for each in (*chains, [])])
+        own_names = _keys(["".join(groups) for groups in _OWN_NAME.findall(code)])
+        self.names.weights[Field.CODE, self.names.places(own_names)] *= 0.3
+        self.members = {pair for each in chains for chain in each for pair in pairwise(map(key, chain))}
+
+    @cached_property
+    def spelling(self) -> dict[int, str]:
+        """For each term, the first of the report's words that has it."""
+        words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", " ".join(self._texts)))
+        return {term: word for word in reversed(words) for term in memoryview(encode_terms[word.encode()]).cast("I")}
+
+
+def _without_frames(report: str, frames: Sequence[Frame]) -> str:
+    """Frames count as frames, wherever they came from. As words, those of libraries would match files of ours."""
+    names = {re.split(r"[/\\]", frame.file)[-1] for frame in frames}
+    if not names:
+        return report
+    kept: list[str] = []
+    source_follows = False
+    for line in report.splitlines():
+        is_frame = not names.isdisjoint(_FRAME_FILE.findall(line))
+        if not (is_frame or source_follows or _LISTING.match(line)):
+            kept.append(line)
+        source_follows = is_frame and 'File "' in line
+    return "\n".join(kept)
+
+
+def _paths(text: str) -> list[Frame]:
+    found = {
+        (path, line): Frame(file=path, line=int(line) if line else None)
+        for path, line in _PATH.findall(text)
+        if suffix_of(path) in CODE_SUFFIXES or suffix_of(path) in RESOURCE_SUFFIXES
+    }
+    return list(found.values())[:MOST_FRAMES]
+
+
+def _prose_and_code(text: str) -> tuple[str, str]:
+    prose: list[str] = []
+    code: list[str] = []
+    fenced = False
+    for line in text.splitlines():
+        bare = line.strip()
+        if bare.startswith(("```", "~~~")) and bare.count("```") < 2:
+            fenced = not fenced
+        elif fenced or _CODE_LINE.match(bare) or bare.endswith(_CODE_ENDINGS) or not _reads_as_prose(bare):
+            code.append(bare)
+        else:
+            prose.append(bare)
+    return "\n".join(dict.fromkeys(prose)), "\n".join(dict.fromkeys(code))
+
+
+def _reads_as_prose(line: str) -> bool:
+    words = line.split()
+    return 2 * sum(word.strip(".,:;!?'\"").isalpha() for word in words) >= len(words) or not line.isascii()
+
+
+def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
+    """Names, with those joined by dots kept together. In prose, only what is written as code counts."""
+    quoted = {word for span in _QUOTED.findall(text) for word in re.findall(r"\w+", span)}
+    chains = []
+    for dot, dotted, called in _DOTTED.findall(text):
+        chain = (dotted,) if dotted.isidentifier() else tuple(re.findall(r"\w+", dotted))
+        if len(dotted) > 1 and (is_code or dot or called or len(chain) > 1 or dotted in quoted or is_name(dotted)):
+            chains.append(chain)
+    return chains
+
+
+def _related(title: str) -> str:
+    """People write "deletion" and "time zone" where the code says `delete` and `timezone`."""
+    words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if _says_something(word)]
+    forms = [first + second for first, second in pairwise(words)]
+    for word in words:
+        root = re.sub(r"(?<=....)(?:at(?:ion|or|e)|ion|or|er|ment|al|able)$", "", re.sub("(?:s|ing|ed)$", "", word))
+        root = re.sub("(?<=....)(?:at|e)$", "", root)
+        if len(root) > 3:
+            forms += [root + ending for ending in ("", "ate", "ation", "ator", "ion", "or", "er", "ment", "able")]
+    return " ".join(dict.fromkeys(forms))
+
+
+def _says_something(word: str) -> bool:
+    return word.lower() not in STOP_WORDS and stem(word.lower()) not in _COMPLAINTS
+
+
+def _keys(names: Sequence[str]) -> Ints:
+    return np.array([key(name) for name in names], np.uint32)
+
+
+@cache
+def _keys_of_words(words: str) -> Ints:
+    return term_keys(words)

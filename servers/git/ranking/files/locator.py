@@ -1,0 +1,80 @@
+"""Answers "where is the fault?" for one or more repositories."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from servers.common.cache import Memo
+from servers.common.concurrency import unblocking
+from servers.common.text.redact import redact_code
+from servers.git.ranking.files.clues import Clues
+from servers.git.ranking.files.ranking import Ranked, rank
+from servers.git.ranking.index.loader import Index
+from servers.git.ranking.index.log import Log
+from servers.git.ranking.index.store import Store
+from servers.git.repo.repository import Repository, decode
+from servers.git.schema import Excerpt, FaultCall, Location
+
+EXCERPTED_FILES = 3
+EXCERPT_LINES = 30
+LONGEST_LINE = 200
+SECRET_LINES = 120  # redacted on either side of an excerpt, so that it cannot show the middle of a private key
+SMALL_SEARCH = 50_000  # terms and characters
+
+Targets = Sequence[tuple[Repository, str]]  # each repository, and the SHA to read it at
+
+
+class Locator:
+    def __init__(self, cache_dir: Path) -> None:
+        self._store = Store(cache_dir / "code")
+        self._index = Index(self._store)
+        self._rankings: Memo[list[Ranked]] = Memo(256)
+        self._excerpts: Memo[Excerpt] = Memo(256)
+
+    async def locate(self, targets: Targets, call: FaultCall[Any], limit: int) -> list[Location]:
+        ranking = (await self.rank(targets, call))[:limit]
+        repos = {repo.name: repo for repo, _ in targets}
+        locations = [each.location for each in ranking]
+        for at, each in enumerate(ranking[:EXCERPTED_FILES]):
+            if at == 0 or each.probability >= ranking[0].probability / 10:
+                code = await self._excerpt(repos[each.location.repo], each)
+                locations[at] = each.location.model_copy(update={"code": code if code.text else None})
+        return locations
+
+    async def rank(self, targets: Targets, call: FaultCall[Any]) -> list[Ranked]:
+        """The likeliest files, best first. A repeated question is answered from memory."""
+
+        async def search() -> list[Ranked]:
+            snapshots = [(repo.name, await self._index.snapshot(repo, sha)) for repo, sha in targets]
+
+            def work() -> list[Ranked]:
+                return rank(snapshots, Clues(call.title, call.report, call.frames))
+
+            size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
+            return await unblocking(work, small=size < SMALL_SEARCH)
+
+        revisions = tuple((repo.name, sha) for repo, sha in targets)
+        frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)
+        return await self._rankings.get((revisions, call.title, call.report, frames), search)
+
+    async def log(self, repo: Repository, sha: str) -> Log:
+        return await self._index.log(repo, sha)
+
+    def close(self) -> None:
+        self._store.close()
+
+    async def _excerpt(self, repo: Repository, ranked: Ranked) -> Excerpt:
+        """The whole function if it is short, and otherwise what surrounds the line."""
+        span = ranked.parts[0]
+        start = max(span.start, min(span.line - EXCERPT_LINES // 2, span.end - EXCERPT_LINES + 1))
+        start = min(start, span.line)
+        end = min(span.end, start + EXCERPT_LINES - 1)
+
+        async def read() -> Excerpt:
+            lines = decode((await repo.read_blobs([ranked.oid]))[0]).split("\n")
+            before = min(start - 1, SECRET_LINES)
+            redacted = redact_code("\n".join(lines[start - 1 - before : end + SECRET_LINES])).split("\n")
+            shown = [line.rstrip()[:LONGEST_LINE] for line in redacted[before : before + end - start + 1]]
+            return Excerpt(start=start, text="\n".join(shown).rstrip())
+
+        return await self._excerpts.get((ranked.oid, start, end), read)

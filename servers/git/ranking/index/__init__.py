@@ -1,0 +1,1 @@
+"""The search index of a revision: its files, functions and commits."""

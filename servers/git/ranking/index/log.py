@@ -1,0 +1,159 @@
+"""A revision's commits, with their words and files, kept in pages that neighbouring revisions share."""
+
+import hashlib
+import json
+from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from servers.git.ranking.index.scoring import Tally
+from servers.git.ranking.index.streams import (
+    END_OF_ROW,
+    Floats,
+    Ints,
+    Stream,
+    join_columns,
+    joined,
+    key,
+    packed,
+    split_columns,
+    term_keys,
+    term_row,
+)
+from servers.git.repo.repository import decode
+
+MOST_COMMITS = 50_000
+LONGEST_MESSAGE = 4000
+INDEXED_MESSAGE = 600
+LOG_OPTIONS = (
+    "--no-walk=unsorted", "--stdin", "-z", "--name-status", "--no-renames", "--format=%H%x00%P%x00%ct%x00%aN%x00%B",
+)  # fmt: skip
+_COLUMNS = 6
+
+
+class LoggedCommit(NamedTuple):
+    sha: str
+    parents: list[str]
+    time: int
+    author: str
+    message: str
+    files: list[str]  # none for a merge, or for a shallow clone's boundary
+
+
+def paginate(rev_list: bytes) -> dict[str, list[bytes]]:
+    """SHAs by page key. A page ends at a SHA that starts with 00, so a new commit changes only the first page."""
+    pages: list[list[bytes]] = [[]]
+    for line in rev_list.splitlines():
+        pages[-1].append(line)
+        if line.startswith(b"00"):
+            pages.append([])
+    return {
+        f"page {hashlib.sha256(b' '.join(page)).hexdigest()}": [line.partition(b" ")[0] for line in page]
+        for page in pages
+        if page
+    }
+
+
+def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
+    """`output` is that of `git log` with LOG_OPTIONS."""
+    fields = decode(output).split("\0")
+    commits: list[LoggedCommit] = []
+    renames: list[str] = []
+    at = 0
+    while at + 5 < len(fields):
+        sha, parents, time, author, message = fields[at : at + 5]
+        at += 5
+        changes: dict[str, str] = {}
+        while len(status := fields[at].lstrip("\n")) == 1:
+            changes[fields[at + 1]] = status
+            at += 2
+        if sha in boundary:
+            changes = {}
+        renames += _renames(changes)
+        message = message[:LONGEST_MESSAGE].strip()
+        commits.append(LoggedCommit(sha, parents.split(), int(time or 0), author, message, list(changes)))
+    return join_columns(
+        b"".join(term_row(commit.message[:INDEXED_MESSAGE]) for commit in commits),
+        b"".join(packed(commit.files) + END_OF_ROW for commit in commits),
+        array("q", [commit.time for commit in commits]).tobytes(),
+        packed(renames),
+        "".join(f"{commit.sha} " for commit in commits).encode(),
+        json.dumps(commits).encode(),
+    )
+
+
+def _renames(changes: dict[str, str]) -> list[str]:
+    """Old and new paths in turn. Judged by name, which needs no blob: a file that moved, or gained an underscore."""
+    removed = [path for path, status in changes.items() if status == "D"]
+    if not removed:
+        return []
+    pairs: list[str] = []
+    added = [path for path, status in changes.items() if status == "A"]
+    for depth in (1, 2):
+        old, new = _by_ending(removed, depth), _by_ending(added, depth)
+        for ending in old.keys() & new.keys():
+            if len(old[ending]) == len(new[ending]) == 1:
+                pairs += old[ending] + new[ending]
+    return pairs
+
+
+def _by_ending(paths: list[str], depth: int) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        ending = "/".join(piece.lstrip("_") for piece in path.rpartition(".")[0].split("/")[-depth:])
+        groups.setdefault(ending, []).append(path)
+    return groups
+
+
+class Log:
+    """Commits newest first. A position is an index into that order."""
+
+    def __init__(self, pages: Sequence[bytes]) -> None:
+        messages, files, times, renames, self._shas, self._details = split_columns(pages, _COLUMNS)
+        self.messages = Stream.of(messages)
+        self.files = Stream.of(files)
+        self.times = joined(times, np.int64)
+        self.sizes = self.files.lengths
+        self._renames = joined(renames).reshape(-1, 2)
+        self._starts = [0, *accumulate(len(part) // 8 for part in times)]
+        self._opened: dict[int, list[LoggedCommit]] = {}
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, position: int) -> LoggedCommit:
+        page = bisect_right(self._starts, position) - 1
+        if page not in self._opened:
+            self._opened[page] = [LoggedCommit(*row) for row in json.loads(bytes(self._details[page]))]
+        return self._opened[page][position - self._starts[page]]
+
+    def position(self, sha: str) -> int | None:
+        return self._positions.get(sha)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {sha: position for position, sha in enumerate(b"".join(self._shas).decode().split())}
+
+    def relevance(self, text: str) -> Floats:
+        """The BM25 score of each commit's message."""
+        wanted = np.unique(term_keys(text))
+        return self.tally(wanted).bm25(np.ones(len(wanted)), self.messages.lengths)
+
+    def tally(self, wanted: Ints) -> Tally:
+        hits = self.messages.find(wanted)
+        return Tally(hits.which, hits.rows, len(wanted), len(self))
+
+    def changes(self, paths: Sequence[str]) -> tuple[Ints, Ints]:
+        """Each change to one of `paths`, under that name or an earlier one: its commit, and the path's index."""
+        numbers = {key(path): number for number, path in enumerate(paths)}
+        for old, new in self._renames.tolist():
+            if new in numbers:
+                numbers.setdefault(old, numbers[new])
+        wanted = sorted(numbers)
+        hits = self.files.find(np.array(wanted, np.uint32))
+        return hits.rows, np.array([numbers[each] for each in wanted], np.int32)[hits.which]

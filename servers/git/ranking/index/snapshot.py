@@ -1,0 +1,63 @@
+"""All that is known of one revision, whatever the report."""
+
+import numpy as np
+
+from servers.git.ranking.index.corpus import Code, Passages
+from servers.git.ranking.index.deployed import PathMap
+from servers.git.ranking.index.log import Log
+from servers.git.ranking.index.records import Line, Part
+from servers.git.ranking.index.roles import suffix_of
+from servers.git.ranking.index.scoring import sums
+from servers.git.ranking.index.streams import Floats, Ints
+
+FOCUSED_COMMIT = 6  # files; the message of a wider commit describes none of them
+
+
+class Snapshot:
+    def __init__(self, code: Code, tests: Passages, log: Log, paths: PathMap) -> None:
+        self.code = code
+        self.tests = tests
+        self.log = log
+        self.paths = paths
+        self.size = len(code.terms.keys) + len(tests.terms.keys) + len(log.messages.keys)
+        files = len(code.files)
+
+        # A change is a commit and a file that it changed, in the order of the log.
+        commits, changed = log.changes([file.path for file in (*code.files, *tests.files)])
+        is_code = changed < files
+        self.change_commit, self.change_file = commits[is_code], changed[is_code]
+        self.test_change_commit, self.test_change_file = commits[~is_code], changed[~is_code] - files
+        self.commit_width = np.bincount(self.change_commit, minlength=len(log))
+        self.commit_years = (log.times.max() - log.times) / (365 * 86400)
+        self.churn = self.to_files(np.ones(len(log)))
+        is_focused = self.commit_width <= FOCUSED_COMMIT
+        self.history_length = sums(self.change_file, (log.messages.lengths * is_focused)[self.change_commit], files)
+
+        self._symbols, self._part_symbol, self._bearers = np.unique(
+            code.symbol, return_inverse=True, return_counts=True
+        )
+        self.namesakes = np.where(code.part_kind == Part.MODULE, 1, self._bearers[self._part_symbol])
+        imports = (code.line_kind[code.names.rows] == Line.IMPORT).nonzero()[0]
+        self.imported_name, self.importer = code.names.keys[imports], code.line_file[code.names.rows[imports]]
+        self.fan_in = sums(code.part_file, self.to_definitions(self.imported_name, np.ones(len(imports))), files)
+        self.folder = _numbered([file.path.rpartition("/")[0] for file in code.files])
+        self.language = _numbered([suffix_of(file.path) for file in code.files])
+
+    def to_files(self, commit_weights: Floats) -> Floats:
+        """Shares each commit's weight among the files that it changed."""
+        shares = commit_weights[self.change_commit] / self.commit_width[self.change_commit]
+        return sums(self.change_file, shares, len(self.code.files))
+
+    def to_definitions(self, names: Ints, weights: Floats) -> Floats:
+        """Shares each name's weight among the parts that bear it."""
+        if not len(names):
+            return np.zeros(len(self._part_symbol))
+        symbols = self._symbols.searchsorted(names)
+        known = self._symbols.take(symbols, mode="clip") == names
+        shares: Floats = (sums(symbols[known], weights[known], len(self._symbols)) / self._bearers)[self._part_symbol]
+        return shares
+
+
+def _numbered(labels: list[str]) -> Ints:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)

@@ -1,0 +1,1 @@
+"""Reads Git: objects, history, diffs, blame and release tags."""

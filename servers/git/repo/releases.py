@@ -1,0 +1,116 @@
+"""Tags read as releases: which one a version means, and which ones hold a commit."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from servers.common.text.versions import STAGES, Order, version_order
+from servers.git.repo.commits import read_commit
+from servers.git.repo.remembered import remembered
+from servers.git.repo.repository import Repository, decode
+
+CLOCK_SKEW_SECONDS = 30 * 86_400  # how much older than a commit its descendant may claim to be
+
+_STAGE = rf"(?:[._-]?(?:{'|'.join(STAGES)})(?![a-z])[._-]?\d{{0,14}})?"
+_DOTTED = re.compile(rf"(.*?)(?<!\d)(\d{{1,14}}(?:(?:\.\d{{1,14}})+|(?:_\d{{1,14}})+){_STAGE})([^+]*).*")
+_COUNTED = re.compile(rf"(\D*)(\d{{1,14}}(?:-\d{{1,14}})*{_STAGE})()")
+_PLAIN_WORDS = frozenset(("v", "r", "rel", "release", "releases", "version", "ver", "final", "ga", "stable"))
+_FIELDS = "%(refname:strip=2) %(if)%(*objectname)%(then)%(*objectname) %(*committerdate:unix)"
+_FORMAT = f"--format={_FIELDS}%(else)%(objectname) %(committerdate:unix)%(end)"
+
+
+class Release(NamedTuple):
+    tag: str
+    sha: str
+    time: int
+    order: Order
+    label: frozenset[str]  # the tag's other words, which tell a monorepo's packages or a product's editions apart
+
+    @property
+    def stable(self) -> bool:
+        return self.order.stage >= 0
+
+
+class Releases:
+    def __init__(self, repo_name: str, tags: Iterable[tuple[str, str, int]]) -> None:
+        self._own_words = _words(repo_name) | _PLAIN_WORDS
+        self.tags: dict[str, str] = {}
+        self._releases: list[Release] = []
+        for tag, sha, time in tags:
+            self.tags[tag] = sha
+            if read := self._read(tag):
+                self._releases.append(Release(tag, sha, time, *read))
+        self._releases.sort(key=lambda release: (release.order, release.time))
+        labels = Counter(release.label for release in self._releases)
+        self._main_label = max(labels, key=lambda label: (not label, labels[label]), default=frozenset())
+
+    def _read(self, name: str) -> tuple[Order, frozenset[str]] | None:
+        match = _DOTTED.fullmatch(name.lower()) or _COUNTED.fullmatch(name.lower())
+        if not match:
+            return None
+        prefix, version, suffix = match.groups()
+        return version_order(version), (_words(prefix) | _words(suffix)) - self._own_words
+
+    def named(self, name: str, context: str = "") -> Release | None:
+        """The release that a person or Sentry means by 4.18, v4.18.0-ee or shop@4.18.0+77.
+
+        A tag with a label of its own, as another package has, needs that label in `name` or in `context`.
+        """
+        if not (read := self._read(name)):
+            return None
+        same = [release for release in self._releases if release.order == read[0]]
+        said = read[1] | _words(context) if any(release.label for release in same) else frozenset()
+        meant = [release for release in same if release.label <= said or release.label == self._main_label]
+        return max(meant, key=lambda release: (release.tag == name, len(release.label & said)), default=None)
+
+    def at(self, sha: str) -> Release | None:
+        here = [release for release in self._releases if release.sha == sha]
+        return max(here, key=lambda release: (release.label == self._main_label, release.stable), default=None)
+
+    def line_of(self, release: Release | None) -> list[Release]:
+        """The releases of the same package, or else of the main one, in order. A development marker is no release."""
+        label = release.label if release else self._main_label
+        return [each for each in self._releases if each.label == label and each.order.stage > STAGES["dev"]]
+
+    def line_for(self, own: Release | None, paths: Iterable[str]) -> list[Release]:
+        """The customer's line. For an untagged revision, that of the package whose top folder holds these files."""
+        folders = _words(" ".join(" ".join(path.split("/")[:-1][:2]) for path in paths))
+        packages = (each for each in reversed(self._releases) if each.label and each.label <= folders)
+        return self.line_of(own or next(packages, None))
+
+    def before(self, release: Release) -> Release | None:
+        earlier = (each for each in reversed(self.line_of(release)) if each.order < release.order)
+        return next((each for each in earlier if each.stable and each.time <= release.time), None)
+
+
+async def read_releases(repo: Repository) -> Releases:
+    return await _read_releases(repo, repo.tags_stamp())
+
+
+@remembered(1)
+async def _read_releases(repo: Repository, stamp: Hashable) -> Releases:
+    rows = [row.split(" ") for row in decode(await repo.run("for-each-ref", _FORMAT, "refs/tags")).split("\n")[:-1]]
+    return Releases(repo.name, ((tag, sha, int(time)) for tag, sha, time in rows if time))  # only a commit has one
+
+
+async def releases_holding(repo: Repository, sha: str, among: Iterable[Release]) -> list[Release]:
+    """Those that descend from the commit. The search is bounded by its date, so a recent commit costs little."""
+    earliest = (await read_commit(repo, sha)).time - CLOCK_SKEW_SECONDS
+    later = [release for release in among if release.time >= earliest]
+    holders = await _descendants(repo, sha, frozenset(release.sha for release in later)) if later else frozenset()
+    return [release for release in later if release.sha in holders]
+
+
+@remembered(1024)
+async def _descendants(repo: Repository, sha: str, tips: frozenset[str]) -> frozenset[str]:
+    output = await repo.run("rev-list", "--ancestry-path", f"^{sha}", "--stdin", stdin="\n".join(tips).encode())
+    return tips & {sha, *decode(output).split()}
+
+
+def first_of(releases: Iterable[Release]) -> Release | None:
+    return min(releases, key=lambda release: (not release.stable, release.order), default=None)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[a-z][a-z0-9]*", text.lower()))

@@ -1,0 +1,35 @@
+"""Answers from git that are kept for each repository."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
+from weakref import WeakKeyDictionary
+
+from servers.common.cache import Memo
+from servers.git.repo.repository import Repository
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+
+def remembered(
+    size: int,
+) -> Callable[
+    [Callable[[Repository, *Arguments], Awaitable[T]]], Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]
+]:
+    """For a question that its arguments settle for good, as SHAs do, unless a shallow clone is deepened."""
+
+    def decorate(
+        ask: Callable[[Repository, *Arguments], Awaitable[T]],
+    ) -> Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]:
+        memos: WeakKeyDictionary[Repository, Memo[T]] = WeakKeyDictionary()
+
+        @wraps(ask)
+        async def answer(repo: Repository, /, *args: *Arguments) -> T:
+            if repo not in memos:
+                memos[repo] = Memo(size)
+            return await memos[repo].get((args, repo.shallow_commits()), lambda: ask(repo, *args))
+
+        return answer
+
+    return decorate

@@ -1,0 +1,329 @@
+"""The only place that runs git. It reads objects, never the work tree, and lets no setting run a program."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from asyncio.subprocess import Process
+from collections import defaultdict
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from servers.common.cache import Memo
+from servers.common.deadline import still_working
+from servers.common.errors import ConfigError, SourceError
+from servers.git.repo.withheld import is_withheld
+
+OPEN_SECONDS = 10
+STOP_SECONDS = 0.5
+PIPE_BYTES = 1 << 20
+FEW_OBJECTS = 64  # more get a process of their own, so that small questions do not queue behind an index
+
+_SETTINGS = {
+    "core.bigFileThreshold": "2m",  # a larger file is not diffed
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "color.ui": "never",
+    "diff.orderFile": os.devnull,
+    "diff.suppressBlankEmpty": "false",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.follow": "false",
+    "log.showRoot": "true",
+    "log.showSignature": "false",
+}
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # stops a partial clone's fetch in versions that predate GIT_NO_LAZY_FETCH
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_FLUSH": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C.UTF-8",
+    "GIT_CONFIG_COUNT": str(len(_SETTINGS)),
+    **{f"GIT_CONFIG_KEY_{number}": key for number, key in enumerate(_SETTINGS)},
+    **{f"GIT_CONFIG_VALUE_{number}": value for number, value in enumerate(_SETTINGS.values())},
+}
+_NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv")
+_SAFE_OPTIONS = {
+    "blame": ("--no-textconv", "--no-ignore-revs-file"),
+    "grep": ("--no-textconv", "--no-recurse-submodules", "--no-color"),
+    "log": _NO_DIFF_PROGRAMS,
+}
+_DIFF_OPTIONS = (
+    *_NO_DIFF_PROGRAMS, "--stdin", "--always", "--root", "--diff-merges=first-parent", "-M", "-l200", "--raw",
+    "--patch", "--full-index",
+)  # fmt: skip
+_END = b"end\n"  # no line of a patch, since each of those starts with a sign
+# Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
+_REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
+
+
+class PartialClone(SourceError):
+    """The answer needs an object that the clone left on its remote."""
+
+
+class LostObject(SourceError):
+    """The answer needs an object that is gone, as in a mirror that left out its largest files."""
+
+
+class TreeEntry(NamedTuple):
+    path: str
+    oid: str
+    size: int
+
+
+class GitObject(NamedTuple):
+    oid: str
+    kind: str
+    content: bytes
+
+
+def decode(output: bytes) -> str:
+    return output.decode("utf-8-sig", "replace")
+
+
+class Repository:
+    def __init__(self, name: str, path: Path, env: Mapping[str, str]) -> None:
+        """Raises ConfigError unless `path` is the top of a repository, bare or not, that has a commit."""
+        self.name = name
+        self.path = path
+        program = shutil.which("git", path=env.get("PATH"))
+        if not program:
+            raise ConfigError("The git program was not found. Install Git and put it on PATH.")
+        self._git_dir = _git_dir(path)
+        # Naming the directory skips git's check of its owner, which a CI job or a container would fail.
+        self._git = (os.fspath(Path(program).absolute()), f"--git-dir={self._git_dir}")
+        self._env = _ENVIRONMENT | {key: env[key] for key in ("PATH", "SYSTEMROOT") if key in env}
+        self.common_dir = self._check()  # shared by all of a repository's work trees
+        self._kept: dict[str, tuple[Process, frozenset[str]]] = {}  # each with the shallow commits that it has read
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._shallow: frozenset[str] | None = None
+        self._trees: Memo[list[TreeEntry]] = Memo(4)
+
+    def _check(self) -> Path:
+        command = (*self._git, "rev-parse", "--git-common-dir", "--quiet", "--verify", "HEAD^{commit}")
+        try:
+            done = subprocess.run(
+                command, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, timeout=OPEN_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise ConfigError(f"git did not run on {self.path} ({type(error).__name__}). Check both.") from None
+        if not done.stdout:
+            raise ConfigError(f"git cannot read {self.path} ({_complaint(done.stderr)}). Repair it or clone it again.")
+        if done.returncode:
+            raise ConfigError(f"{self.path} has no commits on its current branch. Commit, or point HEAD at a branch.")
+        return Path(os.fsdecode(done.stdout.splitlines()[0])).resolve()
+
+    async def run(self, command: str, *args: str, stdin: bytes = b"", limit: int | None = None) -> bytes:
+        """A git command's output. With `limit`, git is stopped once it has written more bytes than that.
+
+        Pass revisions as SHAs, from `resolve`, and paths after "--".
+        """
+        output = bytearray()
+        async with self._process(command, *_SAFE_OPTIONS.get(command, ()), *args) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(stdin)
+            process.stdin.close()
+            while chunk := await process.stdout.read(PIPE_BYTES):
+                output += chunk
+                still_working()
+                if limit is not None and len(output) > limit:
+                    return bytes(output)
+            complaint = await process.stderr.read()
+            status = await process.wait()
+            if status and (complaint or (command, status) != ("grep", 1)):  # grep says "no match" that way
+                raise self._failure(command, complaint)
+        return bytes(output)
+
+    async def resolve(self, rev: str) -> str:
+        """The SHA of the commit that `rev` names now. Raises SourceError."""
+        if not _REVISION.fullmatch(rev):
+            raise SourceError("invalid", f"{rev[:80]!r} is not a revision. Give a tag, a branch or a commit SHA.")
+        # A fresh clone has only its default branch; the others are under the remote's name.
+        for name in (rev, f"refs/remotes/origin/{rev}"):
+            if found := await self.read_object(f"{name}^{{commit}}"):
+                return found.oid
+        if rev == "HEAD":
+            advice = "Check that it is still there, and on a branch with commits."
+            raise SourceError("unavailable", f"{self.name} can no longer be read. {advice}")
+        fetch = "git fetch --unshallow --tags" if self.shallow_commits() else "git fetch --tags"
+        raise SourceError("not_found", f"{self.name} has no revision {rev!r}. Check its spelling, or run `{fetch}`.")
+
+    async def tree(self, sha: str) -> list[TreeEntry]:
+        """The regular files of a commit, in path order: no symbolic links, submodules or withheld files."""
+
+        async def list_files() -> list[TreeEntry]:
+            files = []
+            for row in decode(await self.run("ls-tree", "-r", "-l", "-z", "--full-tree", sha)).split("\0")[:-1]:
+                details, _, path = row.partition("\t")
+                mode, _, oid, size = details.split()
+                if mode.startswith("100") and size.isdigit() and not is_withheld(path):
+                    files.append(TreeEntry(path, oid, int(size)))
+            return files
+
+        return await self._trees.get(sha, list_files)
+
+    async def read_blobs(self, oids: Sequence[str]) -> list[bytes]:
+        """The contents, in the order asked. All are held in memory, so ask for a large tree in parts."""
+        return [found.content if found else b"" for found in await self.read_objects(oids)]
+
+    async def read_file(self, sha: str, path: str) -> bytes | None:
+        """None if the commit has no such file, or it is withheld."""
+        found = None if is_withheld(path) or re.search("[\n\r\0]", path) else await self.read_object(f"{sha}:{path}")
+        return found.content if found and found.kind == "blob" else None
+
+    async def read_object(self, name: str) -> GitObject | None:
+        return (await self.read_objects([name]))[0]
+
+    async def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
+        if not names:
+            return []
+        async with (self._process if len(names) > FEW_OBJECTS else self._kept_process)(
+            "cat-file", "--batch"
+        ) as process:
+            return await self._ask(process, names)
+
+    async def diff_tree(self, shas: Sequence[str], paths: Sequence[str], limit: int) -> bytes:
+        """Each commit's SHA, changed files and patch against its first parent. Stops soon after `limit` bytes."""
+        request = "".join(f"{sha}\n" for sha in shas).encode()
+        if paths:
+            return await self.run("diff-tree", *_DIFF_OPTIONS, "--", *paths, stdin=request, limit=limit)
+        output = bytearray()
+        async with self._kept_process("diff-tree", *_DIFF_OPTIONS) as process:
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(request + _END)  # git echoes a line that is no SHA
+            while not output.endswith(b"\n" + _END):
+                if len(output) > limit:
+                    await self._stop_kept("diff-tree")
+                    return bytes(output)
+                if not (chunk := await process.stdout.read(PIPE_BYTES)):
+                    raise self._failure("diff-tree", await process.stderr.read())
+                output += chunk
+                still_working()
+        return bytes(output[: -len(_END)])
+
+    async def _ask(self, process: Process, names: Sequence[str]) -> list[GitObject | None]:
+        assert process.stdin and process.stdout and process.stderr
+        process.stdin.write("".join(f"{name}\n" for name in names).encode(errors="replace"))
+        objects: list[GitObject | None] = []
+        try:
+            for _ in names:
+                header = (await process.stdout.readuntil()).split()
+                if header[-1].isdigit():
+                    content = await process.stdout.readexactly(int(header[2]) + 1)
+                    objects.append(GitObject(header[0].decode(), header[1].decode(), content[:-1]))
+                    still_working()
+                else:
+                    objects.append(None)
+        except asyncio.IncompleteReadError:
+            raise self._failure("cat-file", await process.stderr.read()) from None
+        return objects
+
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks. Empty for a full clone."""
+        if self._shallow is None:
+            try:
+                self._shallow = frozenset((self.common_dir / "shallow").read_text().split())
+            except FileNotFoundError:
+                self._shallow = frozenset()
+            # Every remembered answer asks, so the file is read once for each turn of the event loop.
+            asyncio.get_running_loop().call_soon(setattr, self, "_shallow", None)
+        return self._shallow
+
+    def tags_stamp(self) -> Hashable:
+        """Differs once a tag has been made, moved or deleted. Far cheaper than asking git."""
+        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs/tags")]
+        stores = [self.common_dir / "packed-refs", self.common_dir / "reftable", *map(Path, folders)]
+        states = (store.stat() for store in stores if store.exists())
+        return tuple((state.st_ino, state.st_mtime_ns, state.st_size) for state in states)
+
+    async def close(self) -> None:
+        """Ends the long-lived processes. A later question starts them again."""
+        for command, turn in list(self._turns.items()):
+            async with turn:
+                await self._stop_kept(command)
+
+    @asynccontextmanager
+    async def _kept_process(self, command: str, *args: str) -> AsyncIterator[Process]:
+        """A turn at a long-lived process, since starting git costs more than most answers do."""
+        async with self._turns[command]:
+            process, known = self._kept.get(command, (None, None))
+            shallow = self.shallow_commits()
+            if not process or process.returncode is not None or known != shallow:
+                await self._stop_kept(command)
+                process = await self._start(command, *args)
+                self._kept[command] = process, shallow
+            try:
+                yield process
+            except BaseException:  # half an answer is still in the pipe
+                await self._stop_kept(command)
+                raise
+
+    async def _stop_kept(self, command: str) -> None:
+        if kept := self._kept.pop(command, None):
+            await _stop(kept[0])
+
+    async def _start(self, *args: str) -> Process:
+        pipe = subprocess.PIPE
+        try:
+            return await asyncio.create_subprocess_exec(
+                *self._git, *args, cwd=self.common_dir, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe,
+                limit=PIPE_BYTES,
+            )  # fmt: skip
+        except OSError as error:
+            advice = "Check that the repository is still there."
+            raise SourceError("unavailable", f"git did not start in {self.name} ({error.strerror}). {advice}") from None
+
+    @asynccontextmanager
+    async def _process(self, *args: str) -> AsyncIterator[Process]:
+        process = await self._start(*args)
+        try:
+            yield process
+        finally:
+            await _stop(process)
+
+    def _failure(self, command: str, stderr: bytes) -> SourceError:
+        if b"promisor" in stderr or b"lazy fetch" in stderr:
+            advice = "Clone it again without --filter."
+            return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
+        advice = "Check the repository with `git fsck`."
+        failure = LostObject if re.search(b"(?:unable to|cannot) read", stderr, re.IGNORECASE) else SourceError
+        return failure("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
+
+
+def _git_dir(path: Path) -> Path:
+    """Only the top of a repository is accepted: a folder inside one would expose more than was named."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is unreadable)
+        raise ConfigError(f"{path} is not a folder. Give the path of a Git repository on this machine.")
+    top = path.resolve()
+    if not os.access(top, os.R_OK | os.X_OK):
+        raise ConfigError(f"{path} cannot be read by this user. Grant read access to it.")
+    if (top / ".git").exists():
+        return top / ".git"
+    if (top / "HEAD").is_file() and (top / "objects").is_dir():
+        return top
+    if outer := next((parent for parent in top.parents if (parent / ".git").exists()), None):
+        raise ConfigError(f"{path} is not a Git repository, but a folder inside one. Give its top folder: {outer}")
+    raise ConfigError(f"{path} is not a Git repository. Give the path of a clone, bare or not.")
+
+
+def _complaint(stderr: bytes) -> str:
+    return (decode(stderr).strip().splitlines() or ["no message"])[-1].removeprefix("fatal: ")[:200]
+
+
+async def _stop(process: Process) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            process.kill()
+    assert process.stdin
+    process.stdin.close()
+    with suppress(TimeoutError):  # a wrapper script's child may hold the pipes open
+        async with asyncio.timeout(STOP_SECONDS):
+            await process.communicate()  # they close only once they are drained

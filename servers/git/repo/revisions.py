@@ -1,0 +1,99 @@
+"""Which revision the customer runs: the caller's, else Sentry's release, else a version in the ticket, else HEAD."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+from servers.common.errors import SourceError
+from servers.common.text.versions import Versions, read_versions
+from servers.git.repo.commits import read_commit
+from servers.git.repo.releases import Release, Releases, read_releases
+from servers.git.repo.repositories import Repositories
+from servers.git.repo.repository import Repository
+from servers.git.schema import FaultCall, Revision
+
+_TRAILING_SHA = re.compile(r"(?:^|[@+._-]g?)([0-9a-f]{7,64})$")
+_read_versions = lru_cache(maxsize=64)(read_versions)  # both calls about a ticket ask
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """What the customer runs, in one repository."""
+
+    repo: Repository
+    sha: str
+    name: str
+    chosen_by: Literal["caller", "sentry", "ticket", "default"]
+    head: str
+    releases: Releases
+    versions: Versions  # as the ticket gives them for this repository
+
+    @property
+    def release(self) -> Release | None:
+        named = self.releases.named(self.name)
+        return named if named and named.sha == self.sha else self.releases.at(self.sha)
+
+    async def revision(self) -> Revision:
+        head_date = (await read_commit(self.repo, self.head)).date
+        return Revision(
+            repo=self.repo.name, sha=self.sha, name=self.name, chosen_by=self.chosen_by, head_date=head_date
+        )
+
+
+async def resolve(repo: Repository, rev: str | None) -> str:
+    """As git resolves it, or else as a version: 4.18 finds the tag v4.18.0."""
+    try:
+        return await repo.resolve(rev or "HEAD")
+    except SourceError as error:
+        if rev and error.kind == "not_found" and re.fullmatch(r"([\w.-]+@|v)?\d+\.[\w.+-]+", rev, re.IGNORECASE):
+            release = (await read_releases(repo)).named(rev)
+            if release:
+                return release.sha
+        raise
+
+
+async def choose_revisions(repos: Repositories, call: FaultCall[Any]) -> list[Deployment]:
+    given = repos.at_revisions(call.revs)
+    return [await _choose(repo, repos, given.get(repo), call) for repo in repos]
+
+
+async def _choose(repo: Repository, repos: Repositories, rev: str | None, call: FaultCall[Any]) -> Deployment:
+    text = f"{call.title}\n{call.report}"
+    versions = _read_versions(text, (repo.name,), tuple(other.name for other in repos if other is not repo))
+    head, releases = await repo.resolve("HEAD"), await read_releases(repo)
+    if rev:
+        return Deployment(repo, await resolve(repo, rev), rev, "caller", head, releases, versions)
+    if found := await sentry_release(repo, repos, call.release):
+        return Deployment(repo, *found, "sentry", head, releases, versions)
+    for version in versions.candidates:
+        if release := releases.named(version, _words_around(version, text)):
+            return Deployment(repo, release.sha, release.tag, "ticket", head, releases, versions)
+    return Deployment(repo, head, "HEAD", "default", head, releases, versions)
+
+
+def _words_around(version: str, text: str) -> str:
+    """Where a package or an edition would be named."""
+    before, _, after = text.partition(version)
+    return " ".join([before[-30:].rpartition("\n")[2], after[:12].partition("\n")[0]])
+
+
+async def sentry_release(repo: Repository, repos: Repositories, name: str | None) -> tuple[str, str] | None:
+    """The SHA and name of a release as Sentry spells it: a tag, PACKAGE@VERSION+BUILD, or a commit."""
+    if not name:
+        return None
+    package, _, version = name.rpartition("@")
+    if package != repo.name and package in repos:
+        return None
+    releases = await read_releases(repo)
+    if name in releases.tags:
+        return releases.tags[name], name
+    if commit := _TRAILING_SHA.search(name):
+        with suppress(SourceError):
+            sha = await repo.resolve(commit[1])
+            tagged = releases.at(sha)
+            return sha, tagged.tag if tagged else sha[:12]
+    if release := releases.named(version, package):
+        return release.sha, release.tag
+    return (releases.tags[version], version) if version in releases.tags else None

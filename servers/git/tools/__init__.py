@@ -1,0 +1,1 @@
+"""The Git server's tools."""

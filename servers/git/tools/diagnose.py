@@ -1,0 +1,111 @@
+"""The two tools that start from a report: where the fault is, and which commits caused and fix it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from servers.common.concurrency import both, together
+from servers.git import schema
+from servers.git.ranking.commits.fault import Fault, read_fault
+from servers.git.ranking.commits.fixes import Search, describe_fix, find_fix
+from servers.git.ranking.commits.suspects import accuse, rank_suspects
+from servers.git.ranking.commits.window import window_of
+from servers.git.ranking.files.locator import Locator
+from servers.git.ranking.owners import code_owners, recent_authors
+from servers.git.repo.repositories import Repositories
+from servers.git.repo.repository import PartialClone
+from servers.git.repo.revisions import Deployment, choose_revisions, sentry_release
+from servers.git.tools.browse import history_is_missing
+
+MOST_LOCATIONS = 20
+MOST_SUSPECTS = 5
+LEAST_SHARE = 0.15  # of the probability, for another repository's history to be searched too
+OWNED_FILES = 3
+AUTHORED_COMMITS = 30
+
+
+class Tracer:
+    def __init__(self, repos: Repositories, cache_dir: Path) -> None:
+        self._repos = repos
+        self.locator = Locator(cache_dir)
+
+    async def locate_fault(self, call: schema.LocateFault) -> schema.Located:
+        deployments = await choose_revisions(self._repos, call)
+        targets = [(each.repo, each.sha) for each in deployments]
+        locations = await self.locator.locate(targets, call, min(call.limit, MOST_LOCATIONS))
+        return schema.Located(
+            revisions=[await each.revision() for each in deployments],
+            locations=locations,
+            owners=await self._owners({each.repo.name: each for each in deployments}, locations),
+        )
+
+    async def _owners(self, deployments: dict[str, Deployment], locations: list[schema.Location]) -> list[str]:
+        """Today's owners of the likeliest file, and of any that runs it close."""
+        owners: list[str] = []
+        for location in locations[:OWNED_FILES]:
+            if location.confidence < locations[0].confidence * 0.75:
+                break
+            deployment = deployments[location.repo]
+            listed = await code_owners(deployment.repo, deployment.head, location.path)
+            if not listed and not owners:
+                log = await self.locator.log(deployment.repo, deployment.head)
+                positions = sorted(set(log.changes([location.path])[0].tolist()))[:AUTHORED_COMMITS]
+                return recent_authors(log[position] for position in positions)
+            owners += listed
+        return list(dict.fromkeys(owners))
+
+    async def find_commits(self, call: schema.FindCommits) -> schema.Culprits:
+        faults = await self.faults(call)
+        findings = await together(*(self._search(each, fault, call) for each, fault in faults))
+        suspects = sorted((suspect for found in findings for suspect in found.suspects), key=lambda s: -s.confidence)
+        return schema.Culprits(
+            suspects=suspects[:MOST_SUSPECTS],
+            fixed_by=next((found.fixed_by for found in findings if found.fixed_by), None),
+            last_good=next((found.last_good for found in findings if found.last_good), None),
+            notes=[note for found in findings for note in found.notes],
+        )
+
+    async def faults(self, call: schema.FaultCall[Any]) -> list[tuple[Deployment, Fault]]:
+        """The fault as each repository has it, likeliest first, leaving out those that it is hardly in."""
+        deployments = await choose_revisions(self._repos, call)
+        ranking = await self.locator.rank([(each.repo, each.sha) for each in deployments], call)
+        faults = [(each, await read_fault(each.repo, call, ranking)) for each in deployments]
+        faults.sort(key=lambda pair: -pair[1].probability)
+        return faults[:1] + [pair for pair in faults[1:] if pair[1].probability >= LEAST_SHARE]
+
+    async def _search(self, deployment: Deployment, fault: Fault, call: schema.FindCommits) -> schema.Culprits:
+        try:
+            return await self._search_history(deployment, fault, call)
+        except PartialClone as gap:
+            return schema.Culprits(notes=[str(gap)])
+
+    async def _search_history(self, deployment: Deployment, fault: Fault, call: schema.FindCommits) -> schema.Culprits:
+        repo = deployment.repo
+        first_bad = await sentry_release(repo, self._repos, call.first_bad)
+        window = await window_of(deployment, first_bad[0] if first_bad else None)
+        history = await self.locator.log(repo, deployment.sha)
+        accused, search = await both(
+            accuse(deployment, history, fault, window), self._find_fix(deployment, fault, call.references)
+        )
+        return schema.Culprits(
+            suspects=await rank_suspects(deployment, accused, window, search.found, MOST_SUSPECTS),
+            fixed_by=await describe_fix(deployment, search.found, call.references) if search.found else None,
+            last_good=window.last_good.tag if window.last_good else None,
+            notes=[*search.notes, *_gaps(deployment)],
+        )
+
+    async def _find_fix(self, deployment: Deployment, fault: Fault, references: Sequence[str]) -> Search:
+        if deployment.sha == deployment.head:
+            return Search()
+        return await find_fix(deployment, await self.locator.log(deployment.repo, deployment.head), fault, references)
+
+    def close(self) -> None:
+        self.locator.close()
+
+
+def _gaps(deployment: Deployment) -> Iterator[str]:
+    if deployment.repo.shallow_commits():
+        yield history_is_missing(deployment.repo)
+    if deployment.chosen_by == "default" and (version := deployment.versions.current):
+        advice = "Fetch the tags, or name the customer's revision."
+        yield f"No tag of {deployment.repo.name} matches {version}, so no later fix was looked for. {advice}"

@@ -1,0 +1,1 @@
+"""Tickets in files: text, email and Zendesk's JSON."""

@@ -1,0 +1,193 @@
+"""HTTP to one Zendesk account. Credentials go to its exact origin and nowhere else, and no reply chooses a URL."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, BinaryIO
+
+import httpx2
+
+from servers.common.deadline import still_working
+from servers.common.errors import FailureKind, SourceError
+from servers.common.upstream import REQUEST_SECONDS, raise_if_transient, with_retries
+from servers.zendesk.backends.interface import Unreadable
+from servers.zendesk.backends.rest.account import Account
+
+TOKEN_SECONDS = 1800
+RENEW_AFTER = 0.9  # of a token's life
+CONNECTIONS = 32
+MOST_REDIRECTS = 5
+SPARE_SHARE = 0.25  # of the minute's requests: the account's other integrations draw on them too
+
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "ticket-triage-agent"}
+_KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found", 409: "conflict"}
+
+Json = dict[str, Any]
+
+
+class Client:
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self.near_rate_limit = False
+        self._header = account.header
+        self._expires = 0.0
+        self._granting = asyncio.Lock()
+
+    @cached_property
+    def _http(self) -> httpx2.AsyncClient:
+        timeout = httpx2.Timeout(REQUEST_SECONDS, pool=None)
+        limits = httpx2.Limits(max_connections=CONNECTIONS, max_keepalive_connections=CONNECTIONS)
+        return httpx2.AsyncClient(timeout=timeout, limits=limits)
+
+    async def close(self) -> None:
+        if http := self.__dict__.pop("_http", None):
+            await http.aclose()
+
+    async def get(self, path: str, params: Mapping[str, str | int] | None = None) -> Json:
+        return self.read(await with_retries("Zendesk", lambda: self.send("GET", path, params=params)))
+
+    async def send(
+        self, method: str, path: str, *, params: Mapping[str, str | int] | None = None, json: Json | None = None
+    ) -> httpx2.Response:
+        """One try of a request to the API."""
+        url = self.account.origin.copy_with(path=f"/api/v2/{path}.json")
+        response = await self._signed(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
+        left, limit = (response.headers.get(f"ratelimit-{name}", "") for name in ("remaining", "limit"))
+        if left.isdecimal() and limit.isdecimal():
+            self.near_rate_limit = int(left) < SPARE_SHARE * int(limit)
+        return response
+
+    def read(self, response: httpx2.Response) -> Json:
+        """The body of a reply that succeeded. Raises SourceError."""
+        body = _body(response)
+        if response.is_success and body:
+            return body
+        status, account = response.status_code, self.account
+        if status < 400:
+            advice = "Check ZENDESK_SUBDOMAIN or ZENDESK_URL."
+            raise SourceError("unavailable", f"{account.host} did not answer as Zendesk does (HTTP {status}). {advice}")
+        advice = {
+            401: f"Check {account.variables}.",
+            403: "Use an agent who can see this, and a token with the scope read (and tickets:write to post).",
+            404: "Check ZENDESK_SUBDOMAIN or ZENDESK_URL.",
+        }.get(status, "Correct the request.")
+        cause = ": ".join(filter(None, (f"HTTP {status}", self._without_secrets(explanation(body))[:200])))
+        raise SourceError(_KINDS.get(status, "invalid"), f"Zendesk refused the request ({cause}). {advice}")
+
+    async def download(self, address: str, file: BinaryIO, limit: int) -> None:
+        """Stream an attachment into `file`. Raises Unreadable, or SourceError if another try might work."""
+
+        async def attempt() -> httpx2.Response:
+            response = await self._follow(address)
+            try:
+                if response.is_success:
+                    await _save(response, file, limit)
+            finally:
+                await response.aclose()
+            return response
+
+        response = await with_retries("Zendesk", attempt)
+        if response.status_code in (404, 410):
+            raise Unreadable("no longer in Zendesk")
+        if not response.is_success:
+            advice = f"Check that the user of {self.account.variables} can open it."
+            raise SourceError("denied", f"An attachment's download was refused (HTTP {response.status_code}). {advice}")
+
+    async def _follow(self, address: str) -> httpx2.Response:
+        url, trusted = self.account.origin, True
+        for _ in range(MOST_REDIRECTS + 1):
+            try:
+                url = url.join(address)
+            except httpx2.InvalidURL:
+                raise Unreadable("its address is malformed") from None
+            if url.scheme not in ("https", self.account.origin.scheme):
+                raise Unreadable("its address is not https")
+            # Once another host has had a say, the way back could lead to any page of the account.
+            trusted = trusted and self.account.owns(url)
+            # A bare request, since the client's own would carry the cookies that Zendesk has set.
+            request = httpx2.Request("GET", url, headers={"User-Agent": _HEADERS["User-Agent"]})
+            response = await (self._signed if trusted else self._http.send)(request, stream=True)
+            if not response.has_redirect_location:
+                return response
+            await response.aclose()
+            address = response.headers["location"]
+            if self.account.owns(url) and "/access/" in address.partition("?")[0]:
+                raise SourceError(
+                    "denied", f"Zendesk wants a sign-in for an attachment. Check {self.account.variables}."
+                )
+        raise Unreadable("its address redirects without end")
+
+    async def _signed(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
+        request.headers["Authorization"] = used = await self._authorization()
+        response = await self._http.send(request, stream=stream)
+        if response.status_code == 401 and self.account.client_id:
+            await response.aclose()
+            request.headers["Authorization"] = await self._authorization(rejected=used)
+            response = await self._http.send(request, stream=stream)
+        return response
+
+    async def _authorization(self, rejected: str | None = None) -> str:
+        if self.account.header:
+            return self.account.header
+        async with self._granting:  # so that requests made together share one new token
+            if not self._header or self._header == rejected or time.monotonic() >= self._expires:
+                self._header = await self._grant()
+            return self._header
+
+    async def _grant(self) -> str:
+        """One try: a transient failure is retried with the request that needed the token."""
+        account = self.account
+        grant = {"grant_type": "client_credentials", "client_id": account.client_id, "client_secret": account.secret}
+        grant |= {"scope": account.scope}
+        url = account.origin.copy_with(path="/oauth/tokens")
+        response = await self._http.send(
+            httpx2.Request("POST", url, json={**grant, "expires_in": TOKEN_SECONDS}, headers=_HEADERS)
+        )
+        raise_if_transient(response)
+        body = _body(response)
+        if not response.is_success or "access_token" not in body:
+            cause = self._without_secrets(str(body.get("error") or f"HTTP {response.status_code}"))[:80]
+            advice = f"Check {account.variables}, and that the client is confidential and allows `{account.scope}`."
+            raise SourceError("denied", f"{account.host} granted no token ({cause}). {advice}")
+        self._expires = time.monotonic() + RENEW_AFTER * float(body.get("expires_in") or TOKEN_SECONDS)
+        return f"Bearer {body['access_token']}"
+
+    def _without_secrets(self, text: str) -> str:
+        for secret in filter(None, (self.account.secret, (self._header or "").partition(" ")[2])):
+            text = text.replace(secret, "[secret]")
+        return " ".join(text.split())
+
+
+def explanation(body: Json) -> str:
+    """What an error's body says, in any of Zendesk's shapes."""
+
+    def sentences(value: Any) -> list[str]:
+        if isinstance(value, dict):
+            told = [value[key] for key in ("details", "errors", "error_description", "description") if value.get(key)]
+            told = told or [value[key] for key in ("message", "detail", "title", "error") if value.get(key)]
+            return sentences(told[0] if told else list(value.values()))
+        if isinstance(value, list):
+            return [sentence for each in value for sentence in sentences(each)]
+        return [value.rstrip(".")] if isinstance(value, str) else []
+
+    return "; ".join(sentences(body))
+
+
+def _body(response: httpx2.Response) -> Json:
+    try:
+        body = response.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+async def _save(response: httpx2.Response, file: BinaryIO, limit: int) -> None:
+    file.seek(0)
+    file.truncate()
+    async for chunk in response.aiter_bytes():
+        if file.tell() + len(chunk) > limit:
+            raise Unreadable.too_large(limit)
+        file.write(chunk)
+        still_working()
+    file.seek(0)

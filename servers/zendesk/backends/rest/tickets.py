@@ -1,0 +1,141 @@
+"""Reads whole tickets from the API, with independent requests made together."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import structlog
+from pydantic import ValidationError
+
+from servers.common.concurrency import both, together
+from servers.common.deadline import still_working
+from servers.common.errors import SourceError
+from servers.zendesk.backends.rest.client import Client, Json
+from servers.zendesk.note import Marker, marker_of
+from servers.zendesk.records import Raw, RawComment, RawTicket, Record, TicketField, User, page_url
+
+PAGE_SIZE = 100
+MOST_PAGES = 200  # four times the comments that Zendesk lets a ticket have
+FIELDS_SECONDS = 600
+FIELDS_RETRY_SECONDS = 60
+
+log = structlog.get_logger()
+M = TypeVar("M", bound=Raw)
+
+
+def parsed(model: type[M], value: Any) -> M:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"])) or "missing"
+        advice = "Check ZENDESK_URL, or upgrade this program."
+        raise SourceError(
+            "unavailable", f"Zendesk's reply is not as expected ({model.__name__}: {where}). {advice}"
+        ) from None
+
+
+class Tickets:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._me: User | None = None
+        self._fields: dict[str, TicketField] = {}
+        self._fields_expire = 0.0
+        self._listing_fields = asyncio.Lock()
+
+    async def fetch(self, ticket_id: int) -> Record:
+        whole = both(self.ticket(ticket_id), self._thread(ticket_id))
+        ((ticket, people), (comments, authors)), fields = await both(whole, self._field_titles())
+        comments, _ = await self._without_our_notes(comments)
+        ids = ticket.user_ids() | {comment.author_id for comment in comments}
+        users = await self.users(ids, [*people, *authors])
+        url = page_url(str(self._client.account.origin), ticket_id)
+        return Record(ticket, comments, list(users.values()), fields, url)
+
+    async def for_note(self, ticket: RawTicket) -> tuple[Record, list[Marker]]:
+        """The thread as it is after `ticket` was read, and the markers of our notes on it."""
+        comments, markers = await self._without_our_notes((await self._thread(ticket.id))[0])
+        return Record(ticket, comments), markers
+
+    async def ticket(self, ticket_id: int) -> tuple[RawTicket, list[User]]:
+        reply = await self._of_ticket(ticket_id, self._client.get(f"tickets/{ticket_id}", {"include": "users"}))
+        return parsed(RawTicket, reply.get("ticket")), side_loaded(reply)
+
+    async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
+        """The known users, and those of `ids` that were not side-loaded: a name that we lack cannot be redacted."""
+        users = {user.id: user for user in known}
+        missing = sorted(each for each in ids if each and each > 0 and each not in users)
+        batches = (missing[start : start + PAGE_SIZE] for start in range(0, len(missing), PAGE_SIZE))
+        for reply in await together(
+            *(self._client.get("users/show_many", {"ids": ",".join(map(str, b))}) for b in batches)
+        ):
+            users.update((user.id, user) for user in side_loaded(reply))
+        return users
+
+    async def me(self, *, afresh: bool = False) -> User:
+        if afresh or not self._me:
+            me = parsed(User, (await self._client.get("users/me")).get("user"))
+            if me.id is None:  # Zendesk answers 200 to a caller whom it does not know
+                advice = f"Check {self._client.account.variables}."
+                raise SourceError("denied", f"Zendesk does not know who is calling. {advice}")
+            self._me = me
+        return self._me
+
+    async def _thread(self, ticket_id: int) -> tuple[list[RawComment], list[User]]:
+        params = {"include": "users", "include_inline_images": "true"}
+        pages = await self._of_ticket(ticket_id, self._pages(f"tickets/{ticket_id}/comments", params))
+        comments = (parsed(RawComment, each) for page in pages for each in page.get("comments") or ())
+        users = [user for page in pages for user in side_loaded(page)]
+        return list({comment.id: comment for comment in comments}.values()), users
+
+    async def _without_our_notes(self, comments: list[RawComment]) -> tuple[list[RawComment], list[Marker]]:
+        marked = [(comment, marker) for comment in comments if (marker := marker_of(comment))]
+        me = await self.me() if marked else User()
+        ours = {comment.id: marker for comment, marker in marked if comment.author_id == me.id}
+        return [comment for comment in comments if comment.id not in ours], list(ours.values())
+
+    async def _field_titles(self) -> dict[str, TicketField]:
+        async with self._listing_fields:
+            if time.monotonic() >= self._fields_expire:
+                try:
+                    listed = (
+                        each for page in await self._pages("ticket_fields") for each in page.get("ticket_fields") or ()
+                    )
+                    self._fields = {field.id: field for field in (parsed(TicketField, each) for each in listed)}
+                    self._fields_expire = time.monotonic() + FIELDS_SECONDS
+                except SourceError as error:
+                    # The ticket still shows each value, under its field's number.
+                    log.debug("field_titles_unread", cause=str(error))
+                    self._fields_expire = time.monotonic() + FIELDS_RETRY_SECONDS
+        return self._fields
+
+    async def _pages(self, path: str, params: Mapping[str, str] | None = None) -> list[Json]:
+        """Every page. Each address is built here: `links.next` may be set on the last page, or name another host."""
+        pages: list[Json] = []
+        position: dict[str, str | int] = {"page[size]": PAGE_SIZE}
+        while len(pages) < MOST_PAGES:
+            pages.append(page := await self._client.get(path, {**(params or {}), **position}))
+            still_working()
+            meta = page.get("meta") or {}
+            if meta.get("has_more") and (cursor := meta.get("after_cursor")):
+                position = {"page[size]": PAGE_SIZE, "page[after]": cursor}
+            elif "has_more" not in meta and page.get("next_page"):
+                position = {"page": len(pages) + 1}
+            elif not meta.get("has_more"):
+                return pages
+            else:
+                break
+        raise SourceError("unavailable", f"Zendesk's pages of {path} do not come to an end. Try again later.")
+
+    async def _of_ticket(self, ticket_id: int, request: Awaitable[Any]) -> Any:
+        try:
+            return await request
+        except SourceError as error:
+            if error.kind != "not_found":
+                raise
+            host = self._client.account.host
+            raise SourceError("not_found", f"Ticket {ticket_id} is not on {host}. Check the number.") from None
+
+
+def side_loaded(reply: Json) -> list[User]:
+    return [parsed(User, each) for each in reply.get("users") or ()]

@@ -1,0 +1,154 @@
+"""The SQLite back end. Reads use a read-only connection, and searches touch only redacted text."""
+
+import asyncio
+import json
+import shutil
+import sqlite3
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+from urllib.parse import urlsplit
+
+from servers.common.errors import ConfigError, SourceError
+from servers.zendesk import note, similar
+from servers.zendesk.backends.interface import CANDIDATES, NO_BYTES, Found, Pool, Unreadable
+from servers.zendesk.backends.sqlite.filters import as_sql
+from servers.zendesk.backends.sqlite.layout import connected, stored_record
+from servers.zendesk.query import Query
+from servers.zendesk.records import LARGEST_ID, RawAttachment, Record
+from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
+
+KEY_TERMS = 40
+POSTINGS_SCORED = 4000  # bounds a candidate search, however many tickets there are
+SAMPLE_TICKETS = 2000
+
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise ConfigError(f"TRIAGE_TICKETS_DB: there is no file {path}. Make it with `python -m servers import`.")
+        try:
+            with connected(path, "ro"):
+                pass
+        except SourceError as error:
+            raise ConfigError(f"TRIAGE_TICKETS_DB: {error}") from None
+        self._path = path
+        self._surveying = threading.Lock()
+        self._imports = 0
+        self._background: similar.Background | None = None
+        self._counts: dict[str, int] = {}  # how many tickets have each common term
+
+    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+        record = await self._read(lambda db: _record(db, ticket_id))
+        ours = urlsplit(record.url).netloc if record.url else "an unknown account"
+        if host and host.lower() != ours:
+            advice = "Give the ticket's number if it is the same ticket."
+            raise SourceError("invalid", f"That URL is on {host}, but the database's ticket is from {ours}. {advice}")
+        return record
+
+    @asynccontextmanager
+    async def open(self, ticket_id: int, attachment: RawAttachment) -> AsyncIterator[BinaryIO]:
+        def copy(db: sqlite3.Connection) -> None:
+            select = "SELECT rowid FROM attachments WHERE ticket_id = ? AND id = ?"
+            if not (row := db.execute(select, (ticket_id, attachment.id)).fetchone()):
+                raise Unreadable(NO_BYTES)
+            with db.blobopen("attachments", "data", row[0], readonly=True) as blob:
+                shutil.copyfileobj(blob, file)
+            file.seek(0)
+
+        # A copy keeps a large bundle out of memory, and the database free for an import while it is read.
+        with tempfile.TemporaryFile() as file:
+            await self._read(copy)
+            yield file
+
+    async def search(self, query: Query, page: int, limit: int) -> Found:
+        sql = as_sql(query)
+        values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
+        rows = await self._read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
+        return Found([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
+
+    async def candidates(self, subject: str, text: str) -> Pool:
+        def find(db: sqlite3.Connection) -> list[Any]:
+            self._survey(db)
+            if not (chosen := self._rarest(db, similar.key_terms(subject, text, KEY_TERMS))):
+                return []
+            # One row of JSON, since each row fetched waits its turn for the GIL.
+            [rows] = db.execute(
+                "SELECT json_group_array(json_array(id, subject, status, created, text)) FROM"
+                " (SELECT rowid AS id FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 3, 1), rowid LIMIT ?)"
+                " JOIN tickets USING (id) JOIN gists USING (id)",
+                (" OR ".join(f'"{term}"' for term in chosen), CANDIDATES),
+            ).fetchone()
+            return list(json.loads(rows))
+
+        found = [(_hit(row), row[4]) for row in await self._read(find)]
+        tickets = [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+        return Pool(tickets, self._background)
+
+    async def add_note(self, call: AddInternalNote) -> NoteOutcome:
+        def write() -> NoteOutcome:
+            with connected(self._path, "rw") as db:
+                record = _record(db, call.ticket_id)
+                earlier = db.execute("SELECT read_to, partial FROM notes WHERE ticket_id = ?", (call.ticket_id,))
+                if not (due := note.due_note(call, record, [note.Marker(*row) for row in earlier])):
+                    return note.ALREADY_THERE
+                values = (call.ticket_id, due.marker.read_to, due.marker.partial, due.text)
+                db.execute("INSERT INTO notes (ticket_id, read_to, partial, body) VALUES (?, ?, ?, ?)", values)
+            return note.POSTED
+
+        return await asyncio.to_thread(write)
+
+    async def status(self) -> str:
+        [count] = await self._read(lambda db: db.execute("SELECT count(*) FROM tickets").fetchone())
+        return f"{count:,} {'ticket' if count == 1 else 'tickets'} in {self._path.name}"
+
+    async def close(self) -> None:
+        """Nothing stays open between calls."""
+
+    async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        def run() -> T:
+            with connected(self._path, "ro") as db:
+                return work(db)
+
+        return await asyncio.to_thread(run)
+
+    def _survey(self, db: sqlite3.Connection) -> None:
+        """Learn how common each term is, once after each import."""
+        [imports] = db.execute("SELECT count(*) FROM imports").fetchone()
+        with self._surveying:
+            if imports != self._imports:
+                newest = db.execute("SELECT subject, body FROM terms ORDER BY rowid DESC LIMIT ?", (SAMPLE_TICKETS,))
+                self._background = similar.Background(f"{subject} {body}".split() for subject, body in newest)
+                self._counts, self._imports = {}, imports
+
+    def _rarest(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
+        """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""
+        counts = {term: self._counts[term] for term in terms if term in self._counts}
+        unknown = json.dumps([term for term in terms if term not in counts])
+        select = "SELECT json_group_object(term, doc) FROM json_each(?) CROSS JOIN term_counts ON term = value"
+        counts.update(json.loads(db.execute(select, (unknown,)).fetchone()[0]))
+        self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
+        chosen, postings = [], 0
+        for term in sorted(counts, key=lambda term: (counts[term], term)):
+            # A term that few tickets have may find only the ticket in question, so those do not end the choice.
+            if postings > CANDIDATES and postings + counts[term] > POSTINGS_SCORED:
+                break
+            chosen.append(term)
+            postings += counts[term]
+        return chosen
+
+
+def _record(db: sqlite3.Connection, ticket_id: int) -> Record:
+    if abs(ticket_id) > LARGEST_ID or not (record := stored_record(db, ticket_id)):
+        advice = "Check the number, or add it with `python -m servers import`."
+        raise SourceError("not_found", f"Ticket {ticket_id} is not in the database. {advice}")
+    return record
+
+
+def _hit(row: tuple[Any, ...]) -> TicketHit:
+    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3])

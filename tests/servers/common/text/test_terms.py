@@ -1,0 +1,21 @@
+from servers.common.text.terms import terms
+
+
+def test_identifiers_give_themselves_and_their_parts():
+    assert terms("the parseHTTPDates of minor_units") == [
+        "parsehttpdates",
+        "pars",
+        "http",
+        "dat",
+        "minor_units",
+        "minor",
+        "unit",
+    ]
+
+
+def test_inflections_meet():
+    assert len(set(terms("parse parses parsed parsing"))) == len(set(terms("retry retries retried"))) == 1
+
+
+def test_unspaced_scripts_are_searched_in_pairs():
+    assert terms("請求書") == ["請求", "求書"]
