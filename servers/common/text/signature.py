@@ -1,13 +1,11 @@
 """Lines that two reports of one fault tend to share exactly, however differently they are worded."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from servers.common.text.library_frames import is_library_frame
 from servers.common.text.schema import ParsedError
 
 MARK = "§ "
-_LIBRARY = re.compile(r"(?:site|dist)-packages|node_modules|/lib/python|/vendor/|/rustc/|^node:|^<")
-_RUNTIME = ("java.", "jdk.", "sun.", "kotlin.", "System.", "runtime.", "core::", "std::")
 
 
 def signature(errors: Sequence[ParsedError], sentry_refs: Sequence[str]) -> list[str]:
@@ -25,7 +23,8 @@ def _of_error(error: ParsedError) -> Iterator[str]:
         yield f"{error.short_type} {error.message}"
     # Unrelated faults surface in the same library function, so the place is the innermost one outside libraries.
     for frame in error.frames:
-        path = frame.file.replace("\\", "/")
-        if frame.function and not (_LIBRARY.search(path) or frame.function.startswith(_RUNTIME)):
-            yield f"{error.short_type} {path.rpartition('/')[2]} {frame.function}"
+        has_file = not frame.file.startswith("<")  # not <stdin> or <string>
+        if frame.function and has_file and not is_library_frame(frame):
+            file_name = frame.file.replace("\\", "/").rpartition("/")[2]
+            yield f"{error.short_type} {file_name} {frame.function}"
             return

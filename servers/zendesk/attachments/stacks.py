@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from servers.common.text.library_frames import is_library_frame
 from servers.common.text.redact import Redactor
 from servers.common.text.redact.rules import linear
 from servers.common.text.schema import Frame, ParsedError
@@ -16,11 +17,6 @@ MOST_CAUSES = 3
 LONGEST_MESSAGE = 240
 _GAP = 12  # other lines in a row that a trace may hold: a long message, or another thread's entries
 _WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}[:#]\d|\.py in |\w\(\w+(?:\.\w+)?:\d+\)"
-_LIBRARY = re.compile(
-    r"site-packages|dist-packages|node_modules|/gems/|/vendor/|/lib/python\d|^node:|^<frozen|/pkg/mod/|/rustc/"
-    r"|^(?:javax?|jdk|sun|kotlinx?|android|System|Microsoft"
-    r"|org\.(?:springframework|hibernate|eclipse|apache\.catalina))\."
-)
 
 
 def errors_of(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> list[ParsedError]:
@@ -122,9 +118,5 @@ def _shortened(error: ParsedError, most: int, redactor: Redactor) -> ParsedError
 
 def _telling(frames: list[Frame], most: int) -> list[Frame]:
     """The innermost, then the application's own: a framework can put fifty frames between the two."""
-
-    def is_library(frame: Frame) -> bool:
-        return bool(_LIBRARY.search(frame.file) or _LIBRARY.search(frame.function or ""))
-
-    places = sorted(range(len(frames)), key=lambda place: place > 0 and is_library(frames[place]))
+    places = sorted(range(len(frames)), key=lambda place: place > 0 and is_library_frame(frames[place]))
     return [frames[place] for place in sorted(places[:most])]
