@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from servers.common.errors import SourceError
-from servers.zendesk.backends.sqlite.layout import stamp
+from servers.zendesk.backends.sqlite.index import sortable_time
 from servers.zendesk.query import SCALES, Filter, Query
 
 _COMPARE = {":": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
@@ -84,7 +84,7 @@ def _period(given: Filter) -> Clause:
             start = datetime.fromisoformat(given.value)
             start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
             length = length if ":" in given.value else timedelta(days=1)
-        first, after = stamp(start), stamp(start + length)
+        first, after = sortable_time(start), sortable_time(start + length)
     except (ValueError, OverflowError):
         raise SourceError("invalid", f"{key} needs a time, such as {key}>2026-03-01 or {key}>4hours.") from None
     if given.operator == ":":

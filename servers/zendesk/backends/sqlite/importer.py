@@ -1,16 +1,15 @@
 """Fills a ticket database from a Zendesk export. An import is all or nothing, and can be repeated."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from servers.common.errors import SourceError
-from servers.common.text.terms import terms
 from servers.zendesk.backends.files.exports import DESCRIPTION_ID, read_export
-from servers.zendesk.backends.sqlite.layout import connected, record_json, stamp, stored_record
-from servers.zendesk.query import searchable
+from servers.zendesk.backends.sqlite import index, rebuild
+from servers.zendesk.backends.sqlite.layout import connected, record_json, stored_record
 from servers.zendesk.records import Record
-from servers.zendesk.thread.reading import read
 
 CACHE_KB = 256_000  # readers are locked out once an import outgrows this and starts writing to the file
 
@@ -27,20 +26,31 @@ def import_tickets(export: Path, db: Path) -> int:
             db.touch(mode=0o600)  # it holds the tickets unredacted
     except OSError as error:
         raise SourceError("invalid", f"{error.filename}: {error.strerror}. Check the path.") from None
-    imported = set()
     try:
         with connected(db, "rwc") as connection:
             connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
-            connection.execute("INSERT INTO imports DEFAULT VALUES")
-            for record in found.records():
-                record = _merged(stored_record(connection, record.ticket.id), record)
-                _store(connection, record)
-                _index(connection, record)
-                imported.add(record.ticket.id)
+            imported = _import_records(connection, found.records())
     finally:
         if is_new and not db.stat().st_size:
             db.unlink()
-    return len(imported)
+    return imported
+
+
+def _import_records(db: sqlite3.Connection, records: Iterable[Record]) -> int:
+    index_was_current = rebuild.is_current(db)
+    db.execute("INSERT INTO imports DEFAULT VALUES")
+    ticket_ids = set()
+    for exported in records:
+        record = _merged(stored_record(db, exported.ticket.id), exported)
+        _store(db, record)
+        ticket_ids.add(record.ticket.id)
+        if index_was_current:
+            index.store(db, index.rows_for(record))
+    if index_was_current:
+        rebuild.mark_current(db)
+    else:
+        rebuild.rebuild_at_once(db)
+    return len(ticket_ids)
 
 
 def _merged(old: Record | None, new: Record) -> Record:
@@ -63,22 +73,3 @@ def _store(db: sqlite3.Connection, record: Record) -> None:
             db.execute("DELETE FROM attachments WHERE ticket_id = ? AND id = ?", (ticket_id, file_id))
     rows = [(ticket_id, file.id, file.data) for file in files.values() if file.data is not None]
     db.executemany("REPLACE INTO attachments VALUES (?, ?, ?)", rows)
-
-
-def _index(db: sqlite3.Connection, record: Record) -> None:
-    ticket, reading = record.ticket, read(record)
-    columns = (
-        *(ticket.id, reading.subject, ticket.status, ticket.priority, ticket.type),
-        *(stamp(ticket.created_at), stamp(ticket.updated_at or ticket.created_at)),
-        *(ticket.requester_id, ticket.submitter_id, ticket.assignee_id, ticket.organization_id, ticket.group_id),
-        *(ticket.via and ticket.via.channel, bool(reading.attachments), " ".join(reading.tags).lower()),
-    )
-    gist = reading.candidate().text
-    db.execute(f"REPLACE INTO tickets VALUES ({', '.join('?' * len(columns))})", columns)
-    db.execute("REPLACE INTO gists VALUES (?, ?)", (ticket.id, gist))
-    texts = {
-        "words": (searchable(reading.subject), searchable(reading.text)),
-        "terms": (" ".join(terms(reading.subject)), " ".join(terms(gist))),
-    }
-    for table, (subject, body) in texts.items():
-        db.execute(f"REPLACE INTO {table} (rowid, subject, body) VALUES (?, ?, ?)", (ticket.id, subject, body))

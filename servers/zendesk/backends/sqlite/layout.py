@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -11,14 +10,13 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from servers.common.errors import SourceError
-from servers.zendesk.query import WORDS_TABLE
 from servers.zendesk.records import Record
 
 VERSION = 1
 APPLICATION_ID = 0x54524941  # "TRIA", which tells our files from other programs'
 BUSY_SECONDS = 10
 
-# `records`, `attachments` and `notes` are the data. The other tables are redacted and rebuilt by each import of a row.
+# What users stored. The search index, which is derived from it, has its tables in index.py.
 TABLES = (
     "CREATE TABLE records (id INTEGER PRIMARY KEY, json TEXT NOT NULL)",
     "CREATE TABLE attachments (ticket_id INTEGER NOT NULL, id INTEGER NOT NULL, data BLOB NOT NULL,"
@@ -31,41 +29,51 @@ TABLES = (
         " BEGIN SELECT RAISE(ABORT, 'notes are append-only'); END"
         for change in ("update", "delete")
     ),
-    "CREATE TABLE tickets (id INTEGER PRIMARY KEY, subject TEXT NOT NULL, status TEXT NOT NULL, priority TEXT,"
-    " ticket_type TEXT, created TEXT, updated TEXT, requester INTEGER, submitter INTEGER, assignee INTEGER,"
-    " organization INTEGER, 'group' INTEGER, via TEXT, has_attachment INTEGER NOT NULL, tags TEXT NOT NULL)",
-    "CREATE INDEX tickets_by_time ON tickets (created, id)",
     "CREATE TABLE imports (created_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP)",
-    "CREATE TABLE gists (id INTEGER PRIMARY KEY, text TEXT NOT NULL)",
-    WORDS_TABLE,
-    """CREATE VIRTUAL TABLE terms USING fts5(subject, body, tokenize="ascii tokenchars '_'")""",
-    "CREATE VIRTUAL TABLE term_counts USING fts5vocab(terms, 'row')",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
 
 
+class ReadOnlyDatabaseError(SourceError):
+    """The file, its folder or its mount cannot be written."""
+
+
 @contextmanager
-def connected(path: Path, mode: Literal["ro", "rw", "rwc"]) -> Iterator[sqlite3.Connection]:
-    """A connection that can write is one transaction, which holds the write lock from its start. Raises SourceError."""
+def connected(
+    path: Path, mode: Literal["ro", "rw", "rwc"], index_file: Path | None = None
+) -> Iterator[sqlite3.Connection]:
+    """One transaction. If it can write, it holds the write lock from its start. Raises SourceError.
+
+    With `index_file`, that file is `main`, so its tables hide the database's own index. The database is only read.
+    """
     try:
-        uri = f"{path.absolute().as_uri()}?mode={mode}"
+        uri = _uri(index_file or path, mode)
         with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as db, db:
+            if index_file:
+                db.execute("ATTACH ? AS stored", (_uri(path, "ro"),))
             db.execute("BEGIN" if mode == "ro" else "BEGIN IMMEDIATE")
             if mode == "rwc" and not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
                 for statement in TABLES:
                     db.execute(statement)
-            _check(db, path)
+            _check_format(db, "stored" if index_file else "main", path)
             yield db
     except sqlite3.DatabaseError as error:
-        raise SourceError("unavailable", f"The ticket database {path.name}: {error}. {_advice(error)}") from None
+        # A folder that cannot be written shows as a failure to open the journal.
+        is_read_only = mode != "ro" and error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+        kind = ReadOnlyDatabaseError if is_read_only else SourceError
+        raise kind("unavailable", f"The ticket database {path.name}: {error}. {_advice(error)}") from None
 
 
-def _check(db: sqlite3.Connection, path: Path) -> None:
-    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+def _uri(path: Path, mode: str) -> str:
+    return f"{path.absolute().as_uri()}?mode={mode}"
+
+
+def _check_format(db: sqlite3.Connection, schema: str, path: Path) -> None:
+    if db.execute(f"PRAGMA {schema}.application_id").fetchone()[0] != APPLICATION_ID:
         advice = "Make one, in a new file, with `python -m servers import`."
         raise SourceError("invalid", f"{path.name} is not a ticket database. {advice}")
-    if (version := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
+    if (version := db.execute(f"PRAGMA {schema}.user_version").fetchone()[0]) > VERSION:
         raise SourceError("invalid", f"{path.name} has format {version}, newer than {VERSION}. Upgrade this program.")
 
 
@@ -79,18 +87,22 @@ def _advice(error: sqlite3.DatabaseError) -> str:
 
 def stored_record(db: sqlite3.Connection, ticket_id: int) -> Record | None:
     row = db.execute("SELECT json FROM records WHERE id = ?", (ticket_id,)).fetchone()
-    return _records().validate_json(row[0]) if row else None
+    return _record_adapter().validate_json(row[0]) if row else None
 
 
 def record_json(record: Record) -> str:
-    return _records().dump_json(record, by_alias=True, exclude_defaults=True).decode()
+    return _record_adapter().dump_json(record, by_alias=True, exclude_defaults=True).decode()
 
 
-def stamp(time: datetime | None) -> str | None:
-    """A UTC time in a form that sorts as text."""
-    return time.isoformat(timespec="seconds") if time else None
+def records_after(db: sqlite3.Connection, ticket_id: int, limit: int) -> list[Record]:
+    rows = db.execute("SELECT json FROM records WHERE id > ? ORDER BY id LIMIT ?", (ticket_id, limit))
+    return [_record_adapter().validate_json(text) for [text] in rows]
+
+
+def import_count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM imports").fetchone()[0])
 
 
 @cache
-def _records() -> TypeAdapter[Record]:
+def _record_adapter() -> TypeAdapter[Record]:
     return TypeAdapter(Record)

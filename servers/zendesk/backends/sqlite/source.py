@@ -1,4 +1,4 @@
-"""The SQLite back end. Reads use a read-only connection, and searches touch only redacted text."""
+"""The SQLite back end. Searches touch only the index, whose text is redacted."""
 
 import asyncio
 import json
@@ -16,7 +16,8 @@ from servers.common.errors import ConfigError, SourceError
 from servers.zendesk import note, similar
 from servers.zendesk.backends.interface import CANDIDATES, NO_BYTES, Found, Pool, Unreadable
 from servers.zendesk.backends.sqlite.filters import as_sql
-from servers.zendesk.backends.sqlite.layout import connected, stored_record
+from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
+from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
 from servers.zendesk.query import Query
 from servers.zendesk.records import LARGEST_ID, RawAttachment, Record
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
@@ -38,7 +39,8 @@ class Database:
         except SourceError as error:
             raise ConfigError(f"TRIAGE_TICKETS_DB: {error}") from None
         self._path = path
-        self._surveying = threading.Lock()
+        self._index = CurrentIndex(path)
+        self._statistics_lock = threading.Lock()
         self._imports = 0
         self._background: similar.Background | None = None
         self._counts: dict[str, int] = {}  # how many tickets have each common term
@@ -69,15 +71,15 @@ class Database:
     async def search(self, query: Query, page: int, limit: int) -> Found:
         sql = as_sql(query)
         values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
-        rows = await self._read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
+        rows = await self._index.read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
         return Found([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
 
     async def candidates(self, subject: str, text: str) -> Pool:
         def find(db: sqlite3.Connection) -> list[Any]:
-            self._survey(db)
-            if not (chosen := self._rarest(db, similar.key_terms(subject, text, KEY_TERMS))):
+            self._refresh_statistics(db)
+            if not (chosen := self._rarest_terms(db, similar.key_terms(subject, text, KEY_TERMS))):
                 return []
-            # One row of JSON, since each row fetched waits its turn for the GIL.
+            # Returned as one JSON row, because sqlite3 releases and retakes the GIL for each row.
             [rows] = db.execute(
                 "SELECT json_group_array(json_array(id, subject, status, created, text)) FROM"
                 " (SELECT rowid AS id FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 3, 1), rowid LIMIT ?)"
@@ -86,7 +88,7 @@ class Database:
             ).fetchone()
             return list(json.loads(rows))
 
-        found = [(_hit(row), row[4]) for row in await self._read(find)]
+        found = [(_hit(row), row[4]) for row in await self._index.read(find)]
         tickets = [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
         return Pool(tickets, self._background)
 
@@ -104,11 +106,11 @@ class Database:
         return await asyncio.to_thread(write)
 
     async def status(self) -> str:
-        [count] = await self._read(lambda db: db.execute("SELECT count(*) FROM tickets").fetchone())
+        [count] = await self._read(lambda db: db.execute("SELECT count(*) FROM records").fetchone())
         return f"{count:,} {'ticket' if count == 1 else 'tickets'} in {self._path.name}"
 
     async def close(self) -> None:
-        """Nothing stays open between calls."""
+        await self._index.close()
 
     async def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         def run() -> T:
@@ -117,16 +119,16 @@ class Database:
 
         return await asyncio.to_thread(run)
 
-    def _survey(self, db: sqlite3.Connection) -> None:
+    def _refresh_statistics(self, db: sqlite3.Connection) -> None:
         """Learn how common each term is, once after each import."""
-        [imports] = db.execute("SELECT count(*) FROM imports").fetchone()
-        with self._surveying:
+        imports = import_count(db)
+        with self._statistics_lock:
             if imports != self._imports:
                 newest = db.execute("SELECT subject, body FROM terms ORDER BY rowid DESC LIMIT ?", (SAMPLE_TICKETS,))
                 self._background = similar.Background(f"{subject} {body}".split() for subject, body in newest)
                 self._counts, self._imports = {}, imports
 
-    def _rarest(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
+    def _rarest_terms(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
         """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""
         counts = {term: self._counts[term] for term in terms if term in self._counts}
         unknown = json.dumps([term for term in terms if term not in counts])
@@ -135,7 +137,7 @@ class Database:
         self._counts.update((term, count) for term, count in counts.items() if count > CANDIDATES)
         chosen, postings = [], 0
         for term in sorted(counts, key=lambda term: (counts[term], term)):
-            # A term that few tickets have may find only the ticket in question, so those do not end the choice.
+            # The rarest terms may match only the report's own ticket, so go on until there are enough matches.
             if postings > CANDIDATES and postings + counts[term] > POSTINGS_SCORED:
                 break
             chosen.append(term)
