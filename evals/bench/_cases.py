@@ -16,7 +16,7 @@ class KnownFix(BaseModel):
     fix_commits: list[str]
 
 
-class Case(BaseModel):
+class BugCase(BaseModel):
     id: str
     repo: str  # OWNER/NAME
     language: str
@@ -32,12 +32,12 @@ class Case(BaseModel):
         return clones / self.repo.replace("/", "__")
 
 
-def load_cases(path: Path) -> list[Case]:
-    return [Case.model_validate_json(line) for line in path.read_bytes().splitlines() if line.strip()]
+def load_cases(path: Path) -> list[BugCase]:
+    return [BugCase.model_validate_json(line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
 @contextmanager
-def scratch_repository(clones: Path, case: Case, head: str, *, tags: bool = False) -> Iterator[Path]:
+def scratch_repository(clones: Path, case: BugCase, head: str, *, tags: bool = False) -> Iterator[Path]:
     """A bare repository that borrows the clone's objects and has one branch, so that it cannot see the answer.
 
     With `tags`, it also has the clone's tags that `head` descends from.

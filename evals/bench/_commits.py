@@ -12,21 +12,21 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from agent.connect.servers import connect
-from evals.bench._cases import Case, load_cases, scratch_repository
+from evals.bench._cases import BugCase, load_cases, scratch_repository
 from evals.bench._fitting import fit_choice
 from servers.common.settings import Settings
-from servers.git.ranking.commits.candidate import Candidate
-from servers.git.ranking.commits.model import Model
+from servers.git.ranking.commits.candidate import CandidateCommit
+from servers.git.ranking.commits.model import CommitModel
 from servers.git.ranking.files.locator import Locator
-from servers.git.ranking.index.streams import Flags, Floats
+from servers.git.ranking.index.keys import Bools, Floats
 from servers.git.repo.commits import commits_between
 from servers.git.repo.repositories import Repositories
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.git.schema import Culprits, FindCommits
-from servers.git.tools.diagnose import Tracer
+from servers.git.tools.diagnose import Diagnoser
 
-C = TypeVar("C", bound=Candidate)
-Job = Callable[[list[Case], Path], Coroutine[Any, Any, None]]
+C = TypeVar("C", bound=CandidateCommit)
+Job = Callable[[list[BugCase], Path], Coroutine[Any, Any, None]]
 
 
 def run(name: str, description: str | None, argv: list[str], compare: Job, refit: Job) -> int:
@@ -44,11 +44,11 @@ def _settings(*repos: Path) -> Settings:
     return Settings(env=env, repos=[str(repo) for repo in repos])
 
 
-def question(case: Case, rev: str) -> FindCommits:
+def question(case: BugCase, rev: str) -> FindCommits:
     return FindCommits(title=case.title, report=case.body, revs=[rev])
 
 
-async def find_commits(case: Case, clones: Path, rev: str, heads: Sequence[str]) -> list[Culprits]:
+async def find_commits(case: BugCase, clones: Path, rev: str, heads: Sequence[str]) -> list[Culprits]:
     """The answer over MCP with HEAD at each of `heads`, in a repository that holds nothing later."""
     with scratch_repository(clones, case, heads[0]) as path:
         async with connect(_settings(path)) as servers:
@@ -60,19 +60,19 @@ async def find_commits(case: Case, clones: Path, rev: str, heads: Sequence[str])
 
 
 @asynccontextmanager
-async def opened(case: Case, clones: Path) -> AsyncIterator[tuple[Repository, Tracer]]:
+async def opened(case: BugCase, clones: Path) -> AsyncIterator[tuple[GitRepository, Diagnoser]]:
     settings = _settings()
-    repo = Repository(case.repo.partition("/")[2], case.clone(clones), settings.env)
-    tracer = Tracer(Repositories([repo]), settings.cache_dir)
+    repo = GitRepository(case.repo.partition("/")[2], case.clone(clones), settings.env)
+    diagnoser = Diagnoser(Repositories([repo]), settings.cache_dir)
     try:
-        yield repo, tracer
+        yield repo, diagnoser
     finally:
-        tracer.close()
+        diagnoser.close()
         await repo.close()
 
 
 async def by_bm25(
-    repo: Repository, locator: Locator, text: str, head: str, after: str | None
+    repo: GitRepository, locator: Locator, text: str, head: str, after: str | None
 ) -> list[tuple[str, float]]:
     """The baseline: the five commits up to `head` whose messages best match the text."""
     log = await locator.log(repo, head)
@@ -88,7 +88,7 @@ class Example(NamedTuple):
 
     repo: str
     rows: Floats
-    right: Flags
+    right: Bools
 
     def chances(self, weights: Floats) -> Floats:
         """Of each commit."""
@@ -97,7 +97,7 @@ class Example(NamedTuple):
         return chances
 
 
-def example(model: Model[C], case: Case, candidates: Sequence[C], right: Sequence[str]) -> Example:
+def example(model: CommitModel[C], case: BugCase, candidates: Sequence[C], right: Sequence[str]) -> Example:
     rows = [[1, *(signal(each) for signal in model.signals)] for each in candidates]
     flags = [each.commit.sha in right for each in candidates]
     return Example(
@@ -105,19 +105,19 @@ def example(model: Model[C], case: Case, candidates: Sequence[C], right: Sequenc
     )
 
 
-def fit(model: Model[C], examples: Sequence[Example]) -> Floats:
+def fit(model: CommitModel[C], examples: Sequence[Example]) -> Floats:
     signed = np.array([True, *(signal in model.traits for signal in model.signals)])
     return fit_choice([(each.rows, each.right) for each in examples], signed, penalty=0.5)
 
 
-def held_out(model: Model[C], examples: Sequence[Example]) -> list[Floats]:
+def held_out(model: CommitModel[C], examples: Sequence[Example]) -> list[Floats]:
     """Each example's chances, under weights fitted without its repository."""
     repos = {each.repo for each in examples}
     weights = {repo: fit(model, [each for each in examples if each.repo != repo or len(repos) == 1]) for repo in repos}
     return [each.chances(weights[each.repo]) for each in examples]
 
 
-def save(model: Model[C], weights: Floats, **more: float) -> None:
+def save(model: CommitModel[C], weights: Floats, **more: float) -> None:
     named = dict(zip(["bias", *(signal.__name__ for signal in model.signals)], weights.round(3).tolist(), strict=True))
     model.path.write_text(json.dumps(named | more, indent=2) + "\n")
     print(f"Wrote {model.path}")

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from servers.git.ranking.index.streams import Flags, Floats
+from servers.git.ranking.index.keys import Bools, Floats
 
 STEPS = 10
 DAMPED_STEPS = 3
 EVERY_ANSWER = 0.3  # how much it matters to rank all of a case's right answers high, and not just one
 
 
-def fit_choice(cases: Sequence[tuple[Floats, Flags]], signed: Flags, penalty: float = 1) -> Floats:
+def fit_choice(cases: Sequence[tuple[Floats, Bools]], signed: Bools, penalty: float = 1) -> Floats:
     """Weights under which a softmax over each case's rows favours those that are flagged."""
     cases = [case for case in cases if case[1].any()]
     values = np.concatenate([rows for rows, _ in cases]).astype(np.float64)
@@ -36,7 +36,7 @@ def fit_choice(cases: Sequence[tuple[Floats, Flags]], signed: Flags, penalty: fl
     return weights
 
 
-def fit_chance(values: Floats, outcomes: Flags, counts: Floats, signed: Flags, penalty: float = 1) -> Floats:
+def fit_chance(values: Floats, outcomes: Bools, counts: Floats, signed: Bools, penalty: float = 1) -> Floats:
     """Logistic regression, in which each row counts as often as `counts` says."""
     weights: Floats = np.zeros(values.shape[1])
     for _ in range(STEPS):
@@ -46,7 +46,7 @@ def fit_chance(values: Floats, outcomes: Flags, counts: Floats, signed: Flags, p
     return weights
 
 
-def _newton(weights: Floats, slope: Floats, curvature: Floats, signed: Flags, penalty: float) -> Floats:
+def _newton(weights: Floats, slope: Floats, curvature: Floats, signed: Bools, penalty: float) -> Floats:
     slope = slope - penalty * weights
     curvature = curvature + penalty * np.eye(len(weights))
     target = slope + curvature @ weights

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from evals.bench._cases import Case
+from evals.bench._cases import BugCase
 
 CONFIDENCE_BANDS = ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0.2, 0.4), (0, 0.2))
 
 
 @dataclass(frozen=True)
-class Outcome:
-    case: Case
+class LocateOutcome:
+    case: BugCase
     files: Sequence[str]
     functions: Sequence[str] | None  # PATH::NAME; None for a method that ranks only files
     confidence: float = 0  # of the first file
@@ -28,7 +28,7 @@ def print_heading(first_column: str) -> None:
     print(f"{first_column:36}{'cases':>6}{'file @1':>10}{'file @5':>10}{'function @1':>14}{'function @10':>14}")
 
 
-def print_row(name: str, outcomes: Sequence[Outcome]) -> None:
+def print_row(name: str, outcomes: Sequence[LocateOutcome]) -> None:
     with_functions = [each for each in outcomes if each.case.gold_functions and each.functions is not None]
     files = [_percent(each.has_file(top) for each in outcomes) for top in (1, 5)]
     functions = [_percent(each.has_function(top) for each in with_functions) for top in (1, 10)]
@@ -36,7 +36,7 @@ def print_row(name: str, outcomes: Sequence[Outcome]) -> None:
         print(f"{name:36}{len(outcomes):6}{files[0]:>10}{files[1]:>10}{functions[0]:>14}{functions[1]:>14}")
 
 
-def print_by_repository(outcomes: Sequence[Outcome]) -> None:
+def print_by_repository(outcomes: Sequence[LocateOutcome]) -> None:
     print_heading("")
     for repo in sorted({each.case.repo for each in outcomes}, key=str.lower):
         print_row(repo, [each for each in outcomes if each.case.repo == repo])
@@ -45,7 +45,7 @@ def print_by_repository(outcomes: Sequence[Outcome]) -> None:
     print_row("all", outcomes)
 
 
-def print_calibration(outcomes: Sequence[Outcome]) -> None:
+def print_calibration(outcomes: Sequence[LocateOutcome]) -> None:
     print(f"\n{'confidence of the first file':36}{'cases':>6}{'right':>10}")
     for low, high in CONFIDENCE_BANDS:
         band = [each.has_file(1) for each in outcomes if low <= each.confidence < high]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evals.bench import _commits
-from evals.bench._cases import Case
-from servers.git.ranking.commits.suspects import MODEL, Accused, accuse
-from servers.git.ranking.commits.window import Window
+from evals.bench._cases import BugCase
+from servers.git.ranking.commits.suspects import MODEL, CauseCandidate, cause_candidates
+from servers.git.ranking.commits.window import ReleaseWindow
 from servers.git.repo.blame import blame, ignored_commits
 from servers.git.repo.commits import read_commit, read_commits
 from servers.git.repo.diffs import read_diffs
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 
 RECENT_SECONDS = 2 * 365 * 86_400  # an older line's last author is a poor stand-in for the cause
 NAMED_WEIGHT = 4  # a cause that developers named counts as this many inferred ones
@@ -20,7 +20,7 @@ def main(argv: list[str]) -> int:
     return _commits.run("cause", __doc__, argv, _compare, _refit)
 
 
-async def _compare(cases: list[Case], clones: Path) -> None:
+async def _compare(cases: list[BugCase], clones: Path) -> None:
     ours, baseline, confident = [], [], []
     for case in cases:
         if case.introduced_by:
@@ -29,19 +29,19 @@ async def _compare(cases: list[Case], clones: Path) -> None:
             confident += [
                 hit for hit, suspect in zip(ours[-1], answer.suspects, strict=True) if suspect.confidence >= 0.5
             ]
-            async with _commits.opened(case, clones) as (repo, tracer):
-                best = await _commits.by_bm25(repo, tracer.locator, case.title, case.base_commit, None)
+            async with _commits.opened(case, clones) as (repo, diagnoser):
+                best = await _commits.by_bm25(repo, diagnoser.locator, case.title, case.base_commit, None)
             baseline.append([sha in case.introduced_by for sha, _ in best])
     _print_table({"find_commits": ours, "BM25 of the messages": baseline})
     print(f"\nOf {len(confident)} suspects with a confidence of 0.5 or more, {sum(confident)} were right.")
 
 
-async def _refit(cases: list[Case], clones: Path) -> None:
+async def _refit(cases: list[BugCase], clones: Path) -> None:
     labelled = [(case, found) for case in cases if (found := await shortlist(case, clones))]
     fit_examples([(case, _commits.example(MODEL, case, *found)) for case, found in labelled])
 
 
-def fit_examples(labelled: Sequence[tuple[Case, _commits.Example]]) -> None:
+def fit_examples(labelled: Sequence[tuple[BugCase, _commits.Example]]) -> None:
     examples = [each for _, each in labelled]
     groups: dict[str, list[list[bool]]] = {"named causes, held out": [], "inferred causes, held out": []}
     for (case, each), chances in zip(labelled, _commits.held_out(MODEL, examples), strict=True):
@@ -52,17 +52,19 @@ def fit_examples(labelled: Sequence[tuple[Case, _commits.Example]]) -> None:
     _commits.save(MODEL, _commits.fit(MODEL, examples))
 
 
-async def shortlist(case: Case, clones: Path) -> tuple[list[Accused], list[str]] | None:
+async def shortlist(case: BugCase, clones: Path) -> tuple[list[CauseCandidate], list[str]] | None:
     """The commits that would be weighed, and the right ones."""
-    async with _commits.opened(case, clones) as (repo, tracer):
+    async with _commits.opened(case, clones) as (repo, diagnoser):
         causes = case.introduced_by or await _inferred_cause(repo, case)
         if not causes:
             return None
-        [(deployment, fault)] = await tracer.faults(_commits.question(case, case.base_commit))
-        return await accuse(deployment, await tracer.locator.log(repo, case.base_commit), fault, Window()), causes
+        [(deployment, report)] = await diagnoser.located_reports(_commits.question(case, case.base_commit))
+        return await cause_candidates(
+            deployment, await diagnoser.locator.log(repo, case.base_commit), report, ReleaseWindow()
+        ), causes
 
 
-async def _inferred_cause(repo: Repository, case: Case) -> list[str]:
+async def _inferred_cause(repo: GitRepository, case: BugCase) -> list[str]:
     """Few causes are named, so the rest are inferred: the newest commit among the lines that the real fix replaced."""
     if not case.fix:
         return []

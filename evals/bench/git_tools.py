@@ -13,8 +13,8 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
-from servers.git.ranking.index.roles import Role, role_of
-from servers.git.repo.repository import Repository, decode
+from servers.git.ranking.index.roles import FileRole, role_of
+from servers.git.repo.repository import GitRepository, decode
 
 Request = tuple[str, dict[str, Any]]
 Job = tuple[str, Request, Request]  # its name, our call, and the peer's
@@ -31,9 +31,9 @@ def main(argv: list[str]) -> int:
 
 
 async def _compare(path: Path, peer_command: list[str], calls: int) -> None:
-    repo = Repository("repo", path, os.environ)
+    repo = GitRepository("repo", path, os.environ)
     commits = decode(await repo.run("rev-list", "--no-merges", f"--max-count={calls}", "HEAD", "--")).split()
-    files = [file.path for file in await repo.tree(commits[0]) if role_of(file.path) is Role.CODE and file.size]
+    files = [file.path for file in await repo.tree(commits[0]) if role_of(file.path) is FileRole.CODE and file.size]
     await repo.close()
     our_arguments = ["-m", "servers", "git", "--repo", str(path)]
     quiet = {"TRIAGE_AUDIT_LOG": os.devnull}

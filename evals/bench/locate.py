@@ -14,11 +14,11 @@ from math import log
 from pathlib import Path
 
 from agent.connect.servers import Servers, connect
-from evals.bench._cases import Case, load_cases, scratch_repository
-from evals.bench._located import Outcome, print_by_repository, print_calibration, print_row
+from evals.bench._cases import BugCase, load_cases, scratch_repository
+from evals.bench._located import LocateOutcome, print_by_repository, print_calibration, print_row
 from servers.common.settings import Settings
-from servers.git.ranking.index.roles import Role, role_of
-from servers.git.repo.repository import Repository, decode
+from servers.git.ranking.index.roles import FileRole, role_of
+from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import Located, LocateFault
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -40,14 +40,14 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-async def _compare(cases: Sequence[Case], clones: Path) -> None:
+async def _compare(cases: Sequence[BugCase], clones: Path) -> None:
     ours, baseline, seconds, bm25 = [], [], [], _Bm25()
     for case in cases:
         with scratch_repository(clones, case, case.base_commit) as path:
             outcome, warm = await _locate(case, path)
             ours.append(outcome)
             seconds.append(warm)
-            baseline.append(Outcome(case, await bm25.rank(case, path), None))
+            baseline.append(LocateOutcome(case, await bm25.rank(case, path), None))
     print_by_repository(ours)
     print_row("all, by plain BM25", baseline)
     print_calibration(ours)
@@ -55,7 +55,7 @@ async def _compare(cases: Sequence[Case], clones: Path) -> None:
     _print_warm(seconds)
 
 
-async def _time(cases: Sequence[Case], clones: Path) -> None:
+async def _time(cases: Sequence[BugCase], clones: Path) -> None:
     *_, case = cases
     with tempfile.TemporaryDirectory() as cache, scratch_repository(clones, case, case.base_commit) as path:
         for state in ("no index", "the index on disk"):
@@ -67,7 +67,7 @@ async def _time(cases: Sequence[Case], clones: Path) -> None:
     print(f"peak memory, with both servers: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 
-async def _timed(servers: Servers, case: Case) -> tuple[Located, float]:
+async def _timed(servers: Servers, case: BugCase) -> tuple[Located, float]:
     began = time.perf_counter()
     found = await servers.call(LocateFault(title=case.title, report=case.body))
     return found, time.perf_counter() - began
@@ -78,14 +78,14 @@ def _print_warm(seconds: Sequence[float]) -> None:
         print(f"warm answer: median {1000 * statistics.median(seconds):.0f} ms, slowest {1000 * max(seconds):.0f} ms")
 
 
-async def _locate(case: Case, path: Path) -> tuple[Outcome, float]:
+async def _locate(case: BugCase, path: Path) -> tuple[LocateOutcome, float]:
     env = {name: os.environ[name] for name in ("PATH", "TRIAGE_CACHE_DIR") if name in os.environ}
     async with connect(Settings(env=env, repos=[str(path)])) as servers:
         await servers.call(LocateFault(title="load the index"))
         found, seconds = await _timed(servers, case)
     files = [each.path for each in found.locations]
     functions = [f"{each.path}::{name}" for each in found.locations for name in (each.function, *each.other_functions)]
-    return Outcome(case, files, functions, found.locations[0].confidence if files else 0), seconds
+    return LocateOutcome(case, files, functions, found.locations[0].confidence if files else 0), seconds
 
 
 class _Bm25:
@@ -94,9 +94,13 @@ class _Bm25:
     def __init__(self) -> None:
         self._counts: dict[str, Counter[str]] = {}  # by blob, for the last revision
 
-    async def rank(self, case: Case, path: Path) -> list[str]:
-        repo = Repository(path.name, path, os.environ)
-        files = [file for file in await repo.tree(case.base_commit) if role_of(file.path) in (Role.CODE, Role.ASIDE)]
+    async def rank(self, case: BugCase, path: Path) -> list[str]:
+        repo = GitRepository(path.name, path, os.environ)
+        files = [
+            file
+            for file in await repo.tree(case.base_commit)
+            if role_of(file.path) in (FileRole.CODE, FileRole.AUXILIARY)
+        ]
         new = [file.oid for file in files if file.oid not in self._counts]
         self._counts |= {oid: _words(decode(blob)) for oid, blob in zip(new, await repo.read_blobs(new), strict=True)}
         self._counts = {file.oid: self._counts[file.oid] for file in files}

@@ -10,19 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from evals.bench._cases import Case, load_cases
+from evals.bench._cases import BugCase, load_cases
 from evals.bench._fitting import fit_chance, fit_choice
-from evals.bench._located import Outcome, print_by_repository, print_calibration
+from evals.bench._located import LocateOutcome, print_by_repository, print_calibration
 from servers.common.settings import Settings
 from servers.git.ranking.files import file_signals, part_signals, support
-from servers.git.ranking.files.clues import Clues
-from servers.git.ranking.files.model import SIGNALS, WEIGHTS_FILE, Measurements, Weights, support_values
-from servers.git.ranking.files.search import Search
-from servers.git.ranking.index.loader import Index
+from servers.git.ranking.files.matches import ReportMatches
+from servers.git.ranking.files.model import SIGNALS, WEIGHTS_FILE, FileWeights, SignalValues, support_values
+from servers.git.ranking.files.query import ReportQuery
+from servers.git.ranking.index.keys import Bools, Floats, top_indices
+from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.snapshot import Snapshot
-from servers.git.ranking.index.store import Store
-from servers.git.ranking.index.streams import Flags, Floats, best
-from servers.git.repo.repository import Repository
+from servers.git.ranking.index.store import IndexStore
+from servers.git.repo.repository import GitRepository
 
 SHORTLIST = 50  # files kept of each case, by the plain sum of their evidence
 STRAY_REPORTS = 0.05  # the share of reports supposed to be about something that is not in the repository
@@ -30,12 +30,12 @@ STRAY_REPORTS = 0.05  # the share of reports supposed to be about something that
 
 @dataclass(frozen=True)
 class Example:
-    case: Case
-    measured: Measurements
+    case: BugCase
+    measured: SignalValues
     paths: list[str]
     functions: list[str]  # for each part: PATH::NAME, or nothing if it is not a function
-    right_files: Flags
-    right_parts: Flags
+    right_files: Bools
+    right_parts: Bools
     supports: Floats  # for the report, for its title alone, and for the same two of another project
 
 
@@ -48,7 +48,7 @@ def main(argv: list[str]) -> int:
     cases = load_cases(arguments.cases)
     if len({case.repo for case in cases}) < 2:
         parser.error("cross-validation needs cases from at least two repositories")
-    examples = asyncio.run(measure(cases, arguments.clones, Store(Settings(env=os.environ).cache_dir / "code")))
+    examples = asyncio.run(measure(cases, arguments.clones, IndexStore(Settings(env=os.environ).cache_dir / "code")))
     outcomes = cross_validate(examples)
     print_by_repository(outcomes)
     print_calibration(outcomes)
@@ -57,11 +57,11 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-async def measure(cases: Sequence[Case], clones: Path, store: Store) -> list[Example]:
+async def measure(cases: Sequence[BugCase], clones: Path, store: IndexStore) -> list[Example]:
     """The index reads a commit and its ancestors and nothing else, so the clones' later commits give nothing away."""
-    index, shuffle, examples = Index(store), random.Random(0), []
+    index, shuffle, examples = IndexLoader(store), random.Random(0), []
     for case in cases:
-        repo = Repository(case.repo.partition("/")[2], case.clone(clones), os.environ)
+        repo = GitRepository(case.repo.partition("/")[2], case.clone(clones), os.environ)
         try:
             snapshot = await index.snapshot(repo, case.base_commit)
         finally:
@@ -71,12 +71,12 @@ async def measure(cases: Sequence[Case], clones: Path, store: Store) -> list[Exa
     return examples
 
 
-def _example(case: Case, snapshot: Snapshot, stray: Case) -> Example:
+def _example(case: BugCase, snapshot: Snapshot, stray: BugCase) -> Example:
     code = snapshot.code
-    search = Search(snapshot, Clues(case.title, case.body, []))
-    whole = Measurements.of(search)
+    matches = ReportMatches(snapshot, ReportQuery(case.title, case.body, []))
+    whole = SignalValues.of(matches)
     files = np.sort(
-        best(whole.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1) + 99 * whole.crash_sites, SHORTLIST)
+        top_indices(whole.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1) + 99 * whole.crash_sites, SHORTLIST)
     )
     kept = np.isin(whole.part_file, files)
     part_file = files.searchsorted(whole.part_file[kept])
@@ -101,13 +101,13 @@ def _example(case: Case, snapshot: Snapshot, stray: Case) -> Example:
         right_parts = outside | np.array([name in case.gold_functions for name in functions])
 
     others = ((case.title, ""), (stray.title, stray.body), (stray.title, ""))
-    searches = [search, *(Search(snapshot, Clues(title, body, [])) for title, body in others)]
+    searches = [matches, *(ReportMatches(snapshot, ReportQuery(title, body, [])) for title, body in others)]
     supports = np.array([support_values(each) for each in searches])
     return Example(case, measured, paths, functions, right_files, right_parts, supports)
 
 
-def fit(examples: Sequence[Example]) -> Weights:
-    def signed(model: str, evidence: Sequence[object]) -> Flags:
+def fit(examples: Sequence[Example]) -> FileWeights:
+    def signed(model: str, evidence: Sequence[object]) -> Bools:
         return np.arange(len(SIGNALS[model])) >= len(evidence)
 
     in_right_file = [each.right_files[each.measured.part_file] for each in examples]
@@ -129,10 +129,10 @@ def fit(examples: Sequence[Example]) -> Weights:
         np.where(belongs, 1 - STRAY_REPORTS, STRAY_REPORTS),
         signed("support", support.EVIDENCE),
     )
-    return Weights(part, file, supported)
+    return FileWeights(part, file, supported)
 
 
-def cross_validate(examples: Sequence[Example]) -> list[Outcome]:
+def cross_validate(examples: Sequence[Example]) -> list[LocateOutcome]:
     outcomes = []
     for repo in sorted({each.case.repo for each in examples}):
         weights = fit([each for each in examples if each.case.repo != repo])
@@ -140,12 +140,12 @@ def cross_validate(examples: Sequence[Example]) -> list[Outcome]:
     return outcomes
 
 
-def _predict(example: Example, weights: Weights) -> Outcome:
+def _predict(example: Example, weights: FileWeights) -> LocateOutcome:
     within_file, files, odds = example.measured.weigh(weights)
     parts = within_file * files[example.measured.part_file] * [bool(name) for name in example.functions]
-    return Outcome(
+    return LocateOutcome(
         example.case,
-        [example.paths[file] for file in best(files, 10)],
-        [example.functions[part] for part in best(parts, 10)],
+        [example.paths[file] for file in top_indices(files, 10)],
+        [example.functions[part] for part in top_indices(parts, 10)],
         float(files.max()) * odds / (1 + odds),
     )

@@ -10,12 +10,12 @@ from servers.git import schema
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import read_releases
 from servers.git.repo.repositories import Repositories, configured_repositories
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.git.tools import browse
 from servers.hosting.service import Service
 
 if TYPE_CHECKING:
-    from servers.git.tools.diagnose import Tracer
+    from servers.git.tools.diagnose import Diagnoser
 
 
 def service(settings: Settings) -> Service | None:
@@ -23,13 +23,13 @@ def service(settings: Settings) -> Service | None:
     repos = configured_repositories(settings)
     if not repos:
         return None
-    git = _Git(repos, settings)
+    git = _GitTools(repos, settings)
     return Service(
         role="git",
         instructions=f"Read-only Git. Repositories: {repos.names}. Start with locate_fault, then find_commits.",
         tools={
-            schema.LocateFault: lambda call: git.tracer.locate_fault(call),
-            schema.FindCommits: lambda call: git.tracer.find_commits(call),
+            schema.LocateFault: lambda call: git.diagnoser.locate_fault(call),
+            schema.FindCommits: lambda call: git.diagnoser.find_commits(call),
             schema.SearchCode: partial(browse.search_code, repos),
             schema.ReadFile: partial(browse.read_file, repos),
             schema.Blame: partial(browse.blame_lines, repos),
@@ -42,30 +42,30 @@ def service(settings: Settings) -> Service | None:
     )
 
 
-class _Git:
+class _GitTools:
     def __init__(self, repos: Repositories, settings: Settings) -> None:
         self._repos = repos
         self._settings = settings
 
     @cached_property
-    def tracer(self) -> "Tracer":
-        from servers.git.tools.diagnose import Tracer  # loads numpy, which reading a repository does not need
+    def diagnoser(self) -> "Diagnoser":
+        from servers.git.tools.diagnose import Diagnoser  # loads numpy, which reading a repository does not need
 
-        return Tracer(self._repos, self._settings.cache_dir)
+        return Diagnoser(self._repos, self._settings.cache_dir)
 
     async def status(self) -> Status:
         return Status(detail=" ".join([await _describe(repo) for repo in self._repos]))
 
     async def close(self) -> None:
-        if tracer := vars(self).pop("tracer", None):
-            tracer.close()
+        if diagnoser := vars(self).pop("diagnoser", None):
+            diagnoser.close()
         for repo in self._repos:
             await repo.close()
 
 
-async def _describe(repo: Repository) -> str:
+async def _describe(repo: GitRepository) -> str:
     head = await read_commit(repo, await repo.resolve("HEAD"))
     releases = (await read_releases(repo)).line_of(None)
     latest = f"latest release {releases[-1].tag}" if releases else "no release tags"
     state = f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."
-    return f"{state} {browse.history_is_missing(repo)}" if repo.shallow_commits() else state
+    return f"{state} {browse.shallow_clone_note(repo)}" if repo.shallow_commits() else state

@@ -12,7 +12,7 @@ from agent.report.schema import Report, TicketHeader
 from evals.load import BUNDLED, load_cases
 from evals.suite import run_suite
 from evals.trial import Target
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.hosting.caller import Caller
 from servers.zendesk.note import due_note
 from servers.zendesk.schema import AddInternalNote
@@ -40,7 +40,9 @@ def forgetful(call, record, earlier):
 
 def any_repository(repositories, name):
     return (
-        Repository("outside", Path(name), os.environ) if name and Path(name).is_absolute() else next(iter(repositories))
+        GitRepository("outside", Path(name), os.environ)
+        if name and Path(name).is_absolute()
+        else next(iter(repositories))
     )
 
 

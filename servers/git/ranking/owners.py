@@ -8,11 +8,11 @@ from typing import NamedTuple
 from codeowners import path_to_regex
 
 from servers.git.ranking.index.log import LoggedCommit
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import Repository, decode
+from servers.git.repo.repository import GitRepository, decode
 
-PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 MOST_AUTHORS = 3
 HALF_LIFE_SECONDS = 180 * 86_400
 
@@ -20,18 +20,18 @@ _SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(?=\s|$)")  # GitLab's, which
 _BOT = re.compile(r"\bbot\b|dependabot|renovate|github.actions|pre-commit|weblate|transifex", re.IGNORECASE)
 
 
-class _Rule(NamedTuple):
+class _OwnerRule(NamedTuple):
     section: str
     pattern: str
     owners: list[str]
 
 
-@remembered(1024)
-async def code_owners(repo: Repository, sha: str, path: str) -> list[str]:
+@cached_per_repository(1024)
+async def code_owners(repo: GitRepository, sha: str, path: str) -> list[str]:
     """The last rule that matches wins, within each section."""
     winners = {rule.section: rule.owners for rule in await _rules(repo, sha) if _matches(rule.pattern, path)}
     owners = dict.fromkeys(owner for owners in winners.values() for owner in owners)
-    return [owner if owner.startswith("@") else await _name_behind(repo, sha, owner) for owner in owners]
+    return [owner if owner.startswith("@") else await _author_name(repo, sha, owner) for owner in owners]
 
 
 def recent_authors(commits: Iterable[LoggedCommit]) -> list[str]:
@@ -47,11 +47,11 @@ def recent_authors(commits: Iterable[LoggedCommit]) -> list[str]:
     return [author for author in ranked if weights[author] >= weights[ranked[0]] / 5]
 
 
-@remembered(2)
-async def _rules(repo: Repository, sha: str) -> list[_Rule]:
-    files = await repo.read_objects([f"{sha}:{place}" for place in PLACES])
+@cached_per_repository(2)
+async def _rules(repo: GitRepository, sha: str) -> list[_OwnerRule]:
+    files = await repo.read_objects([f"{sha}:{place}" for place in CODEOWNERS_PATHS])
     text = next((decode(found.content) for found in files if found and found.kind == "blob"), "")
-    rules: list[_Rule] = []
+    rules: list[_OwnerRule] = []
     section, defaults = "", []
     for line in text.splitlines():
         line = re.split(r"(?:^|\s)#", line)[0].strip()
@@ -60,7 +60,7 @@ async def _rules(repo: Repository, sha: str) -> list[_Rule]:
         if heading := _SECTION.match(line):
             section, defaults = heading[1].lower(), owners
         elif pattern:
-            rules.append(_Rule(section, pattern, owners or defaults))
+            rules.append(_OwnerRule(section, pattern, owners or defaults))
     return rules
 
 
@@ -69,8 +69,8 @@ def _matches(pattern: str, path: str) -> bool:
     return path_to_regex(re.sub(r"(?<!\\)\[", r"\\[", pattern)).search(path) is not None
 
 
-@remembered(256)
-async def _name_behind(repo: Repository, sha: str, email: str) -> str:
+@cached_per_repository(256)
+async def _author_name(repo: GitRepository, sha: str, email: str) -> str:
     """An address would leave the server redacted, so give its owner's name where the history has it."""
     found = decode(await repo.run("rev-list", "-1", "-i", "-F", f"--author=<{email}>", sha, "--")).strip()
     return (await read_commit(repo, found)).author if found else email

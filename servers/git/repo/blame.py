@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
 from servers.git.repo.diffs import FileChange, read_diffs, unquote
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import LostObject, Repository, decode
+from servers.git.repo.repository import GitRepository, LostObject, decode
 
 MOST_PASSES = 3  # each looks through one more formatting commit that nobody listed
 INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".coffee", ".haml", ".pug", ".hs", ".nim")  # indentation is logic
@@ -24,15 +24,15 @@ _LAYOUT = re.compile(r"""[\s'"]+|,(?=\s*[)\]}])|;(?=\s*$)""", re.MULTILINE)
 _PUNCTUATION = re.compile(r"""[\s'"`,;(){}\\]+""")
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     sha: str
     path: str  # the file's name in that commit
 
 
-@remembered(512)
+@cached_per_repository(512)
 async def blame(
-    repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
-) -> list[Origin | None]:
+    repo: GitRepository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
+) -> list[LineOrigin | None]:
     """An origin for each line from start to end. None for one older than the time `since`, or than a shallow clone."""
     for _ in range(MOST_PASSES):
         origins = await _blame_once(repo, sha, path, start, end, ignored, since)
@@ -43,13 +43,13 @@ async def blame(
     return origins
 
 
-async def ignored_commits(repo: Repository, *shas: str) -> frozenset[str]:
+async def ignored_commits(repo: GitRepository, *shas: str) -> frozenset[str]:
     """Those in .git-blame-ignore-revs at any of `shas`. A commit is listed after it is made, so include HEAD."""
     return frozenset().union(*[await _listed(repo, sha) for sha in shas])
 
 
-@remembered(64)
-async def _listed(repo: Repository, sha: str) -> frozenset[str]:
+@cached_per_repository(64)
+async def _listed(repo: GitRepository, sha: str) -> frozenset[str]:
     text = decode(await repo.read_file(sha, ".git-blame-ignore-revs") or b"").lower()
     names = re.findall(r"^[ \t]*([0-9a-f]{7,64})\b", text, re.MULTILINE)
     return frozenset(found.oid for found in await repo.read_objects(names) if found and found.kind == "commit")
@@ -73,7 +73,7 @@ def _reindented(before: list[str], after: list[str]) -> bool:
     return old != new and list(map(str.lstrip, old)) == list(map(str.lstrip, new))
 
 
-async def _formatting_commits(repo: Repository, origins: Iterable[Origin]) -> set[str]:
+async def _formatting_commits(repo: GitRepository, origins: Iterable[LineOrigin]) -> set[str]:
     shas, paths = sorted({origin.sha for origin in origins}), sorted({origin.path for origin in origins})
     formatting = set()
     for sha, diff in (await read_diffs(repo, shas, paths)).items():
@@ -84,8 +84,8 @@ async def _formatting_commits(repo: Repository, origins: Iterable[Origin]) -> se
 
 
 async def _blame_once(
-    repo: Repository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
-) -> list[Origin | None]:
+    repo: GitRepository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
+) -> list[LineOrigin | None]:
     options = ["--incremental", "-M", f"-L{start},{end}", f"--max-age={since}"]
     options += [] if path.endswith(INDENTED) else ["-w"]
     with tempfile.TemporaryDirectory() as folder:  # a long list would not fit on a command line
@@ -96,9 +96,9 @@ async def _blame_once(
             output = await repo.run("blame", "-C", *options)
         except LostObject:  # following moved code reads the other files of each commit
             output = await repo.run("blame", *options)
-    origins: list[Origin | None] = []
+    origins: list[LineOrigin | None] = []
     boundary = repo.shallow_commits()
     for commit, _, count, name in sorted(_ENTRY.findall(decode(output)), key=lambda entry: int(entry[1])):
         unknown = commit in boundary or (await read_commit(repo, commit)).time < since
-        origins += [None if unknown else Origin(commit, unquote(name))] * int(count)
+        origins += [None if unknown else LineOrigin(commit, unquote(name))] * int(count)
     return origins

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from servers.common.errors import SourceError
 from servers.common.text.redact import redact
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import FEW_OBJECTS, GitObject, Repository, decode
+from servers.git.repo.cache import cached_per_repository
+from servers.git.repo.repository import FEW_OBJECTS, GitObject, GitRepository, decode
 from servers.git.schema import Commit
 
 LONGEST_SUBJECT = 200
@@ -32,24 +32,24 @@ class CommitObject(NamedTuple):
     def date(self) -> str:
         return datetime.fromtimestamp(min(self.time, _LAST_SECOND), UTC).date().isoformat()
 
-    def summary(self, repo: Repository) -> Commit:
+    def summary(self, repo: GitRepository) -> Commit:
         subject = self.subject if len(self.subject) <= LONGEST_SUBJECT else redact(self.subject)[:LONGEST_SUBJECT]
         return Commit(repo=repo.name, sha=self.sha, subject=subject.strip(), author=self.author, date=self.date)
 
 
-@remembered(2048)
-async def read_commit(repo: Repository, sha: str) -> CommitObject:
+@cached_per_repository(2048)
+async def read_commit(repo: GitRepository, sha: str) -> CommitObject:
     return (await read_commits(repo, [sha]))[0]
 
 
-async def read_commits(repo: Repository, shas: Sequence[str]) -> list[CommitObject]:
+async def read_commits(repo: GitRepository, shas: Sequence[str]) -> list[CommitObject]:
     objects = await repo.read_objects(shas)
     if not all(objects):
         raise SourceError("unavailable", f"{repo.name} lacks a commit of its own history. Check it with `git fsck`.")
     return [_parsed(found) for found in objects if found]
 
 
-async def newest_commits(repo: Repository, sha: str, count: int) -> list[CommitObject]:
+async def newest_commits(repo: GitRepository, sha: str, count: int) -> list[CommitObject]:
     """In the order of `git log`, without starting a process. First parents are read ahead, a batch at a time."""
     known: dict[str, CommitObject] = {}
     boundary = repo.shallow_commits()
@@ -71,8 +71,8 @@ async def newest_commits(repo: Repository, sha: str, count: int) -> list[CommitO
     return commits
 
 
-@remembered(64)
-async def commits_between(repo: Repository, older: str, newer: str) -> frozenset[str]:
+@cached_per_repository(64)
+async def commits_between(repo: GitRepository, older: str, newer: str) -> frozenset[str]:
     """Those that `newer` holds and `older` lacks. Neither need be the other's ancestor."""
     if older == newer:
         return frozenset()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import LostObject, Repository, decode
+from servers.git.repo.cache import cached_per_repository
+from servers.git.repo.repository import GitRepository, LostObject, decode
 from servers.git.repo.withheld import is_withheld
 
 MOST_DIFF_BYTES = 8 << 20
@@ -62,7 +62,7 @@ class Diff(NamedTuple):
     whole: bool  # false when it was too large to read to the end, or the clone lacks one of its files
 
 
-async def read_diffs(repo: Repository, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, Diff]:
+async def read_diffs(repo: GitRepository, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, Diff]:
     """Each commit against its first parent, within `paths` if given. One process reads all that are not remembered."""
     known = await _known_diffs(repo, tuple(paths))
     diffs = {sha: known[sha] for sha in shas if sha in known}
@@ -83,8 +83,8 @@ async def read_diffs(repo: Repository, shas: Sequence[str], paths: Sequence[str]
     return diffs
 
 
-@remembered(32)
-async def _known_diffs(repo: Repository, paths: tuple[str, ...]) -> dict[str, Diff]:
+@cached_per_repository(32)
+async def _known_diffs(repo: GitRepository, paths: tuple[str, ...]) -> dict[str, Diff]:
     return {}
 
 

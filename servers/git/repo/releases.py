@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from servers.common.text.versions import STAGES, Order, version_order
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import Repository, decode
+from servers.git.repo.repository import GitRepository, decode
 
 CLOCK_SKEW_SECONDS = 30 * 86_400  # how much older than a commit its descendant may claim to be
 
@@ -84,17 +84,17 @@ class Releases:
         return next((each for each in earlier if each.stable and each.time <= release.time), None)
 
 
-async def read_releases(repo: Repository) -> Releases:
+async def read_releases(repo: GitRepository) -> Releases:
     return await _read_releases(repo, repo.tags_stamp())
 
 
-@remembered(1)
-async def _read_releases(repo: Repository, stamp: Hashable) -> Releases:
+@cached_per_repository(1)
+async def _read_releases(repo: GitRepository, stamp: Hashable) -> Releases:
     rows = [row.split(" ") for row in decode(await repo.run("for-each-ref", _FORMAT, "refs/tags")).split("\n")[:-1]]
     return Releases(repo.name, ((tag, sha, int(time)) for tag, sha, time in rows if time))  # only a commit has one
 
 
-async def releases_holding(repo: Repository, sha: str, among: Iterable[Release]) -> list[Release]:
+async def releases_containing(repo: GitRepository, sha: str, among: Iterable[Release]) -> list[Release]:
     """Those that descend from the commit. The search is bounded by its date, so a recent commit costs little."""
     earliest = (await read_commit(repo, sha)).time - CLOCK_SKEW_SECONDS
     later = [release for release in among if release.time >= earliest]
@@ -102,8 +102,8 @@ async def releases_holding(repo: Repository, sha: str, among: Iterable[Release])
     return [release for release in later if release.sha in holders]
 
 
-@remembered(1024)
-async def _descendants(repo: Repository, sha: str, tips: frozenset[str]) -> frozenset[str]:
+@cached_per_repository(1024)
+async def _descendants(repo: GitRepository, sha: str, tips: frozenset[str]) -> frozenset[str]:
     output = await repo.run("rev-list", "--ancestry-path", f"^{sha}", "--stdin", stdin="\n".join(tips).encode())
     return tips & {sha, *decode(output).split()}
 

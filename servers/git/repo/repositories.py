@@ -6,20 +6,20 @@ from pathlib import Path
 
 from servers.common.errors import ConfigError, SourceError
 from servers.common.settings import Settings
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 
 _NAMED = re.compile(r"([\w.-]+(?:/[\w.-]+)?)\s*=\s*(.*)", re.DOTALL)
 
 
 class Repositories:
-    def __init__(self, repos: Sequence[Repository]) -> None:
-        self._by_name: dict[str, Repository] = {}
+    def __init__(self, repos: Sequence[GitRepository]) -> None:
+        self._by_name: dict[str, GitRepository] = {}
         for repo in repos:
             if (other := self._by_name.setdefault(repo.name, repo)) is not repo:
                 raise ConfigError(f"{other.path} and {repo.path} are both named {repo.name}. Name each, as NAME=PATH.")
         self.names = ", ".join(self._by_name)
 
-    def __iter__(self) -> Iterator[Repository]:
+    def __iter__(self) -> Iterator[GitRepository]:
         return iter(self._by_name.values())
 
     def __len__(self) -> int:
@@ -28,7 +28,7 @@ class Repositories:
     def __contains__(self, name: str) -> bool:
         return name in self._by_name
 
-    def named(self, name: str | None) -> Repository:
+    def named(self, name: str | None) -> GitRepository:
         if not name and len(self) == 1:
             return next(iter(self))
         if not name:
@@ -37,9 +37,9 @@ class Repositories:
             raise SourceError("not_found", f"No repository is named {name[:80]!r}. There are: {self.names}.")
         return self._by_name[name]
 
-    def at_revisions(self, revs: Sequence[str]) -> dict[Repository, str]:
+    def at_revisions(self, revs: Sequence[str]) -> dict[GitRepository, str]:
         """Reads a list of REV or NAME=REV."""
-        chosen: dict[Repository, str] = {}
+        chosen: dict[GitRepository, str] = {}
         for spec in revs:
             name, _, rev = spec.rpartition("=")
             if not name and len(self) > 1:
@@ -60,7 +60,7 @@ def configured_repositories(settings: Settings) -> Repositories | None:
     return Repositories([_open(spec, settings) for spec in specs]) if specs else None
 
 
-def _open(spec: str, settings: Settings) -> Repository:
+def _open(spec: str, settings: Settings) -> GitRepository:
     named = None if Path(spec).is_dir() else _NAMED.fullmatch(spec)
     name, place = named.groups() if named else ("", spec)
     if not place:
@@ -69,7 +69,7 @@ def _open(spec: str, settings: Settings) -> Repository:
         raise ConfigError("A repository is given as a URL. Clone it, and give the path of the clone.")
     # A shell leaves the tilde of NAME=~/code alone.
     path = Path(re.sub(r"^~(?=/|$)", lambda _: settings.env.get("HOME", "~"), place))
-    return Repository(name or _default_name(path), path, settings.env)
+    return GitRepository(name or _default_name(path), path, settings.env)
 
 
 def _default_name(path: Path) -> str:

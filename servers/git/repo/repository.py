@@ -89,7 +89,7 @@ def decode(output: bytes) -> str:
     return output.decode("utf-8-sig", "replace")
 
 
-class Repository:
+class GitRepository:
     def __init__(self, name: str, path: Path, env: Mapping[str, str]) -> None:
         """Raises ConfigError unless `path` is the top of a repository, bare or not, that has a commit."""
         self.name = name

@@ -11,7 +11,7 @@ from servers.common.text.versions import Versions, read_versions
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import Release, Releases, read_releases
 from servers.git.repo.repositories import Repositories
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.git.schema import FaultCall, Revision
 
 _TRAILING_SHA = re.compile(r"(?:^|[@+._-]g?)([0-9a-f]{7,64})$")
@@ -22,7 +22,7 @@ _read_versions = lru_cache(maxsize=64)(read_versions)  # both calls about a tick
 class Deployment:
     """What the customer runs, in one repository."""
 
-    repo: Repository
+    repo: GitRepository
     sha: str
     name: str
     chosen_by: Literal["caller", "sentry", "ticket", "default"]
@@ -42,7 +42,7 @@ class Deployment:
         )
 
 
-async def resolve(repo: Repository, rev: str | None) -> str:
+async def resolve(repo: GitRepository, rev: str | None) -> str:
     """As git resolves it, or else as a version: 4.18 finds the tag v4.18.0."""
     try:
         return await repo.resolve(rev or "HEAD")
@@ -59,7 +59,7 @@ async def choose_revisions(repos: Repositories, call: FaultCall[Any]) -> list[De
     return [await _choose(repo, repos, given.get(repo), call) for repo in repos]
 
 
-async def _choose(repo: Repository, repos: Repositories, rev: str | None, call: FaultCall[Any]) -> Deployment:
+async def _choose(repo: GitRepository, repos: Repositories, rev: str | None, call: FaultCall[Any]) -> Deployment:
     text = f"{call.title}\n{call.report}"
     versions = _read_versions(text, (repo.name,), tuple(other.name for other in repos if other is not repo))
     head, releases = await repo.resolve("HEAD"), await read_releases(repo)
@@ -79,7 +79,7 @@ def _words_around(version: str, text: str) -> str:
     return " ".join([before[-30:].rpartition("\n")[2], after[:12].partition("\n")[0]])
 
 
-async def sentry_release(repo: Repository, repos: Repositories, name: str | None) -> tuple[str, str] | None:
+async def sentry_release(repo: GitRepository, repos: Repositories, name: str | None) -> tuple[str, str] | None:
     """The SHA and name of a release as Sentry spells it: a tag, PACKAGE@VERSION+BUILD, or a commit."""
     if not name:
         return None

@@ -11,12 +11,12 @@ from servers.common.errors import SourceError
 from servers.common.text.redact import redact, redact_code
 from servers.git import schema
 from servers.git.repo.blame import blame, ignored_commits
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import CommitObject, newest_commits, read_commit, read_commits
 from servers.git.repo.diffs import FileChange, Hunk, read_diffs
-from servers.git.repo.releases import first_of, read_releases, releases_holding
-from servers.git.repo.remembered import remembered
+from servers.git.repo.releases import first_of, read_releases, releases_containing
 from servers.git.repo.repositories import Repositories
-from servers.git.repo.repository import FEW_OBJECTS, Repository, decode
+from servers.git.repo.repository import FEW_OBJECTS, GitRepository, decode
 from servers.git.repo.revisions import resolve
 from servers.git.repo.withheld import is_withheld
 
@@ -32,7 +32,7 @@ THREAD_CHARACTERS = 50_000  # redacting more than this would hold up other calls
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{40}")
 
 
-def history_is_missing(repo: Repository) -> str:
+def shallow_clone_note(repo: GitRepository) -> str:
     return f"{repo.name} is a shallow clone, so its older history is missing. Run `git fetch --unshallow --tags` in it."
 
 
@@ -61,7 +61,7 @@ async def blame_lines(repos: Repositories, call: schema.Blame) -> schema.Blamed:
         runs.append(schema.BlamedLines(sha=owner[:12], code=code))
         at += count
     commits = await read_commits(repo, [owner for owner in dict.fromkeys(owners) if owner != "unknown"])
-    more = _sentences(more, "unknown" in owners and history_is_missing(repo))
+    more = _sentences(more, "unknown" in owners and shallow_clone_note(repo))
     return schema.Blamed(path=path, lines=runs, commits=[commit.summary(repo) for commit in commits], more=more)
 
 
@@ -76,7 +76,7 @@ async def search_code(repos: Repositories, call: schema.SearchCode) -> schema.Ma
     return schema.Matches(matches=matches)
 
 
-async def _matches(repo: Repository, sha: str, query: str, under: str) -> AsyncIterator[schema.Match]:
+async def _matches(repo: GitRepository, sha: str, query: str, under: str) -> AsyncIterator[schema.Match]:
     """git only narrows the files. What counts as a match is decided on the redacted text."""
     listed = decode(await repo.run("grep", "-l", "-z", "-I", "-i", "-F", "-e", query, sha, "--", under or "."))
     paths = [name.partition(":")[2] for name in listed.split("\0")[:-1]]
@@ -99,13 +99,13 @@ async def history(repos: Repositories, call: schema.History) -> schema.Commits:
     if len(commits) > limit:
         more = f"There are older commits. Ask again with rev={commits[limit].sha[:12]}."
     else:
-        more = history_is_missing(repo) if repo.shallow_commits() else ""
+        more = shallow_clone_note(repo) if repo.shallow_commits() else ""
     return schema.Commits(commits=[commit.summary(repo) for commit in commits[:limit]], more=more or None)
 
 
-@remembered(256)
+@cached_per_repository(256)
 async def _history(
-    repo: Repository, sha: str, since: str | None, path: str, query: str | None, count: int
+    repo: GitRepository, sha: str, since: str | None, path: str, query: str | None, count: int
 ) -> list[CommitObject]:
     if not (since or path or query):
         return await newest_commits(repo, sha, count)
@@ -129,10 +129,10 @@ async def show_commit(repos: Repositories, call: schema.ShowCommit) -> schema.Co
     body = redact(commit.message).partition("\n")[2].strip()
     detail = schema.CommitDetail(**dict(commit.summary(repo)), body=_clipped(body, LONGEST_BODY))
     if call.find_release:
-        release = first_of(await releases_holding(repo, commit.sha, (await read_releases(repo)).line_of(None)))
+        release = first_of(await releases_containing(repo, commit.sha, (await read_releases(repo)).line_of(None)))
         detail.release = release.tag if release else None
     if commit.sha in repo.shallow_commits():
-        detail.more = history_is_missing(repo)
+        detail.more = shallow_clone_note(repo)
         return detail
     diff = (await read_diffs(repo, [commit.sha], [path] if path else []))[commit.sha]
     if not (diff.files or diff.whole):
@@ -148,7 +148,7 @@ async def show_commit(repos: Repositories, call: schema.ShowCommit) -> schema.Co
     return detail
 
 
-async def _patch(repo: Repository, changes: Sequence[FileChange]) -> tuple[list[str], bool]:
+async def _patch(repo: GitRepository, changes: Sequence[FileChange]) -> tuple[list[str], bool]:
     """The lines that fit, and whether any were left out."""
     lines: list[str] = []
     room = MOST_CHARACTERS
@@ -161,7 +161,7 @@ async def _patch(repo: Repository, changes: Sequence[FileChange]) -> tuple[list[
     return lines, False
 
 
-async def _patch_parts(repo: Repository, changes: Sequence[FileChange]) -> AsyncIterator[list[str]]:
+async def _patch_parts(repo: GitRepository, changes: Sequence[FileChange]) -> AsyncIterator[list[str]]:
     for change in changes:
         old = f"a/{change.old_path}" if change.old_oid.strip("0") else "/dev/null"
         yield [f"--- {old}", f"+++ b/{change.path}" if change.oid.strip("0") else "+++ /dev/null"]
@@ -180,7 +180,7 @@ async def _patch_parts(repo: Repository, changes: Sequence[FileChange]) -> Async
             yield lines
 
 
-async def _redacted_side(repo: Repository, oid: str, hunk: Hunk, sign: str) -> list[str]:
+async def _redacted_side(repo: GitRepository, oid: str, hunk: Hunk, sign: str) -> list[str]:
     lines = hunk.side(sign)
     text = "\n".join(lines)
     # A hunk may begin in the middle of a private key, which only the whole file shows to be one.
@@ -190,8 +190,8 @@ async def _redacted_side(repo: Repository, oid: str, hunk: Hunk, sign: str) -> l
     return await _redacted(text) if lines else []
 
 
-@remembered(32)
-async def _file_lines(repo: Repository, sha: str, path: str) -> list[str]:
+@cached_per_repository(32)
+async def _file_lines(repo: GitRepository, sha: str, path: str) -> list[str]:
     content = await repo.read_file(sha, path) if path else None
     if content is None:
         raise await _no_such_file(repo, sha, path)
@@ -202,7 +202,7 @@ async def _file_lines(repo: Repository, sha: str, path: str) -> list[str]:
     return await _redacted_lines(content)
 
 
-async def _no_such_file(repo: Repository, sha: str, path: str) -> SourceError:
+async def _no_such_file(repo: GitRepository, sha: str, path: str) -> SourceError:
     paths = [entry.path for entry in await repo.tree(sha)]
     folder = f"{path}/" if path else ""
     inside = dict.fromkeys(each.removeprefix(folder).partition("/")[0] for each in paths if each.startswith(folder))

@@ -6,16 +6,16 @@ from typing import Any
 
 from servers.common.concurrency import both, together
 from servers.git import schema
-from servers.git.ranking.commits.fault import Fault, read_fault
-from servers.git.ranking.commits.fixes import Search, describe_fix, find_fix
-from servers.git.ranking.commits.suspects import accuse, rank_suspects
+from servers.git.ranking.commits.fixes import FixSearch, describe_fix, find_fix
+from servers.git.ranking.commits.located_report import LocatedReport, read_located_report
+from servers.git.ranking.commits.suspects import cause_candidates, rank_suspects
 from servers.git.ranking.commits.window import window_of
 from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.owners import code_owners, recent_authors
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import PartialClone
 from servers.git.repo.revisions import Deployment, choose_revisions, sentry_release
-from servers.git.tools.browse import history_is_missing
+from servers.git.tools.browse import shallow_clone_note
 
 MOST_LOCATIONS = 20
 MOST_SUSPECTS = 5
@@ -24,7 +24,7 @@ OWNED_FILES = 3
 AUTHORED_COMMITS = 30
 
 
-class Tracer:
+class Diagnoser:
     def __init__(self, repos: Repositories, cache_dir: Path) -> None:
         self._repos = repos
         self.locator = Locator(cache_dir)
@@ -55,8 +55,8 @@ class Tracer:
         return list(dict.fromkeys(owners))
 
     async def find_commits(self, call: schema.FindCommits) -> schema.Culprits:
-        faults = await self.faults(call)
-        findings = await together(*(self._search(each, fault, call) for each, fault in faults))
+        located_reports = await self.located_reports(call)
+        findings = await together(*(self._search(each, report, call) for each, report in located_reports))
         suspects = sorted((suspect for found in findings for suspect in found.suspects), key=lambda s: -s.confidence)
         return schema.Culprits(
             suspects=suspects[:MOST_SUSPECTS],
@@ -65,39 +65,41 @@ class Tracer:
             notes=[note for found in findings for note in found.notes],
         )
 
-    async def faults(self, call: schema.FaultCall[Any]) -> list[tuple[Deployment, Fault]]:
+    async def located_reports(self, call: schema.FaultCall[Any]) -> list[tuple[Deployment, LocatedReport]]:
         """The fault as each repository has it, likeliest first, leaving out those that it is hardly in."""
         deployments = await choose_revisions(self._repos, call)
         ranking = await self.locator.rank([(each.repo, each.sha) for each in deployments], call)
-        faults = [(each, await read_fault(each.repo, call, ranking)) for each in deployments]
-        faults.sort(key=lambda pair: -pair[1].probability)
-        return faults[:1] + [pair for pair in faults[1:] if pair[1].probability >= LEAST_SHARE]
+        located_reports = [(each, await read_located_report(each.repo, call, ranking)) for each in deployments]
+        located_reports.sort(key=lambda pair: -pair[1].probability)
+        return located_reports[:1] + [pair for pair in located_reports[1:] if pair[1].probability >= LEAST_SHARE]
 
-    async def _search(self, deployment: Deployment, fault: Fault, call: schema.FindCommits) -> schema.Culprits:
+    async def _search(self, deployment: Deployment, report: LocatedReport, call: schema.FindCommits) -> schema.Culprits:
         try:
-            return await self._search_history(deployment, fault, call)
+            return await self._search_history(deployment, report, call)
         except PartialClone as gap:
             return schema.Culprits(notes=[str(gap)])
 
-    async def _search_history(self, deployment: Deployment, fault: Fault, call: schema.FindCommits) -> schema.Culprits:
+    async def _search_history(
+        self, deployment: Deployment, report: LocatedReport, call: schema.FindCommits
+    ) -> schema.Culprits:
         repo = deployment.repo
         first_bad = await sentry_release(repo, self._repos, call.first_bad)
         window = await window_of(deployment, first_bad[0] if first_bad else None)
         history = await self.locator.log(repo, deployment.sha)
-        accused, search = await both(
-            accuse(deployment, history, fault, window), self._find_fix(deployment, fault, call.references)
+        candidates, search = await both(
+            cause_candidates(deployment, history, report, window), self._find_fix(deployment, report, call.references)
         )
         return schema.Culprits(
-            suspects=await rank_suspects(deployment, accused, window, search.found, MOST_SUSPECTS),
+            suspects=await rank_suspects(deployment, candidates, window, search.found, MOST_SUSPECTS),
             fixed_by=await describe_fix(deployment, search.found, call.references) if search.found else None,
             last_good=window.last_good.tag if window.last_good else None,
             notes=[*search.notes, *_gaps(deployment)],
         )
 
-    async def _find_fix(self, deployment: Deployment, fault: Fault, references: Sequence[str]) -> Search:
+    async def _find_fix(self, deployment: Deployment, report: LocatedReport, references: Sequence[str]) -> FixSearch:
         if deployment.sha == deployment.head:
-            return Search()
-        return await find_fix(deployment, await self.locator.log(deployment.repo, deployment.head), fault, references)
+            return FixSearch()
+        return await find_fix(deployment, await self.locator.log(deployment.repo, deployment.head), report, references)
 
     def close(self) -> None:
         self.locator.close()
@@ -105,7 +107,7 @@ class Tracer:
 
 def _gaps(deployment: Deployment) -> Iterator[str]:
     if deployment.repo.shallow_commits():
-        yield history_is_missing(deployment.repo)
+        yield shallow_clone_note(deployment.repo)
     if deployment.chosen_by == "default" and (version := deployment.versions.current):
         advice = "Fetch the tags, or name the customer's revision."
         yield f"No tag of {deployment.repo.name} matches {version}, so no later fix was looked for. {advice}"

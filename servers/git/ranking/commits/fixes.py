@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from servers.git.ranking.commits import signals
-from servers.git.ranking.commits.candidate import Candidate, is_cosmetic
-from servers.git.ranking.commits.fault import Fault
-from servers.git.ranking.commits.holding import (
-    State,
+from servers.git.ranking.commits.candidate import CandidateCommit, is_cosmetic
+from servers.git.ranking.commits.located_report import LocatedReport
+from servers.git.ranking.commits.model import CommitModel, probabilities
+from servers.git.ranking.commits.presence import (
+    ChangeState,
     is_revert,
     release_with_fix,
     reverts,
@@ -20,13 +21,12 @@ from servers.git.ranking.commits.holding import (
     statements,
     was_copied,
 )
-from servers.git.ranking.commits.model import Model, probabilities
 from servers.git.ranking.commits.shortlist import Shortlist
-from servers.git.ranking.index.log import Log, LoggedCommit
-from servers.git.ranking.index.streams import best
+from servers.git.ranking.index.keys import top_indices
+from servers.git.ranking.index.log import CommitLog, LoggedCommit
 from servers.git.repo.commits import commits_between, read_commit
-from servers.git.repo.releases import releases_holding
-from servers.git.repo.repository import Repository
+from servers.git.repo.releases import releases_containing
+from servers.git.repo.repository import GitRepository
 from servers.git.repo.revisions import Deployment
 from servers.git.schema import Fix
 
@@ -52,27 +52,27 @@ _TRAITS = (
     signals.sure_location, signals.subject_in_title, signals.says_chore, signals.wrote_quoted_line,
     signals.lines_changed,
 )  # fmt: skip
-WITH_TESTS = Model[Candidate](
+WITH_TESTS = CommitModel[CandidateCommit](
     "fix",
     (*_EVIDENCE, signals.has_tests, signals.example_in_tests, signals.report_in_tests),
     (*_TRAITS, signals.test_lines),
 )
-WITHOUT_TESTS = Model[Candidate]("fix_untested", _EVIDENCE, _TRAITS)
+WITHOUT_TESTS = CommitModel[CandidateCommit]("fix_untested", _EVIDENCE, _TRAITS)
 
 
-def model_for(rivals: Sequence[Candidate]) -> Model[Candidate]:
+def model_for(candidates: Sequence[CandidateCommit]) -> CommitModel[CandidateCommit]:
     """A commit without a test is doubted only where commits usually come with one."""
-    return WITH_TESTS if sum(bool(each.tests) for each in rivals) > len(rivals) / 5 else WITHOUT_TESTS
+    return WITH_TESTS if sum(bool(each.tests) for each in candidates) > len(candidates) / 5 else WITHOUT_TESTS
 
 
-def leader_of(rivals: Sequence[Candidate], chances: Sequence[float]) -> tuple[Candidate, float]:
+def likeliest(candidates: Sequence[CandidateCommit], chances: Sequence[float]) -> tuple[CandidateCommit, float]:
     """The likeliest commit, and the chance that the fix is it or another of the same pull request."""
-    leader = rivals[chances.index(max(chances))]
-    siblings = (each is leader or (leader.merge and each.merge == leader.merge) for each in rivals)
-    return leader, sum(chance for chance, is_sibling in zip(chances, siblings, strict=True) if is_sibling)
+    top = candidates[chances.index(max(chances))]
+    siblings = (each is top or (top.merge and each.merge == top.merge) for each in candidates)
+    return top, sum(chance for chance, is_sibling in zip(chances, siblings, strict=True) if is_sibling)
 
 
-class Missing(NamedTuple):
+class MissingCommits(NamedTuple):
     """The commits that HEAD has and the customer lacks, as positions in HEAD's log."""
 
     positions: list[int]
@@ -80,111 +80,128 @@ class Missing(NamedTuple):
 
 
 @dataclass
-class Search:
-    found: Candidate | None = None
+class FixSearch:
+    found: CandidateCommit | None = None
     notes: list[str] = field(default_factory=list)
 
 
-async def find_fix(deployment: Deployment, history: Log, fault: Fault, references: Sequence[str]) -> Search:
+async def find_fix(
+    deployment: Deployment, history: CommitLog, report: LocatedReport, references: Sequence[str]
+) -> FixSearch:
     """`history` is HEAD's."""
     missing = await missing_commits(deployment.repo, deployment.sha, deployment.head, history)
-    rivals = await candidates(deployment.repo, history, missing, fault, references)
-    model = model_for(rivals)
-    search = Search()
-    while rivals:
-        scores = [model.score(each) + _prior(each, len(missing.positions), references) for each in rivals]
-        leader, chance = leader_of(rivals, probabilities(scores))
+    candidates = await fix_candidates(deployment.repo, history, missing, report, references)
+    model = model_for(candidates)
+    search = FixSearch()
+    while candidates:
+        scores = [model.score(each) + _prior(each, len(missing.positions), references) for each in candidates]
+        top, chance = likeliest(candidates, probabilities(scores))
         if chance < model.weights["threshold"]:
             break
-        rivals = [each for each in rivals if each is not leader]
-        if not (objection := await _objection(deployment, leader, _neighbours(history, missing, leader))):
-            search.found = leader
+        candidates = [each for each in candidates if each is not top]
+        if not (rejection := await _reason_to_reject(deployment, top, _missing_on_same_files(history, missing, top))):
+            search.found = top
             break
-        if any(change.added for change in leader.code):
-            summary = (await read_commit(deployment.repo, leader.commit.sha)).summary(deployment.repo)
-            search.notes.append(f"{summary.sha[:10]} ({summary.subject}) looks like a fix, but {objection}.")
+        if any(change.added for change in top.code):
+            summary = (await read_commit(deployment.repo, top.commit.sha)).summary(deployment.repo)
+            search.notes.append(f"{summary.sha[:10]} ({summary.subject}) looks like a fix, but {rejection}.")
     if not (search.found or search.notes):
-        search.notes += await _lead(deployment, [each for each in rivals if _rewrites_failing_line(each)])
+        search.notes += await _possible_fix_note(
+            deployment, [each for each in candidates if _rewrites_failing_line(each)]
+        )
     return search
 
 
-def _rewrites_failing_line(c: Candidate) -> bool:
-    place = next(iter(c.fault.places), None)
-    if not (place and place.cited):
+def _rewrites_failing_line(candidate: CandidateCommit) -> bool:
+    function = next(iter(candidate.report.functions), None)
+    if not (function and function.cited):
         return False
-    failing = c.fault.sources[place.path].line(place.line)
-    return place in c.places and any(
-        failing in map(str.strip, change.removed) and failing not in map(str.strip, change.added) for change in c.code
+    failing = candidate.report.sources[function.path].line(function.line)
+    return function in candidate.functions and any(
+        failing in map(str.strip, change.removed) and failing not in map(str.strip, change.added)
+        for change in candidate.code
     )
 
 
-async def _lead(deployment: Deployment, changers: Sequence[Candidate]) -> list[str]:
+async def _possible_fix_note(deployment: Deployment, changers: Sequence[CandidateCommit]) -> list[str]:
     """Too little to tell a customer to upgrade, and too much to keep from an engineer."""
-    for c in changers:
-        if await state_at(deployment.repo, deployment.head, c.code) is not State.UNDONE:
-            fix = await describe_fix(deployment, c, ())
+    for candidate in changers:
+        if await state_at(deployment.repo, deployment.head, candidate.code) is not ChangeState.UNDONE:
+            fix = await describe_fix(deployment, candidate, ())
             where = f"in {fix.release}" if fix.release else "not released"
             return [f"{fix.sha[:10]} ({fix.subject}; {where}) changes the failing line. See whether it is a fix."]
     return []
 
 
-def _prior(c: Candidate, commits: int, references: Sequence[str]) -> float:
+def _prior(candidate: CandidateCommit, commits: int, references: Sequence[str]) -> float:
     """What the fitted cases cannot teach: they all have long reports, and the same number of commits."""
     crowding = log(commits / USUAL_MISSING)  # the more commits, the likelier that one matches by chance
-    if signals.says_fix(c):
+    if signals.says_fix(candidate):
         prior = -crowding if crowding > 0 else -crowding * FEW_COMMITS_CREDIT
-        prior += FAILING_LINE_BONUS * (commits <= FEW_COMMITS and _rewrites_failing_line(c))
+        prior += FAILING_LINE_BONUS * (commits <= FEW_COMMITS and _rewrites_failing_line(candidate))
     else:
-        prior = -max(0, crowding) - BRIEF_PENALTY * (len(c.fault.words.terms) < BRIEF_TERMS)
-    undone = sum(place.probability for place in c.places) if is_revert(c.commit) else 0
-    return prior + CITED_BONUS * bool(_citation(c.message, references)) + REVERT_BONUS * undone
+        prior = -max(0, crowding) - BRIEF_PENALTY * (len(candidate.report.words.terms) < BRIEF_TERMS)
+    undone = sum(function.probability for function in candidate.functions) if is_revert(candidate.commit) else 0
+    return prior + CITED_BONUS * bool(_citation(candidate.message, references)) + REVERT_BONUS * undone
 
 
-def _neighbours(history: Log, missing: Missing, c: Candidate) -> list[LoggedCommit]:
+def _missing_on_same_files(
+    history: CommitLog, missing: MissingCommits, candidate: CandidateCommit
+) -> list[LoggedCommit]:
     """The other commits that the customer lacks and that touch the same files."""
-    return [history[at] for at in set(history.changes(c.commit.files)[0].tolist()).intersection(missing.positions)]
+    return [
+        history[at] for at in set(history.changes(candidate.commit.files)[0].tolist()).intersection(missing.positions)
+    ]
 
 
-async def _objection(deployment: Deployment, c: Candidate, later: Sequence[LoggedCommit]) -> str | None:
+async def _reason_to_reject(
+    deployment: Deployment, candidate: CandidateCommit, later: Sequence[LoggedCommit]
+) -> str | None:
     repo = deployment.repo
-    theirs = await state_at(repo, deployment.sha, c.code)
-    if theirs is State.APPLIED or (
-        theirs is State.UNCLEAR and await was_copied(repo, c.commit, deployment.sha, deployment.head)
+    theirs = await state_at(repo, deployment.sha, candidate.code)
+    if theirs is ChangeState.APPLIED or (
+        theirs is ChangeState.UNCLEAR and await was_copied(repo, candidate.commit, deployment.sha, deployment.head)
     ):
         return f"{deployment.name} already has that change"
-    now = await state_at(repo, deployment.head, c.code)
-    if now is State.UNDONE or (now is State.UNCLEAR and any(reverts(other, c.commit) for other in later)):
+    now = await state_at(repo, deployment.head, candidate.code)
+    if now is ChangeState.UNDONE or (
+        now is ChangeState.UNCLEAR and any(reverts(other, candidate.commit) for other in later)
+    ):
         return "it was reverted"
     return None
 
 
-async def describe_fix(deployment: Deployment, c: Candidate, references: Sequence[str]) -> Fix:
-    release = await release_with_fix(deployment, c.commit, c.code)
-    reasons = c.reasons()
-    if cited := _citation(c.message, references):
+async def describe_fix(deployment: Deployment, candidate: CandidateCommit, references: Sequence[str]) -> Fix:
+    release = await release_with_fix(deployment, candidate.commit, candidate.code)
+    reasons = candidate.reasons()
+    if cited := _citation(candidate.message, references):
         reasons.insert(0, f"its message cites {cited}")
-    if release and not await releases_holding(deployment.repo, c.commit.sha, [release]):
+    if release and not await releases_containing(deployment.repo, candidate.commit.sha, [release]):
         reasons.append(f"backported to {release.tag}")
-    summary = (await read_commit(deployment.repo, c.commit.sha)).summary(deployment.repo)
+    summary = (await read_commit(deployment.repo, candidate.commit.sha)).summary(deployment.repo)
     return Fix(**dict(summary), release=release.tag if release else None, reasons=reasons)
 
 
-async def candidates(
-    repo: Repository, history: Log, missing: Missing, fault: Fault, references: Sequence[str] = ()
-) -> list[Candidate]:
+async def fix_candidates(
+    repo: GitRepository,
+    history: CommitLog,
+    missing: MissingCommits,
+    report: LocatedReport,
+    references: Sequence[str] = (),
+) -> list[CandidateCommit]:
     among = np.array(missing.positions, np.intp)
-    shortlist = Shortlist(history, fault, missing.merges)
+    shortlist = Shortlist(history, report, missing.merges)
     chosen = shortlist.promising(among, SHORTLIST)
     if references:
-        mentions = among[best(history.relevance(" ".join(references))[among], SHORTLIST)].tolist()
+        mentions = among[top_indices(history.relevance(" ".join(references))[among], SHORTLIST)].tolist()
         citing = {at for at in mentions if _citation(history[at].message, references)}
         chosen += [*citing, *[at for at, merge in missing.merges.items() if merge in citing][:SHORTLIST]]
-    distinct: dict[tuple[str, ...], Candidate] = {}
+    distinct: dict[tuple[str, ...], CandidateCommit] = {}
     for each in await shortlist.read(repo, sorted(set(chosen))):
         added = statements(line for change in each.code for line in change.added)
         removed = statements(line for change in each.code for line in change.removed)
         takes_back = is_revert(each.commit) and any(
-            reverts(each.commit, other) for other in _neighbours(history, missing, each)
+            reverts(each.commit, other) for other in _missing_on_same_files(history, missing, each)
         )
         if not takes_back and not is_cosmetic(each):
             distinct.setdefault((*added, "", *removed), each)  # a change that was made twice is one answer
@@ -200,7 +217,7 @@ def _citation(message: str, references: Sequence[str]) -> str | None:
     return None
 
 
-async def missing_commits(repo: Repository, sha: str, head: str, history: Log) -> Missing:
+async def missing_commits(repo: GitRepository, sha: str, head: str, history: CommitLog) -> MissingCommits:
     shas = await commits_between(repo, sha, head)
     unvisited = {each: position for each in shas if (position := history.position(each)) is not None}
     positions = sorted(unvisited.values())
@@ -215,4 +232,4 @@ async def missing_commits(repo: Repository, sha: str, head: str, history: Log) -
             if (position := unvisited.pop(branch.pop(), None)) is not None:
                 merges[position] = merge
                 branch += history[position].parents
-    return Missing(positions, merges)
+    return MissingCommits(positions, merges)

@@ -12,7 +12,7 @@ C = TypeVar("C")
 
 
 @dataclass(frozen=True)
-class Model(Generic[C]):
+class CommitModel(Generic[C]):
     name: str
     evidence: Sequence[Callable[[C], float]]  # more of these never counts against a commit
     traits: Sequence[Callable[[C], float]]  # these may count either way

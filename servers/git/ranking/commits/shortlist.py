@@ -8,28 +8,28 @@ from math import log
 
 import numpy as np
 
-from servers.git.ranking.commits.candidate import Candidate, subject_of
-from servers.git.ranking.commits.fault import Fault, Rarity, words_of
-from servers.git.ranking.index.log import Log
-from servers.git.ranking.index.streams import Floats, Ints, best
+from servers.git.ranking.commits.candidate import CandidateCommit, subject_of
+from servers.git.ranking.commits.located_report import LocatedReport, TermRarity, words_of
+from servers.git.ranking.index.keys import Floats, Ints, top_indices
+from servers.git.ranking.index.log import CommitLog
 from servers.git.repo.diffs import Diff, read_diffs
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 
-RIVALS = 5
+OLDER_MATCHES = 5
 PLAIN_SCORE = 5  # the BM25 score of a message that shares an ordinary word or two
 LONGEST_BRANCH = 15  # commits; a longer one is about many things
-SWEEPING_FILES = 25  # a larger commit is read only where the report points
+LARGE_COMMIT_FILES = 25  # a larger commit is read only where the report points
 
 
 class Shortlist:
     """Commits are given by their positions in the log."""
 
-    def __init__(self, history: Log, fault: Fault, merges: Mapping[int, int]) -> None:
+    def __init__(self, history: CommitLog, report: LocatedReport, merges: Mapping[int, int]) -> None:
         """`merges` gives, for a commit made on a branch, the merge that brought it."""
-        self._history, self._fault, self._merges = history, fault, merges
-        self._paths = list(fault.files)
+        self._history, self._fault, self._merges = history, report, merges
+        self._paths = list(report.files)
         self._commits, self._which = history.changes(self._paths)
-        self._by_title, self._by_text = self._relevance(fault.title), self._relevance(fault.text)
+        self._by_title, self._by_text = self._relevance(report.title), self._relevance(report.text)
 
     def _relevance(self, text: str) -> Floats:
         relevance, merged = self._history.relevance(text), list(self._merges)
@@ -39,10 +39,10 @@ class Shortlist:
     def promising(self, among: Ints, count: int, prior: Floats | float = 0) -> list[int]:
         located = np.bincount(self._commits, np.array([*self._fault.files.values()])[self._which], len(self._history))
         sizes = self._history.sizes[among]
-        promise = prior + np.log(0.01 + located[among]) - 0.5 * np.log(np.maximum(sizes, 1)) - 100 * (sizes == 0)
+        scores = prior + np.log(0.01 + located[among]) - 0.5 * np.log(np.maximum(sizes, 1)) - 100 * (sizes == 0)
         for relevance in (self._by_title[among], self._by_text[among]):
-            promise += 2.5 * relevance / relevance.max(initial=1)
-        chosen: list[int] = among[best(promise, count)].tolist()
+            scores += 2.5 * relevance / relevance.max(initial=1)
+        chosen: list[int] = among[top_indices(scores, count)].tolist()
         return chosen
 
     @cached_property
@@ -52,21 +52,21 @@ class Shortlist:
         matching = matching[np.argsort(-self._by_title[matching])]
         return list(zip(matching.tolist(), self._by_title[matching].tolist(), strict=True))
 
-    def _standing(self, position: int) -> float:
+    def _lead_over_older(self, position: int) -> float:
         """How far its message outmatches the best of the older ones, which share the report's topic at most."""
         older = (score for at, score in self._title_matches if at > position)
-        rivals = sum(islice(older, RIVALS)) / RIVALS
-        return log((self._by_title[position] + PLAIN_SCORE) / (rivals + PLAIN_SCORE))
+        older_mean = sum(islice(older, OLDER_MATCHES)) / OLDER_MATCHES
+        return log((self._by_title[position] + PLAIN_SCORE) / (older_mean + PLAIN_SCORE))
 
-    async def diffs(self, repo: Repository, positions: Iterable[int]) -> dict[str, Diff]:
+    async def diffs(self, repo: GitRepository, positions: Iterable[int]) -> dict[str, Diff]:
         commits = [self._history[position] for position in positions]
-        diffs = await read_diffs(repo, [each.sha for each in commits if len(each.files) <= SWEEPING_FILES])
-        sweeping = [each.sha for each in commits if len(each.files) > SWEEPING_FILES and self._fault.sources]
-        return diffs | await read_diffs(repo, sweeping, sorted(self._fault.sources))
+        diffs = await read_diffs(repo, [each.sha for each in commits if len(each.files) <= LARGE_COMMIT_FILES])
+        large = [each.sha for each in commits if len(each.files) > LARGE_COMMIT_FILES and self._fault.sources]
+        return diffs | await read_diffs(repo, large, sorted(self._fault.sources))
 
-    async def read(self, repo: Repository, positions: Iterable[int]) -> list[Candidate]:
+    async def read(self, repo: GitRepository, positions: Iterable[int]) -> list[CandidateCommit]:
         """Those that changed something other than tests and documents. A merge changes nothing itself."""
-        history, fault = self._history, self._fault
+        history, report = self._history, self._fault
         commits = {position: history[position] for position in positions if history.sizes[position]}
         branches = Counter(self._merges.values())
         merges = {at: self._merges[at] for at in commits if 0 < branches[self._merges.get(at, -1)] <= LONGEST_BRANCH}
@@ -76,16 +76,19 @@ class Shortlist:
         for position, number in zip(self._commits.tolist(), self._which.tolist(), strict=True):
             if position in commits:
                 files[position].add(self._paths[number])
-        rarity = Rarity(history, fault.words.terms.union(*(words_of(subject_of(c)).terms for c in commits.values())))
+        rarity = TermRarity(
+            history,
+            report.words.terms.union(*(words_of(subject_of(candidate)).terms for candidate in commits.values())),
+        )
         candidates = (
-            Candidate(
+            CandidateCommit(
                 commit=commit,
                 changes=changes[commit.sha],
                 files=frozenset(files[position]),
                 merge=history[merges[position]] if position in merges else None,
                 merged=changes[history[merges[position]].sha] if position in merges else [],
-                standing=self._standing(position),
-                fault=fault,
+                lead_over_older=self._lead_over_older(position),
+                report=report,
                 rarity=rarity,
             )
             for position, commit in commits.items()

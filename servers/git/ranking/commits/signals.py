@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import log, log1p, sqrt
 
-from servers.git.ranking.commits.candidate import READ_LINES, Candidate, merged_words
-from servers.git.ranking.commits.fault import runs_of, words_of
+from servers.git.ranking.commits.candidate import READ_LINES, CandidateCommit, merged_words
+from servers.git.ranking.commits.located_report import token_runs, words_of
 from servers.git.repo.diffs import FileChange
 
 _SAYS_FIX = re.compile(
@@ -21,107 +21,114 @@ _SAYS_CHORE = re.compile(
 )
 
 
-def located_file(c: Candidate) -> float:
-    return log(0.01 + sum(c.fault.files[path] for path in c.files))
+def located_file(candidate: CandidateCommit) -> float:
+    return log(0.01 + sum(candidate.report.files[path] for path in candidate.files))
 
 
-def located_function(c: Candidate) -> float:
-    return log(0.02 + sum(place.probability for place in c.places))
+def located_function(candidate: CandidateCommit) -> float:
+    return log(0.02 + sum(function.probability for function in candidate.functions))
 
 
-def little_but_located_file(c: Candidate) -> float:
-    return sqrt(max((c.fault.files[path] for path in c.files), default=0) / max(1, len(c.code)))
+def little_but_located_file(candidate: CandidateCommit) -> float:
+    return sqrt(
+        max((candidate.report.files[path] for path in candidate.files), default=0) / max(1, len(candidate.code))
+    )
 
 
-def sure_location(c: Candidate) -> float:
+def sure_location(candidate: CandidateCommit) -> float:
     """The surer the location, the less a commit elsewhere can be the answer."""
-    return max(c.fault.files.values(), default=0)
+    return max(candidate.report.files.values(), default=0)
 
 
-def subject_in_report(c: Candidate) -> float:
-    return c.rarity.share(words_of(c.subject), c.fault.words)
+def subject_in_report(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(words_of(candidate.subject), candidate.report.words)
 
 
-def subject_in_title(c: Candidate) -> float:
-    return c.rarity.share(words_of(c.subject), c.fault.title_words)
+def subject_in_title(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(words_of(candidate.subject), candidate.report.title_words)
 
 
-def symptom_in_message(c: Candidate) -> float:
-    return c.rarity.share(c.fault.symptom_words, words_of(c.message))
+def symptom_in_message(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(candidate.report.symptom_words, words_of(candidate.message))
 
 
-def symptom_in_new_lines(c: Candidate) -> float:
-    return c.rarity.share(c.fault.symptom_words, merged_words([c.new_code, c.new_tests, c.new_prose]))
+def symptom_in_new_lines(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(
+        candidate.report.symptom_words, merged_words([candidate.new_code, candidate.new_tests, candidate.new_prose])
+    )
 
 
-def phrases_in_message(c: Candidate) -> float:
-    return log1p(c.rarity.pairs(c.fault.words, words_of(c.message)))
+def phrases_in_message(candidate: CandidateCommit) -> float:
+    return log1p(candidate.rarity.pairs(candidate.report.words, words_of(candidate.message)))
 
 
-def phrases_anywhere(c: Candidate) -> float:
-    return sqrt(len(c.fault.words.pairs & c.all_words.pairs) / (len(c.fault.words.pairs) + 5))
+def phrases_anywhere(candidate: CandidateCommit) -> float:
+    return sqrt(len(candidate.report.words.pairs & candidate.all_words.pairs) / (len(candidate.report.words.pairs) + 5))
 
 
-def title_anywhere(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.all_words)
+def title_anywhere(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(candidate.report.title_words, candidate.all_words)
 
 
-def title_in_release_notes(c: Candidate) -> float:
-    return c.rarity.share(c.fault.title_words, c.new_prose)
+def title_in_release_notes(candidate: CandidateCommit) -> float:
+    return candidate.rarity.share(candidate.report.title_words, candidate.new_prose)
 
 
-def outmatches_older_commits(c: Candidate) -> float:
-    return c.standing
+def outmatches_older_commits(candidate: CandidateCommit) -> float:
+    return candidate.lead_over_older
 
 
-def says_fix(c: Candidate) -> float:
-    return bool(_SAYS_FIX.search(c.message))
+def says_fix(candidate: CandidateCommit) -> float:
+    return bool(_SAYS_FIX.search(candidate.message))
 
 
-def says_chore(c: Candidate) -> float:
-    return bool(_SAYS_CHORE.search(c.subject))
+def says_chore(candidate: CandidateCommit) -> float:
+    return bool(_SAYS_CHORE.search(candidate.subject))
 
 
-def wrote_quoted_line(c: Candidate) -> float:
+def wrote_quoted_line(candidate: CandidateCommit) -> float:
     """A line that a traceback shows was already there, so this commit is a cause rather than a fix."""
-    return any(c.fault.quotes(change.added) and not c.fault.quotes(change.removed) for change in c.code)
+    return any(
+        candidate.report.quotes(change.added) and not candidate.report.quotes(change.removed)
+        for change in candidate.code
+    )
 
 
-def removes_quoted_code(c: Candidate) -> float:
-    return _quoted(c, [_runs_only_on("-", change) for change in c.code])
+def removes_quoted_code(candidate: CandidateCommit) -> float:
+    return _quoted(candidate, [_runs_only_on("-", change) for change in candidate.code])
 
 
-def has_tests(c: Candidate) -> float:
-    return bool(c.tests)
+def has_tests(candidate: CandidateCommit) -> float:
+    return bool(candidate.tests)
 
 
-def example_in_tests(c: Candidate) -> float:
+def example_in_tests(candidate: CandidateCommit) -> float:
     """A fix's new test often repeats the report's example."""
-    return _quoted(c, [_runs_only_on("+", change) for change in c.tests])
+    return _quoted(candidate, [_runs_only_on("+", change) for change in candidate.tests])
 
 
-def report_in_tests(c: Candidate) -> float:
-    return sqrt(c.rarity.share(c.fault.words, c.new_tests))
+def report_in_tests(candidate: CandidateCommit) -> float:
+    return sqrt(candidate.rarity.share(candidate.report.words, candidate.new_tests))
 
 
-def test_lines(c: Candidate) -> float:
-    return log1p(sum(len(change.added) for change in c.tests))
+def test_lines(candidate: CandidateCommit) -> float:
+    return log1p(sum(len(change.added) for change in candidate.tests))
 
 
-def files_changed(c: Candidate) -> float:
-    return log1p(len(c.commit.files))
+def files_changed(candidate: CandidateCommit) -> float:
+    return log1p(len(candidate.commit.files))
 
 
-def lines_changed(c: Candidate) -> float:
-    return log1p(sum(len(change.added) + len(change.removed) for change in c.changes))
+def lines_changed(candidate: CandidateCommit) -> float:
+    return log1p(sum(len(change.added) + len(change.removed) for change in candidate.changes))
 
 
-def _quoted(c: Candidate, runs: Sequence[frozenset[int]]) -> float:
-    return log1p(len(frozenset().union(*(c.fault.runs & each for each in runs))))
+def _quoted(candidate: CandidateCommit, runs: Sequence[frozenset[int]]) -> float:
+    return log1p(len(frozenset().union(*(candidate.report.runs & each for each in runs))))
 
 
 @lru_cache(maxsize=1024)
 def _runs_only_on(sign: str, change: FileChange) -> frozenset[int]:
     own, other = (change.added, "-") if sign == "+" else (change.removed, "+")
     rest = [line for hunk in change.hunks for line in hunk.side(other)]
-    return runs_of("\n".join(own[:READ_LINES])) - runs_of("\n".join(rest[:READ_LINES]))
+    return token_runs("\n".join(own[:READ_LINES])) - token_runs("\n".join(rest[:READ_LINES]))

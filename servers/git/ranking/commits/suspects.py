@@ -12,22 +12,22 @@ import numpy as np
 
 from servers.common.concurrency import both, together
 from servers.git.ranking.commits import signals
-from servers.git.ranking.commits.candidate import Candidate, is_cosmetic
-from servers.git.ranking.commits.fault import Fault, Place
-from servers.git.ranking.commits.holding import named_shas
-from servers.git.ranking.commits.model import Model, probabilities
+from servers.git.ranking.commits.candidate import CandidateCommit, is_cosmetic
+from servers.git.ranking.commits.located_report import LikelyFunction, LocatedReport
+from servers.git.ranking.commits.model import CommitModel, probabilities
+from servers.git.ranking.commits.presence import named_shas
 from servers.git.ranking.commits.shortlist import Shortlist
-from servers.git.ranking.commits.window import Window
-from servers.git.ranking.index.log import Log
+from servers.git.ranking.commits.window import ReleaseWindow
+from servers.git.ranking.index.log import CommitLog
 from servers.git.repo.blame import blame, ignored_commits
 from servers.git.repo.commits import read_commit
-from servers.git.repo.releases import first_of, releases_holding
+from servers.git.repo.releases import first_of, releases_containing
 from servers.git.repo.repository import decode
 from servers.git.repo.revisions import Deployment
 from servers.git.schema import Suspect
 
 SHORTLIST = 20
-BLAMED_PLACES = 2
+BLAMED_FUNCTIONS = 2
 BLAMED_COMMITS = 8000  # blame slows with every commit that it walks past; older ones are still judged by their diffs
 BLAMED_LINES = 150
 LEAST_CONFIDENCE = 0.02
@@ -36,7 +36,7 @@ DAY_SECONDS = 86_400
 # What the fitted cases are too few to teach, in log-odds.
 NAMED_BONUS = 12
 FAILING_LINE_BONUS = 2.5
-AUTHOR_PENALTY = 2  # doubled at a stack frame, where it also gains most from having written every line
+CREATOR_PENALTY = 2  # doubled at a stack frame, where it also gains most from having written every line
 ROOT_PENALTY = 1
 CHANGED_BY_FIX_BONUS = 2.5
 WINDOW_BONUS = 2.5
@@ -44,50 +44,56 @@ TOO_LATE_PENALTY = 4
 
 
 @dataclass(frozen=True)
-class Accused(Candidate):
+class CauseCandidate(CandidateCommit):
     age_days: float  # when the customer's revision was made
-    newer_rivals: int  # how many of the others changed the same file later
-    blamed: dict[Place, list[int]]  # the lines that are still its own
+    newer_candidates: int  # how many of the others changed the same file later
+    blamed: dict[LikelyFunction, list[int]]  # the lines that are still its own
 
     @cached_property
-    def places(self) -> list[Place]:
+    def functions(self) -> list[LikelyFunction]:
         """Blame follows code that has since moved to another file."""
-        changed = self.fault.places_changed(self.changes)
-        return [place for place in self.fault.places if place in changed or place in self.blamed]
+        changed = self.report.functions_changed(self.changes)
+        return [function for function in self.report.functions if function in changed or function in self.blamed]
 
     @property
-    def is_author(self) -> bool:
+    def created_the_file(self) -> bool:
         """Whether it created a located file. Judged by name, as the file may have moved since."""
         created = {basename(change.path) for change in self.changes if not change.old_oid.strip("0")}
         return not self.commit.parents or not created.isdisjoint(map(basename, self.files))
 
 
-def blamed_for_function(c: Accused) -> float:
+def blamed_for_function(candidate: CauseCandidate) -> float:
     return sum(
-        place.probability * sqrt(len(lines) / (place.end - place.start + 1)) for place, lines in c.blamed.items()
+        function.probability * sqrt(len(lines) / (function.end - function.start + 1))
+        for function, lines in candidate.blamed.items()
     )
 
 
-def blamed_for_line(c: Accused) -> float:
-    return sum(place.probability / (1 + min(abs(n - place.line) for n in lines)) for place, lines in c.blamed.items())
+def blamed_for_line(candidate: CauseCandidate) -> float:
+    return sum(
+        function.probability / (1 + min(abs(n - function.line) for n in lines))
+        for function, lines in candidate.blamed.items()
+    )
 
 
-def still_there(c: Accused) -> float:
+def still_there(candidate: CauseCandidate) -> float:
     """A commit whose lines have all been replaced since is no longer the cause."""
-    added = [(change.path, line.strip()) for change in c.code for line in change.added[:200] if len(line.strip()) > 8]
-    kept = [line in c.fault.sources[path] for path, line in added if path in c.fault.sources]
+    added = [
+        (change.path, line.strip()) for change in candidate.code for line in change.added[:200] if len(line.strip()) > 8
+    ]
+    kept = [line in candidate.report.sources[path] for path, line in added if path in candidate.report.sources]
     return sum(kept) / len(kept) if kept else 0.5
 
 
-def age(c: Accused) -> float:
-    return log(30 + c.age_days)
+def age(candidate: CauseCandidate) -> float:
+    return log(30 + candidate.age_days)
 
 
-def later_changes(c: Accused) -> float:
-    return log1p(c.newer_rivals)
+def later_changes(candidate: CauseCandidate) -> float:
+    return log1p(candidate.newer_candidates)
 
 
-MODEL = Model[Accused](
+MODEL = CommitModel[CauseCandidate](
     "cause",
     (
         signals.located_file, signals.located_function, signals.subject_in_report, signals.phrases_in_message,
@@ -98,132 +104,162 @@ MODEL = Model[Accused](
 )  # fmt: skip
 
 
-async def accuse(deployment: Deployment, history: Log, fault: Fault, window: Window) -> list[Accused]:
+async def cause_candidates(
+    deployment: Deployment, history: CommitLog, report: LocatedReport, window: ReleaseWindow
+) -> list[CauseCandidate]:
     """The commits worth weighing. `history` is the customer's."""
     repo = deployment.repo
     ignored = await ignored_commits(repo, deployment.sha, deployment.head)
     allowed = window.since_good
     among = np.array(sorted(_positions(history, allowed)), np.intp) if allowed else np.arange(len(history))
     ages = np.maximum(0, history.times[0] - history.times) / DAY_SECONDS
-    promise = -0.7 * np.log(30 + ages)
-    promise[_positions(history, window.likely)] += WINDOW_BONUS
-    shortlist = Shortlist(history, fault, {})
-    promising = shortlist.promising(among, SHORTLIST, promise[among])
-    blamed, _ = await both(_blame_places(deployment, history, fault, ignored), shortlist.diffs(repo, promising))
-    named = [found.oid for found in await repo.read_objects(fault.blamed_shas[:20]) if found]
+    scores = -0.7 * np.log(30 + ages)
+    scores[_positions(history, window.likely)] += WINDOW_BONUS
+    shortlist = Shortlist(history, report, {})
+    promising = shortlist.promising(among, SHORTLIST, scores[among])
+    blamed, _ = await both(_blame_functions(deployment, history, report, ignored), shortlist.diffs(repo, promising))
+    named = [found.oid for found in await repo.read_objects(report.blamed_shas[:20]) if found]
     others = _positions(history, [sha for sha in (*blamed, *named) if not allowed or sha in allowed])
-    accused = []
+    candidates = []
     seen: Counter[str] = Counter()
     positions = sorted({*promising, *others})
     for each in await shortlist.read(repo, positions):
         if each.commit.sha not in ignored and not is_cosmetic(each):
             days = max(0, int(history.times[0]) - each.commit.time) / DAY_SECONDS
-            rivals = min((seen[path] for path in each.files), default=0)
-            accused.append(each.extended(Accused, age_days=days, newer_rivals=rivals, blamed=blamed[each.commit.sha]))
+            newer = min((seen[path] for path in each.files), default=0)
+            candidates.append(
+                each.extended(CauseCandidate, age_days=days, newer_candidates=newer, blamed=blamed[each.commit.sha])
+            )
             seen.update(each.files)
-    return accused
+    return candidates
 
 
-def _positions(history: Log, shas: Sequence[str] | frozenset[str]) -> list[int]:
+def _positions(history: CommitLog, shas: Sequence[str] | frozenset[str]) -> list[int]:
     return [position for sha in shas if (position := history.position(sha)) is not None]
 
 
-async def _blame_places(
-    deployment: Deployment, history: Log, fault: Fault, ignored: frozenset[str]
-) -> defaultdict[str, dict[Place, list[int]]]:
+async def _blame_functions(
+    deployment: Deployment, history: CommitLog, report: LocatedReport, ignored: frozenset[str]
+) -> defaultdict[str, dict[LikelyFunction, list[int]]]:
     since = int(history.times[BLAMED_COMMITS]) if len(history) > BLAMED_COMMITS else 0
-    blamed: defaultdict[str, dict[Place, list[int]]] = defaultdict(dict)
+    blamed: defaultdict[str, dict[LikelyFunction, list[int]]] = defaultdict(dict)
 
-    async def blame_place(place: Place) -> None:
-        start, end = max(place.start, place.line - BLAMED_LINES), min(place.end, place.line + BLAMED_LINES)
-        origins = await blame(deployment.repo, deployment.sha, place.path, start, end, ignored, since)
+    async def blame_function(function: LikelyFunction) -> None:
+        start, end = max(function.start, function.line - BLAMED_LINES), min(function.end, function.line + BLAMED_LINES)
+        origins = await blame(deployment.repo, deployment.sha, function.path, start, end, ignored, since)
         for number, origin in enumerate(origins, start):
             if origin:
-                blamed[origin.sha].setdefault(place, []).append(number)
+                blamed[origin.sha].setdefault(function, []).append(number)
 
-    places = [place for place in fault.places if place.probability >= fault.places[0].probability / 5]
-    await together(*map(blame_place, places[:BLAMED_PLACES]))
+    functions = [
+        function for function in report.functions if function.probability >= report.functions[0].probability / 5
+    ]
+    await together(*map(blame_function, functions[:BLAMED_FUNCTIONS]))
     return blamed
 
 
 async def rank_suspects(
-    deployment: Deployment, accused: Sequence[Accused], window: Window, fix: Candidate | None, limit: int
+    deployment: Deployment,
+    candidates: Sequence[CauseCandidate],
+    window: ReleaseWindow,
+    fix: CandidateCommit | None,
+    limit: int,
 ) -> list[Suspect]:
-    testimony = [_testimony(each, window, fix) for each in accused]
+    outside_evidence = [_outside_evidence(each, window, fix) for each in candidates]
     scores = [
-        MODEL.score(c) + prior(c, accused) + sum(said.values()) for c, said in zip(accused, testimony, strict=True)
+        MODEL.score(candidate) + prior(candidate, candidates) + sum(evidence.values())
+        for candidate, evidence in zip(candidates, outside_evidence, strict=True)
     ]
-    ranked = sorted(zip(probabilities(scores), accused, testimony, strict=True), key=lambda row: -row[0])
+    ranked = sorted(zip(probabilities(scores), candidates, outside_evidence, strict=True), key=lambda row: -row[0])
     least = LEAST_CONFIDENCE * min(1, 10 * ranked[0][0]) if ranked else 0
     kept = [
-        (chance, c, said)
-        for chance, c, said in ranked
-        if (c.blamed and not c.is_author) or (chance >= least and _is_related(c, said))
+        (chance, candidate, evidence)
+        for chance, candidate, evidence in ranked
+        if (candidate.blamed and not candidate.created_the_file)
+        or (chance >= least and _is_related(candidate, evidence))
     ]
     return await together(*(_suspect(deployment, window, *row) for row in kept[:limit]))
 
 
-def prior(c: Accused, rivals: Sequence[Accused]) -> float:
+def prior(candidate: CauseCandidate, candidates: Sequence[CauseCandidate]) -> float:
     """Whoever wrote a whole file matches every report about it. A later edit to the function says far more."""
-    if c.is_author:
+    if candidate.created_the_file:
         edited = [
-            place for place in c.fault.places[:1] if any(place in each.blamed for each in rivals if each is not c)
+            function
+            for function in candidate.report.functions[:1]
+            if any(function in each.blamed for each in candidates if each is not candidate)
         ]
-        return -sum(AUTHOR_PENALTY * (1 + place.cited) for place in edited) - ROOT_PENALTY * (not c.commit.parents)
-    replaced = {change.path for change in c.code if change.removed}
-    failing = (place.cited and place.line in lines and place.path in replaced for place, lines in c.blamed.items())
+        return -sum(CREATOR_PENALTY * (1 + function.cited) for function in edited) - ROOT_PENALTY * (
+            not candidate.commit.parents
+        )
+    replaced = {change.path for change in candidate.code if change.removed}
+    failing = (
+        function.cited and function.line in lines and function.path in replaced
+        for function, lines in candidate.blamed.items()
+    )
     return FAILING_LINE_BONUS * any(failing)
 
 
-def _testimony(c: Accused, window: Window, fix: Candidate | None) -> dict[str, float]:
+def _outside_evidence(
+    candidate: CauseCandidate, window: ReleaseWindow, fix: CandidateCommit | None
+) -> dict[str, float]:
     """What is known of the commit from outside its own text, each with its weight."""
-    said: dict[str, float] = {}
-    if c.commit.sha.startswith(c.fault.blamed_shas):
-        said["the report names it"] = NAMED_BONUS
-    if fix and c.commit.sha.startswith(named_shas(fix.commit.message)):
-        said["the fix names it"] = NAMED_BONUS
-    elif fix and not c.is_author and c.wrote(line for change in fix.code for line in change.removed):
-        said["the fix replaces its lines"] = CHANGED_BY_FIX_BONUS
-    if window.began_after and c.commit.sha in window.likely:
-        said[f"came after {window.began_after.tag}, the last release not known to fail"] = WINDOW_BONUS
-    if c.commit.sha in window.too_late:
-        said["but the error was seen before it"] = -TOO_LATE_PENALTY
-    return said
+    evidence: dict[str, float] = {}
+    if candidate.commit.sha.startswith(candidate.report.blamed_shas):
+        evidence["the report names it"] = NAMED_BONUS
+    if fix and candidate.commit.sha.startswith(named_shas(fix.commit.message)):
+        evidence["the fix names it"] = NAMED_BONUS
+    elif (
+        fix
+        and not candidate.created_the_file
+        and candidate.wrote(line for change in fix.code for line in change.removed)
+    ):
+        evidence["the fix replaces its lines"] = CHANGED_BY_FIX_BONUS
+    if window.began_after and candidate.commit.sha in window.likely:
+        evidence[f"came after {window.began_after.tag}, the last release not known to fail"] = WINDOW_BONUS
+    if candidate.commit.sha in window.too_late:
+        evidence["but the error was seen before it"] = -TOO_LATE_PENALTY
+    return evidence
 
 
-def _is_related(c: Accused, said: dict[str, float]) -> bool:
+def _is_related(candidate: CauseCandidate, evidence: dict[str, float]) -> bool:
     """Being recent, or in the right release, is not enough to be named."""
-    return bool(c.files or c.blamed or c.shared_words or max(said.values(), default=0) == NAMED_BONUS)
-
-
-async def _suspect(
-    deployment: Deployment, window: Window, chance: float, c: Accused, said: dict[str, float]
-) -> Suspect:
-    repo, own = deployment.repo, deployment.release
-    line = deployment.releases.line_for(own, (change.path for change in c.code))
-    line = [each for each in line if not own or each.order <= own.order]
-    release = first_of(await releases_holding(repo, c.commit.sha, line))
-    lines = [
-        f"last changed line {place.line} of {c.fault.describe(place)}"
-        for place in c.fault.places
-        if place.line in c.blamed.get(place, ())
-    ]
-    return Suspect(
-        **dict((await read_commit(repo, c.commit.sha)).summary(repo)),
-        confidence=round(min(max(chance, 0.01), 0.95), 2),
-        reasons=[*c.reasons(lines[:1]), *said],
-        release=release.tag if release else None,
-        in_window=c.commit.sha in window.likely and await _worked_before(deployment, window, c),
+    return bool(
+        candidate.files
+        or candidate.blamed
+        or candidate.shared_words
+        or max(evidence.values(), default=0) == NAMED_BONUS
     )
 
 
-async def _worked_before(deployment: Deployment, window: Window, c: Accused) -> bool:
+async def _suspect(
+    deployment: Deployment, window: ReleaseWindow, chance: float, candidate: CauseCandidate, evidence: dict[str, float]
+) -> Suspect:
+    repo, own = deployment.repo, deployment.release
+    line = deployment.releases.line_for(own, (change.path for change in candidate.code))
+    line = [each for each in line if not own or each.order <= own.order]
+    release = first_of(await releases_containing(repo, candidate.commit.sha, line))
+    lines = [
+        f"last changed line {function.line} of {candidate.report.describe(function)}"
+        for function in candidate.report.functions
+        if function.line in candidate.blamed.get(function, ())
+    ]
+    return Suspect(
+        **dict((await read_commit(repo, candidate.commit.sha)).summary(repo)),
+        confidence=round(min(max(chance, 0.01), 0.95), 2),
+        reasons=[*candidate.reasons(lines[:1]), *evidence],
+        release=release.tag if release else None,
+        in_window=candidate.commit.sha in window.likely and await _worked_before(deployment, window, candidate),
+    )
+
+
+async def _worked_before(deployment: Deployment, window: ReleaseWindow, candidate: CauseCandidate) -> bool:
     """Whether the code at fault was there before the window. A new feature that never worked is no regression."""
-    place = next(iter(c.fault.places), None)
-    if not (window.began_after and place):
+    function = next(iter(candidate.report.functions), None)
+    if not (window.began_after and function):
         return False
-    name = re.split(r"\W+", place.name)[-1]
-    for path in {place.path, *(change.old_path for change in c.changes if change.path == place.path)}:
+    name = re.split(r"\W+", function.name)[-1]
+    for path in {function.path, *(change.old_path for change in candidate.changes if change.path == function.path)}:
         text = decode(await deployment.repo.read_file(window.began_after.sha, path) or b"")
         if text and re.search(rf"\b{name}\b", text):
             return True

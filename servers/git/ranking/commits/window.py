@@ -8,7 +8,7 @@ from servers.git.repo.revisions import Deployment
 
 
 @dataclass(frozen=True)
-class Window:
+class ReleaseWindow:
     last_good: Release | None = None  # by the ticket, which is believed outright
     since_good: frozenset[str] | None = None  # the customer's commits that it lacks
     began_after: Release | None = None  # the release before the first bad one, or else last_good
@@ -16,15 +16,15 @@ class Window:
     too_late: frozenset[str] = frozenset()  # those that came after it
 
 
-async def window_of(deployment: Deployment, first_bad: str | None) -> Window:
+async def window_of(deployment: Deployment, first_bad: str | None) -> ReleaseWindow:
     """`first_bad` is a SHA. It only weighs on the ranking, as a fault can come back or go unseen for a while."""
     repo, releases, versions = deployment.repo, deployment.releases, deployment.versions
     good = releases.named(versions.last_good or "", deployment.name)
     since_good = await commits_between(repo, good.sha, deployment.sha) if good else None
     if not since_good:
         good = since_good = None
-    if said := releases.named(versions.first_bad or "", deployment.name):
-        first_bad = said.sha
+    if from_ticket := releases.named(versions.first_bad or "", deployment.name):
+        first_bad = from_ticket.sha
     too_late = await commits_between(repo, first_bad, deployment.sha) if first_bad else frozenset()
     if since_good and since_good <= too_late:  # it was seen, then fixed, and has come back
         first_bad, too_late = None, frozenset()
@@ -32,4 +32,4 @@ async def window_of(deployment: Deployment, first_bad: str | None) -> Window:
     previous = releases.before(bad) if bad else None
     start = max(filter(None, (good, previous)), key=lambda release: release.order, default=None)
     likely = await commits_between(repo, start.sha, deployment.sha) - too_late if start else frozenset()
-    return Window(good, since_good, start, likely, too_late)
+    return ReleaseWindow(good, since_good, start, likely, too_late)

@@ -3,161 +3,165 @@
 import numpy as np
 
 from servers.git.ranking.files import part_signals
-from servers.git.ranking.files.clues import Field
+from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.part_signals import Signal
-from servers.git.ranking.files.search import Search
-from servers.git.ranking.index.roles import Role
-from servers.git.ranking.index.scoring import Tally, leaders, maxima, relative, sums
+from servers.git.ranking.files.query import ReportField
+from servers.git.ranking.index.keys import Bools, Floats
+from servers.git.ranking.index.roles import FileRole
+from servers.git.ranking.index.scoring import KeyCounts, maxima, share_of_best, sums, top_shares
 from servers.git.ranking.index.snapshot import FOCUSED_COMMIT
-from servers.git.ranking.index.streams import Flags, Floats
 
 
-def words(search: Search) -> Floats:
-    return search.file_match
+def words(matches: ReportMatches) -> Floats:
+    return matches.file_match
 
 
-def title_words(search: Search) -> Floats:
-    return relative(search.file_words.likelihood(search.title, search.code.file_length, 2000), 3)
+def title_words(matches: ReportMatches) -> Floats:
+    return share_of_best(matches.file_words.likelihood(matches.title, matches.code.file_length, 2000), 3)
 
 
-def pasted_words(search: Search) -> Floats:
-    return relative(search.file_words.bm25(search.clues.terms.weights[Field.CODE], search.code.file_length), 3)
+def pasted_words(matches: ReportMatches) -> Floats:
+    return share_of_best(
+        matches.file_words.bm25(matches.query.terms.weights[ReportField.CODE], matches.code.file_length), 3
+    )
 
 
-def error_words(search: Search) -> Floats:
-    scores = search.part_words.bm25(search.clues.terms.weights[Field.ERROR], search.code.part_length)
-    return relative(search.best_in_file(scores), 3)
+def error_words(matches: ReportMatches) -> Floats:
+    scores = matches.part_words.bm25(matches.query.terms.weights[ReportField.ERROR], matches.code.part_length)
+    return share_of_best(matches.best_in_file(scores), 3)
 
 
-def home_of_words(search: Search) -> Floats:
+def home_of_words(matches: ReportMatches) -> Floats:
     """The file's share of all the uses of each word."""
-    tally = search.file_words
-    per_use = search.weights * tally.rarity / (tally.uses() + 3)
-    return relative(sums(tally.documents, per_use[tally.which] * tally.counts, search.files), 1)
+    tally = matches.file_words
+    per_use = matches.weights * tally.rarity / (tally.uses() + 3)
+    return share_of_best(sums(tally.documents, per_use[tally.which] * tally.counts, matches.files), 1)
 
 
-def path_words(search: Search) -> Floats:
-    weights = search.weights * np.sqrt(search.file_words.rarity)
-    return relative(search.path_words.bm25(weights, search.code.paths.lengths), 2)
+def path_words(matches: ReportMatches) -> Floats:
+    weights = matches.weights * np.sqrt(matches.file_words.rarity)
+    return share_of_best(matches.path_words.bm25(weights, matches.code.paths.lengths), 2)
 
 
-def quotation(search: Search) -> Floats:
-    return search.best_in_file(part_signals.quotation(search))
+def quotation(matches: ReportMatches) -> Floats:
+    return matches.best_in_file(part_signals.quotation(matches))
 
 
-def uses_title_names(search: Search) -> Floats:
-    return relative(search.file_names.bm25(search.clues.names.weights[Field.TITLE], search.code.file_length, 0.5), 3)
+def uses_title_names(matches: ReportMatches) -> Floats:
+    return share_of_best(
+        matches.file_names.bm25(matches.query.names.weights[ReportField.TITLE], matches.code.file_length, 0.5), 3
+    )
 
 
-def defines_named(search: Search) -> Floats:
-    return relative(sums(search.code.part_file, search.named, search.files), 0.5)
+def defines_named(matches: ReportMatches) -> Floats:
+    return share_of_best(sums(matches.code.part_file, matches.named, matches.files), 0.5)
 
 
-def name_coverage(search: Search) -> Floats:
-    return search.best_in_file(part_signals.name_coverage(search))
+def name_coverage(matches: ReportMatches) -> Floats:
+    return matches.best_in_file(part_signals.name_coverage(matches))
 
 
-def two_calls_below(search: Search) -> Floats:
-    return search.best_in_file(part_signals.two_calls_below(search))
+def two_calls_below(matches: ReportMatches) -> Floats:
+    return matches.best_in_file(part_signals.two_calls_below(matches))
 
 
-def innermost_frame(search: Search) -> Floats:
-    values = np.zeros(search.files)
-    values[[place.file for place, depth in search.sightings if depth == 0]] = 1
+def innermost_frame(matches: ReportMatches) -> Floats:
+    values = np.zeros(matches.files)
+    values[[place.file for place, depth in matches.trace_frames if depth == 0]] = 1
     return values
 
 
-def in_trace(search: Search) -> Floats:
-    values = np.zeros(search.files)
-    for place, depth in search.sightings:
+def in_trace(matches: ReportMatches) -> Floats:
+    values = np.zeros(matches.files)
+    for place, depth in matches.trace_frames:
         values[place.file] = max(values[place.file], 1 / (1 + depth))
     return values
 
 
-def mentioned(search: Search) -> Floats:
+def mentioned(matches: ReportMatches) -> Floats:
     """The more files a report mentions, the less each mention says."""
-    values = np.zeros(search.files)
-    for places in search.mentions:
+    values = np.zeros(matches.files)
+    for places in matches.mentions:
         for place in places:
             values[place.file] = max(values[place.file], 1 / len(places))
     shares: Floats = values / max(values.sum(), 1) ** 0.5
     return shares
 
 
-def similar_commits(search: Search) -> Floats:
-    snapshot = search.snapshot
-    scores = search.commit_match * (snapshot.commit_width > 0) * (0.5 + np.exp(-snapshot.commit_years / 6))
-    return relative(snapshot.to_files(leaders(scores, 100, 3) * search.commit_match.max()), 0.3)
+def similar_commits(matches: ReportMatches) -> Floats:
+    snapshot = matches.snapshot
+    scores = matches.commit_match * (snapshot.commit_width > 0) * (0.5 + np.exp(-snapshot.commit_years / 6))
+    return share_of_best(snapshot.to_files(top_shares(scores, 100, 3) * matches.commit_match.max()), 0.3)
 
 
-def recent_similar_commit(search: Search) -> Floats:
+def recent_similar_commit(matches: ReportMatches) -> Floats:
     """New code has the most faults."""
-    snapshot = search.snapshot
-    scores = search.commit_match * np.exp(-3 * snapshot.commit_years) * np.maximum(snapshot.commit_width, 1) ** -0.3
-    return maxima(snapshot.change_file, scores[snapshot.change_commit], search.files)
+    snapshot = matches.snapshot
+    scores = matches.commit_match * np.exp(-3 * snapshot.commit_years) * np.maximum(snapshot.commit_width, 1) ** -0.3
+    return maxima(snapshot.change_file, scores[snapshot.change_commit], matches.files)
 
 
-def title_in_history(search: Search) -> Floats:
+def title_in_history(matches: ReportMatches) -> Floats:
     """The messages of a file's commits, read as one text, describe it in the words that people use."""
-    snapshot, commits = search.snapshot, search.commit_words
-    kept = (search.title[commits.which] > 0) & (snapshot.commit_width[commits.documents] <= FOCUSED_COMMIT)
+    snapshot, commits = matches.snapshot, matches.commit_words
+    kept = (matches.title[commits.which] > 0) & (snapshot.commit_width[commits.documents] <= FOCUSED_COMMIT)
     widths = snapshot.commit_width[commits.documents[kept]]
     first = snapshot.change_commit.searchsorted(commits.documents[kept])
     changes = np.repeat(first - (widths.cumsum() - widths), widths) + np.arange(widths.sum())
     which = np.repeat(commits.which[kept], widths)
-    tally = Tally(which, snapshot.change_file[changes], len(search.title), search.files)
-    return relative(tally.likelihood(search.title, snapshot.history_length, 500), 3)
+    tally = KeyCounts(which, snapshot.change_file[changes], len(matches.title), matches.files)
+    return share_of_best(tally.likelihood(matches.title, snapshot.history_length, 500), 3)
 
 
-def changes_with_similar_tests(search: Search) -> Floats:
+def changes_with_similar_tests(matches: ReportMatches) -> Floats:
     """A report reads like the tests of the feature, and those tests are changed along with its code."""
-    snapshot, tests, names = search.snapshot, search.snapshot.tests, search.clues.names
+    snapshot, tests, names = matches.snapshot, matches.snapshot.tests, matches.query.names
     hits = tests.names.find(names.keys)
-    by_name = Tally(hits.which, hits.rows, len(names.keys), len(tests.file)).bm25(
+    by_name = KeyCounts(hits.which, hits.rows, len(names.keys), len(tests.file)).bm25(
         names.overall, tests.names.lengths, 0.5
     )
-    by_word = search.by_row(tests.terms).bm25(search.weights, tests.terms.lengths, 0.5)
-    match = maxima(tests.file, relative(by_name, 1) + relative(by_word, 1), len(tests.files))
+    by_word = matches.by_row(tests.terms).bm25(matches.weights, tests.terms.lengths, 0.5)
+    match = maxima(tests.file, share_of_best(by_name, 1) + share_of_best(by_word, 1), len(tests.files))
     commits, changed = snapshot.test_change_commit, snapshot.test_change_file
-    per_change = leaders(match, 12, 5) / (sums(changed, snapshot.commit_width[commits] > 0, len(tests.files)) + 2)
+    per_change = top_shares(match, 12, 5) / (sums(changed, snapshot.commit_width[commits] > 0, len(tests.files)) + 2)
     weights = sums(commits, per_change[changed] / np.bincount(commits)[commits], len(snapshot.log))
-    return relative(snapshot.to_files(weights) / np.sqrt(snapshot.churn + 3), 0.01)
+    return share_of_best(snapshot.to_files(weights) / np.sqrt(snapshot.churn + 3), 0.01)
 
 
-def imported_by_likely(search: Search) -> Floats:
-    snapshot = search.snapshot
-    parts = snapshot.to_definitions(snapshot.imported_name, search.first_guess[snapshot.importer])
-    return relative(np.sqrt(sums(search.code.part_file, parts, search.files)), 0.1)
+def imported_by_likely(matches: ReportMatches) -> Floats:
+    snapshot = matches.snapshot
+    parts = snapshot.to_definitions(snapshot.imported_name, matches.rough_probability[snapshot.importer])
+    return share_of_best(np.sqrt(sums(matches.code.part_file, parts, matches.files)), 0.1)
 
 
-def beside_likely(search: Search) -> Floats:
-    folders = search.snapshot.folder
-    return np.sqrt(np.maximum(np.bincount(folders, search.first_guess)[folders] - search.first_guess, 0))
+def beside_likely(matches: ReportMatches) -> Floats:
+    folders = matches.snapshot.folder
+    return np.sqrt(np.maximum(np.bincount(folders, matches.rough_probability)[folders] - matches.rough_probability, 0))
 
 
-def main_language(search: Search) -> Floats:
-    snapshot = search.snapshot
+def main_language(matches: ReportMatches) -> Floats:
+    snapshot = matches.snapshot
     activity = np.bincount(snapshot.language, snapshot.churn + 0.1)
     shares: Floats = np.sqrt(activity / activity.max())[snapshot.language]
     return shares
 
 
-def widely_imported(search: Search) -> Floats:
-    return np.log1p(search.snapshot.fan_in) / 5
+def widely_imported(matches: ReportMatches) -> Floats:
+    return np.log1p(matches.snapshot.fan_in) / 5
 
 
-def share_of_comments(search: Search) -> Floats:
-    code = search.code
-    return 1 - (sums(code.part_file, code.part_code_length, search.files) + 1) / (code.file_length + 1)
+def share_of_comments(matches: ReportMatches) -> Floats:
+    code = matches.code
+    return 1 - (sums(code.part_file, code.part_code_length, matches.files) + 1) / (code.file_length + 1)
 
 
-def is_aside(search: Search) -> Flags:
-    flags: Flags = search.code.roles == Role.ASIDE
+def is_aside(matches: ReportMatches) -> Bools:
+    flags: Bools = matches.code.roles == FileRole.AUXILIARY
     return flags
 
 
-def is_resource(search: Search) -> Flags:
-    flags: Flags = search.code.roles == Role.RESOURCE
+def is_resource(matches: ReportMatches) -> Bools:
+    flags: Bools = matches.code.roles == FileRole.RESOURCE
     return flags
 
 

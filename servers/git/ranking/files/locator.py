@@ -7,12 +7,12 @@ from typing import Any
 from servers.common.cache import Memo
 from servers.common.concurrency import unblocking
 from servers.common.text.redact import redact_code
-from servers.git.ranking.files.clues import Clues
-from servers.git.ranking.files.ranking import Ranked, rank
-from servers.git.ranking.index.loader import Index
-from servers.git.ranking.index.log import Log
-from servers.git.ranking.index.store import Store
-from servers.git.repo.repository import Repository, decode
+from servers.git.ranking.files.query import ReportQuery
+from servers.git.ranking.files.ranking import RankedFile, rank
+from servers.git.ranking.index.loader import IndexLoader
+from servers.git.ranking.index.log import CommitLog
+from servers.git.ranking.index.store import IndexStore
+from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import Excerpt, FaultCall, Location
 
 EXCERPTED_FILES = 3
@@ -21,14 +21,14 @@ LONGEST_LINE = 200
 SECRET_LINES = 120  # redacted on either side of an excerpt, so that it cannot show the middle of a private key
 SMALL_SEARCH = 50_000  # terms and characters
 
-Targets = Sequence[tuple[Repository, str]]  # each repository, and the SHA to read it at
+Targets = Sequence[tuple[GitRepository, str]]  # each repository, and the SHA to read it at
 
 
 class Locator:
     def __init__(self, cache_dir: Path) -> None:
-        self._store = Store(cache_dir / "code")
-        self._index = Index(self._store)
-        self._rankings: Memo[list[Ranked]] = Memo(256)
+        self._store = IndexStore(cache_dir / "code")
+        self._index = IndexLoader(self._store)
+        self._rankings: Memo[list[RankedFile]] = Memo(256)
         self._excerpts: Memo[Excerpt] = Memo(256)
 
     async def locate(self, targets: Targets, call: FaultCall[Any], limit: int) -> list[Location]:
@@ -41,29 +41,29 @@ class Locator:
                 locations[at] = each.location.model_copy(update={"code": code if code.text else None})
         return locations
 
-    async def rank(self, targets: Targets, call: FaultCall[Any]) -> list[Ranked]:
+    async def rank(self, targets: Targets, call: FaultCall[Any]) -> list[RankedFile]:
         """The likeliest files, best first. A repeated question is answered from memory."""
 
-        async def search() -> list[Ranked]:
+        async def load_and_rank() -> list[RankedFile]:
             snapshots = [(repo.name, await self._index.snapshot(repo, sha)) for repo, sha in targets]
 
-            def work() -> list[Ranked]:
-                return rank(snapshots, Clues(call.title, call.report, call.frames))
+            def work() -> list[RankedFile]:
+                return rank(snapshots, ReportQuery(call.title, call.report, call.frames))
 
             size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
             return await unblocking(work, small=size < SMALL_SEARCH)
 
         revisions = tuple((repo.name, sha) for repo, sha in targets)
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)
-        return await self._rankings.get((revisions, call.title, call.report, frames), search)
+        return await self._rankings.get((revisions, call.title, call.report, frames), load_and_rank)
 
-    async def log(self, repo: Repository, sha: str) -> Log:
+    async def log(self, repo: GitRepository, sha: str) -> CommitLog:
         return await self._index.log(repo, sha)
 
     def close(self) -> None:
         self._store.close()
 
-    async def _excerpt(self, repo: Repository, ranked: Ranked) -> Excerpt:
+    async def _excerpt(self, repo: GitRepository, ranked: RankedFile) -> Excerpt:
         """The whole function if it is short, and otherwise what surrounds the line."""
         span = ranked.parts[0]
         start = max(span.start, min(span.line - EXCERPT_LINES // 2, span.end - EXCERPT_LINES + 1))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from servers.git.ranking.files import file_signals, part_signals, support
-from servers.git.ranking.files.search import Search
-from servers.git.ranking.index.records import Part
-from servers.git.ranking.index.streams import Flags, Floats, Ints
+from servers.git.ranking.files.matches import ReportMatches
+from servers.git.ranking.index.keys import Bools, Floats, Ints
+from servers.git.ranking.index.records import PartKind
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "files.json"
 # The weights come from libraries, whose innermost frame often just rejects what it was given. An application's is
@@ -26,7 +26,7 @@ SIGNALS = {
 
 
 @dataclass(frozen=True)
-class Weights:
+class FileWeights:
     part: Floats
     file: Floats
     support: Floats
@@ -46,42 +46,42 @@ class Probabilities(NamedTuple):
 
 
 @cache
-def fitted_weights() -> Weights:
+def fitted_weights() -> FileWeights:
     saved = json.loads(WEIGHTS_FILE.read_bytes())
-    return Weights(**{model: np.array([saved[model][name] for name in names]) for model, names in SIGNALS.items()})
+    return FileWeights(**{model: np.array([saved[model][name] for name in names]) for model, names in SIGNALS.items()})
 
 
 @dataclass(frozen=True)
-class Measurements:
+class SignalValues:
     """The value of every signal. Parts are in the order of their files, and every file has one."""
 
     parts: Ints  # their numbers in the snapshot
     part_file: Ints
     part_values: Floats
     file_values: Floats
-    crash_sites: Flags  # of files
+    crash_sites: Bools  # of files
     support_values: Floats
     detail: float
     frame_odds: float
 
     @classmethod
-    def of(cls, search: Search) -> "Measurements":
-        parts = (search.code.part_kind != Part.LOCAL).nonzero()[0]
-        part_values = [signal(search) for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)]
+    def of(cls, matches: ReportMatches) -> "SignalValues":
+        parts = (matches.code.part_kind != PartKind.LOCAL).nonzero()[0]
+        part_values = [signal(matches) for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)]
         # The root spreads out weak evidence, which is all that most reports give.
-        file_values: list[Floats | Flags] = [np.sqrt(signal(search)) for signal in file_signals.EVIDENCE]
-        file_values += [signal(search) for signal in file_signals.TRAITS]
-        crash_sites = np.zeros(search.files, np.bool_)
-        crash_sites[search.crash_sites] = True
+        file_values: list[Floats | Bools] = [np.sqrt(signal(matches)) for signal in file_signals.EVIDENCE]
+        file_values += [signal(matches) for signal in file_signals.TRAITS]
+        crash_sites = np.zeros(matches.files, np.bool_)
+        crash_sites[matches.crash_sites] = True
         return cls(
             parts,
-            search.code.part_file[parts],
+            matches.code.part_file[parts],
             np.array(part_values, np.float64).T[parts],
             np.array(file_values, np.float64).T,
             crash_sites,
-            support_values(search),
-            support.detail(search),
-            support.frame_odds(search),
+            support_values(matches),
+            support.detail(matches),
+            support.frame_odds(matches),
         )
 
     def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
@@ -93,7 +93,7 @@ class Measurements:
         total = np.add.reduceat(odds, starts)
         return odds / total[self.part_file], np.column_stack([self.file_values, top / 4, np.log(total) / 4])
 
-    def weigh(self, weights: Weights) -> Probabilities:
+    def weigh(self, weights: FileWeights) -> Probabilities:
         parts, file_values = self.weigh_parts(weights.part)
         scores = file_values @ weights.file
         files = np.exp(scores - scores.max())
@@ -108,5 +108,5 @@ class Measurements:
         return Probabilities(parts, files, odds * (self.frame_odds or 1))
 
 
-def support_values(search: Search) -> Floats:
-    return np.array([*(signal(search) for signal in support.EVIDENCE), 1])
+def support_values(matches: ReportMatches) -> Floats:
+    return np.array([*(signal(matches) for signal in support.EVIDENCE), 1])

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from servers.git.ranking.index.records import PASSAGE_COLUMNS, SOURCE_COLUMNS, Line, Part
+from servers.git.ranking.index.keys import Ints, KeyRows, join_to_array, split_columns, term_row
+from servers.git.ranking.index.records import PASSAGE_COLUMNS, SOURCE_COLUMNS, LineKind, PartKind
 from servers.git.ranking.index.roles import role_of
 from servers.git.ranking.index.scoring import sums
-from servers.git.ranking.index.streams import Ints, Stream, joined, split_columns, term_row
 from servers.git.repo.repository import TreeEntry
 
 
-class Code:
+class CodeIndex:
     """The files that are ranked."""
 
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
@@ -22,27 +22,27 @@ class Code:
         self.first_line = _starts([len(column) for column in kinds])  # of each file, and then the end
         self.first_part = _starts([len(column) // 8 for column in symbols])
 
-        self.terms = Stream.of(terms)  # a row is a line
-        self.names = Stream.of(names)
-        self.labels = Stream.of(labels)  # a row is the words of a part's name
-        self.paths = Stream.of(term_row(file.path.rpartition(".")[0]) for file in files)
+        self.terms = KeyRows.of(terms)  # a row is a line
+        self.names = KeyRows.of(names)
+        self.labels = KeyRows.of(labels)  # a row is the words of a part's name
+        self.paths = KeyRows.of(term_row(file.path.rpartition(".")[0]) for file in files)
 
         self.part_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_part))
         self.part_start, self.part_end, self.part_kind, outer, self.is_function = (
-            joined(parts, np.int32).reshape(-1, 5).T.copy()
+            join_to_array(parts, np.int32).reshape(-1, 5).T.copy()
         )
         self.part_outer = outer + self.first_part[self.part_file]
-        self.outer_symbol, self.symbol = joined(symbols).reshape(-1, 2).T.copy()
-        self.part_holder = np.where(self.part_kind == Part.LOCAL, self.part_outer, np.arange(len(outer)))
+        self.outer_symbol, self.symbol = join_to_array(symbols).reshape(-1, 2).T.copy()
+        self.part_counted_as = np.where(self.part_kind == PartKind.LOCAL, self.part_outer, np.arange(len(outer)))
 
-        self.line_kind = joined(kinds, np.uint8)
+        self.line_kind = join_to_array(kinds, np.uint8)
         self.line_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_line))
-        self.line_part = joined(owners, np.int32) + self.first_part[self.line_file]
-        self.line_assigns = joined(assigned)
+        self.line_part = join_to_array(owners, np.int32) + self.first_part[self.line_file]
+        self.line_assigns = join_to_array(assigned)
 
         self.part_length = sums(self.line_part, self.terms.lengths, len(outer))
         self.file_length = sums(self.line_file, self.terms.lengths, len(files))
-        code_lengths = self.terms.lengths * (self.line_kind == Line.CODE)
+        code_lengths = self.terms.lengths * (self.line_kind == LineKind.CODE)
         self.part_code_length = sums(self.line_part, code_lengths, len(outer))
         self.part_code_lines = sums(self.line_part, code_lengths > 0, len(outer))
         self._titles = [bytes(title) for title in titles]
@@ -65,7 +65,7 @@ class Code:
         """The distinct names in a definition's code, apart from its own. A type's first line has its bases."""
         start, end = self.first_line[self.part_file[part]] + (self.part_start[part] - 1, self.part_end[part])
         span = self.names.within(start, start + 1 if first_line_only else end)
-        names = set(self.names.keys[span][self.line_kind[self.names.rows[span]] == Line.CODE].tolist())
+        names = set(self.names.keys[span][self.line_kind[self.names.rows[span]] == LineKind.CODE].tolist())
         return np.array(list(names - {int(self.symbol[part])}), np.uint32)
 
     @cached_property
@@ -73,15 +73,15 @@ class Code:
         return {file.path: number for number, file in enumerate(self.files)}
 
 
-class Passages:
+class PassageIndex:
     """The tests."""
 
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
         terms, names = split_columns(records, PASSAGE_COLUMNS)
         self.files = files
-        self.terms = Stream.of(terms)  # a row is a passage
-        self.names = Stream.of(names)
-        ends = np.flatnonzero(joined(terms) == 0)
+        self.terms = KeyRows.of(terms)  # a row is a passage
+        self.names = KeyRows.of(names)
+        ends = np.flatnonzero(join_to_array(terms) == 0)
         self.file = _starts([len(column) // 4 for column in terms]).searchsorted(ends, "right") - 1
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from servers.common.text.schema import Frame
-from servers.git.ranking.index.corpus import Code
+from servers.git.ranking.index.corpus import CodeIndex
+from servers.git.ranking.index.keys import hash_key
 from servers.git.ranking.index.roles import suffix_of
-from servers.git.ranking.index.streams import key
 from servers.git.repo.repository import TreeEntry, decode
 
 LONGEST_PATH = 400
@@ -41,7 +41,7 @@ _NAMELESS = frozenset({"module", "anonymous", "lambda", "closure", "listcomp", "
 
 
 @dataclass(frozen=True)
-class Place:
+class FramePosition:
     file: int
     part: int | None  # the innermost function, if it is known
     line: int | None
@@ -49,16 +49,16 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Trace:
-    places: list[Place]  # the frames that are ours, innermost first
+class MappedTrace:
+    places: list[FramePosition]  # the frames that are ours, innermost first
     is_application: bool  # our code was the program that ran, not a library that somebody's code called
 
 
 class PathMap:
-    def __init__(self, code: Code, name: str, manifests: Mapping[str, bytes]) -> None:
+    def __init__(self, code: CodeIndex, name: str, manifests: Mapping[str, bytes]) -> None:
         """`name` is the repository's, and `manifests` are by path."""
         self._code = code
-        self.packages = {_plain(each) for each in (name, *map(_package_name, manifests.values()))}
+        self.packages = {_package_key(each) for each in (name, *map(_package_name, manifests.values()))}
         self._is_published = any(_LISTING.search(text) for path, text in manifests.items() if "/" not in path)
 
     @cached_property
@@ -71,17 +71,19 @@ class PathMap:
                 files.setdefault(path.rpartition("/")[2].partition(".")[0], []).append((number, path))
         return files
 
-    def trace(self, frames: Sequence[Frame]) -> Trace:
+    def trace(self, frames: Sequence[Frame]) -> MappedTrace:
         ours = {at: place for at, frame in enumerate(frames) if (place := self._frame(frame))}
         if not ours:
-            return Trace([], is_application=False)
+            return MappedTrace([], is_application=False)
         called_by_user = any(map(_is_users_code, frames[max(ours) + 1 :][:1]))
-        return Trace(list(dict.fromkeys(ours.values())), is_application=not (self._is_published or called_by_user))
+        return MappedTrace(
+            list(dict.fromkeys(ours.values())), is_application=not (self._is_published or called_by_user)
+        )
 
-    def _frame(self, frame: Frame) -> Place | None:
+    def _frame(self, frame: Frame) -> FramePosition | None:
         """Where a frame is, if it is certainly ours."""
         names = _function_names(frame.function)
-        shared = self._sharing(_normal(frame))
+        shared = self._path_overlaps(_normalized_path(frame))
         if frame.file.endswith(".go") and (package := _GO_PACKAGE.match(frame.function or "")):
             shared = {file: share for file, share in shared.items() if self._in_go_package(file, package[1])}
         if names:  # a path that is only partly ours needs the function too
@@ -89,17 +91,17 @@ class PathMap:
             shared = defining or {file: share for file, share in shared.items() if share >= 2}
         else:
             shared = {file: share for file, share in shared.items() if share >= 1.5}
-        files = _greatest(shared)
+        files = _best_matches(shared)
         if len(files) > 1:
             files = [file for file in files if self._place(file, frame, names).line] or files
         return self._place(files[0], frame, names) if len(files) == 1 else None
 
-    def mention(self, path: Frame) -> list[Place]:
+    def mention(self, path: Frame) -> list[FramePosition]:
         """Each file that a path in prose may mean."""
-        shared = {file: share for file, share in self._sharing(_normal(path)).items() if share >= 1.5}
-        return [self._place(file, path, []) for file in _greatest(shared)]
+        shared = {file: share for file, share in self._path_overlaps(_normalized_path(path)).items() if share >= 1.5}
+        return [self._place(file, path, []) for file in _best_matches(shared)]
 
-    def _sharing(self, path: str) -> dict[int, float]:
+    def _path_overlaps(self, path: str) -> dict[int, float]:
         """For each file of that name: how many of the path's last steps it shares, and a half if either has no more."""
         *folders, name = path.split("/")
         shared: dict[int, float] = {}
@@ -121,7 +123,7 @@ class PathMap:
             root = f"/{our_path}".removesuffix(f"/{installed[1]}")
             return root != f"/{our_path}" and f"{root}/__init__.py".lstrip("/") not in self._code.file_numbers
         if installed := _PACKAGE.fullmatch(path):
-            package = _plain(next(filter(None, installed.groups())))
+            package = _package_key(next(filter(None, installed.groups())))
             return package in self.packages or (path.endswith(f"/{our_path}") and "vendor/" in our_path)
         if suffix_of(path) in _JVM and "/" in path and not re.search(r"(?:^|/)(?:src|blob)/", path):
             inside = re.split(r"(?:^|/)(?:java|kotlin|scala|groovy|src)/", our_path)[-1]
@@ -130,7 +132,7 @@ class PathMap:
 
     def _in_go_package(self, file: int, package: str) -> bool:
         folders = self._code.files[file].path.split("/")[:-1]
-        return package == "main" or (package in folders[-2:] if folders else _plain(package) in self.packages)
+        return package == "main" or (package in folders[-2:] if folders else _package_key(package) in self.packages)
 
     def _defines(self, file: int, names: list[str]) -> bool:
         """Whether a file has a frame's function, or else the class or function around that."""
@@ -140,29 +142,29 @@ class PathMap:
         """The definitions called by the first of `names`. Those in the class that follows it, if there are any."""
         code = self._code
         first, end = code.first_part[file : file + 2]
-        parts = (first + (code.symbol[first:end] == key(names[0])).nonzero()[0]).tolist() if names else []
-        return [part for part in parts if code.outer_symbol[part] in map(key, names[1:2])] or parts
+        parts = (first + (code.symbol[first:end] == hash_key(names[0])).nonzero()[0]).tolist() if names else []
+        return [part for part in parts if code.outer_symbol[part] in map(hash_key, names[1:2])] or parts
 
-    def _place(self, file: int, frame: Frame, names: list[str]) -> Place:
+    def _place(self, file: int, frame: Frame, names: list[str]) -> FramePosition:
         """A line is believed only if it lies in the frame's function: builds and other versions move lines."""
         code, line = self._code, frame.line
         suffix = suffix_of(code.files[file].path)
         named = self._named(file, names)
-        if line and suffix == suffix_of(_normal(frame)) and 0 < line <= code.part_end[code.first_part[file]]:
+        if line and suffix == suffix_of(_normalized_path(frame)) and 0 < line <= code.part_end[code.first_part[file]]:
             around = code.function_at(file, line)
             if any(code.part_start[part] <= line <= code.part_end[part] for part in named):
-                return Place(file, around, line, has_function=True)
+                return FramePosition(file, around, line, has_function=True)
             # A script's frame may bear any name that its function was called by.
             if not named and (not names or around is None or suffix in _SCRIPTS):
-                return Place(file, around, line, has_function=False)
+                return FramePosition(file, around, line, has_function=False)
         functions = [part for part in named if code.is_function[part]]
         nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (line or 0)), default=None)
-        return Place(file, nearest, None, has_function=bool(named))
+        return FramePosition(file, nearest, None, has_function=bool(named))
 
 
 def _is_installed(frame: Frame) -> bool:
     """Whether a frame is in a package that was installed, or in the language's own library."""
-    path = _normal(frame)
+    path = _normalized_path(frame)
     return any(kind.search(path) for kind in (_PYTHON_PACKAGE, _PACKAGE, _RUNTIME))
 
 
@@ -184,7 +186,7 @@ def _package_name(manifest: bytes) -> str:
     return re.sub(r"/v\d+$", "", decode(found[1])).rpartition("/")[2] if found else ""
 
 
-def _normal(frame: Frame) -> str:
+def _normalized_path(frame: Frame) -> str:
     path = frame.file[-LONGEST_PATH:].replace("\\", "/").partition("?")[0]
     path = "/".join(step for step in path.split("/") if step not in ("", ".", "..")).replace(".pyc", ".py")
     if suffix_of(path) in _JVM and "/" not in path and frame.function:
@@ -204,10 +206,10 @@ def _same_source(name: str, our_name: str) -> bool:
     return name == our_name or (both_scripts and name.rpartition(".")[0] == our_name.rpartition(".")[0])
 
 
-def _greatest(shared: dict[int, float]) -> list[int]:
+def _best_matches(shared: dict[int, float]) -> list[int]:
     most = max(shared.values(), default=0)
     return [file for file, share in shared.items() if share == most]
 
 
-def _plain(package: str) -> str:
+def _package_key(package: str) -> str:
     return package.lower().replace("_", "-")

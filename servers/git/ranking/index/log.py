@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from servers.git.ranking.index.scoring import Tally
-from servers.git.ranking.index.streams import (
+from servers.git.ranking.index.keys import (
     END_OF_ROW,
     Floats,
     Ints,
-    Stream,
+    KeyRows,
+    hash_key,
     join_columns,
-    joined,
-    key,
-    packed,
+    join_to_array,
+    pack_keys,
     split_columns,
     term_keys,
     term_row,
 )
+from servers.git.ranking.index.scoring import KeyCounts
 from servers.git.repo.repository import decode
 
 MOST_COMMITS = 50_000
@@ -79,9 +79,9 @@ def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
         commits.append(LoggedCommit(sha, parents.split(), int(time or 0), author, message, list(changes)))
     return join_columns(
         b"".join(term_row(commit.message[:INDEXED_MESSAGE]) for commit in commits),
-        b"".join(packed(commit.files) + END_OF_ROW for commit in commits),
+        b"".join(pack_keys(commit.files) + END_OF_ROW for commit in commits),
         array("q", [commit.time for commit in commits]).tobytes(),
-        packed(renames),
+        pack_keys(renames),
         "".join(f"{commit.sha} " for commit in commits).encode(),
         json.dumps(commits).encode(),
     )
@@ -110,16 +110,16 @@ def _by_ending(paths: list[str], depth: int) -> dict[str, list[str]]:
     return groups
 
 
-class Log:
+class CommitLog:
     """Commits newest first. A position is an index into that order."""
 
     def __init__(self, pages: Sequence[bytes]) -> None:
         messages, files, times, renames, self._shas, self._details = split_columns(pages, _COLUMNS)
-        self.messages = Stream.of(messages)
-        self.files = Stream.of(files)
-        self.times = joined(times, np.int64)
+        self.messages = KeyRows.of(messages)
+        self.files = KeyRows.of(files)
+        self.times = join_to_array(times, np.int64)
         self.sizes = self.files.lengths
-        self._renames = joined(renames).reshape(-1, 2)
+        self._renames = join_to_array(renames).reshape(-1, 2)
         self._starts = [0, *accumulate(len(part) // 8 for part in times)]
         self._opened: dict[int, list[LoggedCommit]] = {}
 
@@ -144,13 +144,13 @@ class Log:
         wanted = np.unique(term_keys(text))
         return self.tally(wanted).bm25(np.ones(len(wanted)), self.messages.lengths)
 
-    def tally(self, wanted: Ints) -> Tally:
+    def tally(self, wanted: Ints) -> KeyCounts:
         hits = self.messages.find(wanted)
-        return Tally(hits.which, hits.rows, len(wanted), len(self))
+        return KeyCounts(hits.which, hits.rows, len(wanted), len(self))
 
     def changes(self, paths: Sequence[str]) -> tuple[Ints, Ints]:
         """Each change to one of `paths`, under that name or an earlier one: its commit, and the path's index."""
-        numbers = {key(path): number for number, path in enumerate(paths)}
+        numbers = {hash_key(path): number for number, path in enumerate(paths)}
         for old, new in self._renames.tolist():
             if new in numbers:
                 numbers.setdefault(old, numbers[new])

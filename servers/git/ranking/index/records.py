@@ -6,16 +6,16 @@ from enum import IntEnum
 
 import numpy as np
 
-from servers.git.ranking.index.outline import Definition, outline
-from servers.git.ranking.index.streams import (
+from servers.git.ranking.index.keys import (
     END_OF_ROW,
     encode_names,
     encode_terms,
+    hash_key,
     join_columns,
-    key,
     split_words,
     term_row,
 )
+from servers.git.ranking.index.outline import Definition, outline
 
 SOURCE_COLUMNS = 9
 PASSAGE_COLUMNS = 2
@@ -28,13 +28,13 @@ _ASSIGNMENT = (
 )
 
 
-class Line(IntEnum):
+class LineKind(IntEnum):
     CODE = 0
     PROSE = 1
     IMPORT = 2
 
 
-class Part(IntEnum):
+class PartKind(IntEnum):
     """A file is divided into parts: its functions, what else its types hold, and the rest."""
 
     MODULE = 0
@@ -48,16 +48,16 @@ def source_record(content: bytes, suffix: str) -> bytes:
     line_count = content.count(b"\n")
     shape = outline(content, suffix) if len(content) > 1 else outline(b"", "")
     kinds = np.zeros(line_count, np.uint8)
-    for kind, spans in ((Line.PROSE, shape.prose), (Line.IMPORT, shape.imports)):
+    for kind, spans in ((LineKind.PROSE, shape.prose), (LineKind.IMPORT, shape.imports)):
         for start, end in spans:
             kinds[start - 1 : end] = kind
 
     owners = np.zeros(line_count, np.int32)
-    parts = array("i", (1, line_count, Part.MODULE, 0, 0))
+    parts = array("i", (1, line_count, PartKind.MODULE, 0, 0))
     for number, definition in enumerate(shape.definitions, 1):
         outer = int(owners[definition.start - 1])
         is_local = definition.is_local and parts[5 * outer + 1] - parts[5 * outer] < LONGEST_OWNER
-        part = Part.LOCAL if is_local else Part.FUNCTION if definition.is_function else Part.TYPE
+        part = PartKind.LOCAL if is_local else PartKind.FUNCTION if definition.is_function else PartKind.TYPE
         parts.extend((definition.start, definition.end, part, outer, definition.is_function))
         if not is_local:
             owners[_with_preamble(definition, kinds, suffix) - 1 : definition.end] = number
@@ -70,9 +70,9 @@ def source_record(content: bytes, suffix: str) -> bytes:
         encode_names(words),
         kinds.tobytes(),
         owners.tobytes(),
-        array("I", [key(name.decode()) if name else 0 for name in assigned]).tobytes(),
+        array("I", [hash_key(name.decode()) if name else 0 for name in assigned]).tobytes(),
         parts.tobytes(),
-        array("I", [key(piece) for name in names for piece in f"..{name}".split(".")[-2:]]).tobytes(),
+        array("I", [hash_key(piece) for name in names for piece in f"..{name}".split(".")[-2:]]).tobytes(),
         b"".join(term_row(name.rpartition(".")[2]) for name in names),
         "\n".join(names).encode(),
     )
@@ -100,6 +100,6 @@ def _readable(content: bytes) -> bytes:
 def _with_preamble(definition: Definition, kinds: np.ndarray, suffix: str) -> int:
     """The first line of the comment above a definition. Python describes its definitions from inside."""
     start = definition.start
-    while not suffix.startswith("py") and start > 1 and kinds[start - 2] == Line.PROSE:
+    while not suffix.startswith("py") and start > 1 and kinds[start - 2] == LineKind.PROSE:
         start -= 1
     return start

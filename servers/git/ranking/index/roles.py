@@ -29,7 +29,7 @@ _TEST = re.compile(
     r"|^(?:test|testing|spec)/|(?:^|/)src/(?:test|\w+Test|integration-test)/|/(?:test|spec)/.*(?<!\.py)$"
     r"|(?:^|/)(?:test_[^/]*|tests|conftest)\.py$|[._-](?:test|spec|unittest)\.\w+$|[a-z]Tests?\.\w+$"
 )
-_ASIDE = re.compile(
+_AUXILIARY = re.compile(
     r"(?:^|/)(?:\.\w+|docs?|examples?|samples?|tutorials?|galleries|demos?|bench(?:es|marks?)?|asv_\w+|fixtures"
     r"|vendor(?:ed)?|_vendor|third[_-]?party|extern(?:als?)?|dist|single_include)/"
     r"|^(?:scripts?|tools|ci|release|build|contrib)/|^setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$|\.d\.ts$"
@@ -37,9 +37,9 @@ _ASIDE = re.compile(
 )
 
 
-class Role(IntEnum):
+class FileRole(IntEnum):
     CODE = 0
-    ASIDE = 1  # code beside the product: examples, tooling, copies of other projects
+    AUXILIARY = 1  # code beside the product: examples, tooling, copies of other projects
     TEMPLATE = 2  # and styles
     RESOURCE = 3  # schemas, configuration, and scripts with no suffix
     TEST = 4  # never ranked, but it may lead to code
@@ -47,7 +47,7 @@ class Role(IntEnum):
 
     @property
     def is_ranked(self) -> bool:
-        return self < Role.TEST
+        return self < FileRole.TEST
 
 
 def suffix_of(path: str) -> str:
@@ -55,7 +55,7 @@ def suffix_of(path: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def role_of(path: str) -> Role | None:
+def role_of(path: str) -> FileRole | None:
     """None for data, media and generated files."""
     suffix = suffix_of(path)
     if sources := _MAIN_SOURCES.match(path):  # what follows are packages, such as com/example/demo
@@ -63,9 +63,9 @@ def role_of(path: str) -> Role | None:
     if suffix in CODE_SUFFIXES:
         if _GENERATED.search(path):
             return None
-        return Role.TEST if _TEST.search(path) else Role.ASIDE if _ASIDE.search(path) else Role.CODE
+        return FileRole.TEST if _TEST.search(path) else FileRole.AUXILIARY if _AUXILIARY.search(path) else FileRole.CODE
     if suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):
-        if _GENERATED.search(path) or _TEST.search(path) or _ASIDE.search(path):
+        if _GENERATED.search(path) or _TEST.search(path) or _AUXILIARY.search(path):
             return None
-        return Role.TEMPLATE if suffix in TEMPLATE_SUFFIXES else Role.RESOURCE
-    return Role.PROSE if suffix in PROSE_SUFFIXES else None
+        return FileRole.TEMPLATE if suffix in TEMPLATE_SUFFIXES else FileRole.RESOURCE
+    return FileRole.PROSE if suffix in PROSE_SUFFIXES else None

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from servers.git.ranking.index.streams import Flags, Floats, Ints, best
+from servers.git.ranking.index.keys import Bools, Floats, Ints, top_indices
 
 _SATURATION = 1.2  # BM25's k1
 
 
-class Tally:
+class KeyCounts:
     """How often each wanted key occurs in each document, and the scores that follow from it."""
 
     def __init__(self, which: Ints, documents: Ints, keys: int, size: int) -> None:
         pairs, self.counts = np.unique(documents.astype(np.int64) * keys + which, return_counts=True)
         self.documents, self.which = np.divmod(pairs, max(keys, 1))
         self.size = size
-        self.spread = np.bincount(self.which, minlength=keys)  # how many documents hold each key
-        self.rarity: Floats = np.log1p((size - self.spread + 0.5) / (self.spread + 0.5))
+        self.document_frequency = np.bincount(self.which, minlength=keys)  # how many documents hold each key
+        self.rarity: Floats = np.log1p((size - self.document_frequency + 0.5) / (self.document_frequency + 0.5))
 
     def total(self, weights: Floats) -> Floats:
         """For each document, the sum of the weights of the keys that it holds."""
@@ -23,7 +23,7 @@ class Tally:
 
     def uses(self) -> Floats:
         """How often each key occurs in all."""
-        return sums(self.which, self.counts, len(self.spread))
+        return sums(self.which, self.counts, len(self.document_frequency))
 
     def bm25(self, weights: Floats, lengths: Ints | Floats, length_penalty: float = 0.75) -> Floats:
         if not weights.any():
@@ -35,14 +35,14 @@ class Tally:
 
     def likelihood(self, weights: Floats, lengths: Floats, smoothing: float) -> Floats:
         """How much likelier each document makes the keys than the whole does (Dirichlet smoothing), if at all."""
-        weights = weights * (self.spread > 0)
+        weights = weights * (self.document_frequency > 0)
         expected = smoothing * (self.uses() + 1) / (lengths.sum() + 1)
         gain = sums(self.documents, weights[self.which] * np.log1p(self.counts / expected[self.which]), self.size)
         scores: Floats = np.maximum(gain + weights.sum() * np.log(smoothing / (smoothing + lengths)), 0)
         return scores
 
 
-def sums(groups: Ints, values: Floats | Ints | Flags, size: int) -> Floats:
+def sums(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
@@ -53,14 +53,14 @@ def maxima(groups: Ints, values: Floats, size: int) -> Floats:
     return greatest
 
 
-def relative(scores: Floats, faint: float) -> Floats:
+def share_of_best(scores: Floats, faint: float) -> Floats:
     """Scores as shares of the best. If even that is `faint`, it gets only a half."""
     shares: Floats = scores / (scores.max(initial=0) + faint)
     return shares
 
 
-def leaders(scores: Floats, count: int, sharpness: float) -> Floats:
+def top_shares(scores: Floats, count: int, sharpness: float) -> Floats:
     """Only the best few scores, as powers of their shares of the best."""
-    kept, chosen = np.zeros(len(scores)), best(scores, count)
-    kept[chosen] = relative(scores[chosen], 1e-9) ** sharpness
+    kept, chosen = np.zeros(len(scores)), top_indices(scores, count)
+    kept[chosen] = share_of_best(scores[chosen], 1e-9) ** sharpness
     return kept

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from servers.git.ranking.index.corpus import Code, Passages
+from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap
-from servers.git.ranking.index.log import Log
-from servers.git.ranking.index.records import Line, Part
+from servers.git.ranking.index.keys import Floats, Ints
+from servers.git.ranking.index.log import CommitLog
+from servers.git.ranking.index.records import LineKind, PartKind
 from servers.git.ranking.index.roles import suffix_of
 from servers.git.ranking.index.scoring import sums
-from servers.git.ranking.index.streams import Floats, Ints
 
 FOCUSED_COMMIT = 6  # files; the message of a wider commit describes none of them
 
 
 class Snapshot:
-    def __init__(self, code: Code, tests: Passages, log: Log, paths: PathMap) -> None:
+    def __init__(self, code: CodeIndex, tests: PassageIndex, log: CommitLog, paths: PathMap) -> None:
         self.code = code
         self.tests = tests
         self.log = log
@@ -33,11 +33,11 @@ class Snapshot:
         is_focused = self.commit_width <= FOCUSED_COMMIT
         self.history_length = sums(self.change_file, (log.messages.lengths * is_focused)[self.change_commit], files)
 
-        self._symbols, self._part_symbol, self._bearers = np.unique(
+        self._symbols, self._part_symbol, self._parts_per_symbol = np.unique(
             code.symbol, return_inverse=True, return_counts=True
         )
-        self.namesakes = np.where(code.part_kind == Part.MODULE, 1, self._bearers[self._part_symbol])
-        imports = (code.line_kind[code.names.rows] == Line.IMPORT).nonzero()[0]
+        self.name_frequency = np.where(code.part_kind == PartKind.MODULE, 1, self._parts_per_symbol[self._part_symbol])
+        imports = (code.line_kind[code.names.rows] == LineKind.IMPORT).nonzero()[0]
         self.imported_name, self.importer = code.names.keys[imports], code.line_file[code.names.rows[imports]]
         self.fan_in = sums(code.part_file, self.to_definitions(self.imported_name, np.ones(len(imports))), files)
         self.folder = _numbered([file.path.rpartition("/")[0] for file in code.files])
@@ -54,7 +54,9 @@ class Snapshot:
             return np.zeros(len(self._part_symbol))
         symbols = self._symbols.searchsorted(names)
         known = self._symbols.take(symbols, mode="clip") == names
-        shares: Floats = (sums(symbols[known], weights[known], len(self._symbols)) / self._bearers)[self._part_symbol]
+        shares: Floats = (sums(symbols[known], weights[known], len(self._symbols)) / self._parts_per_symbol)[
+            self._part_symbol
+        ]
         return shares
 
 

@@ -24,7 +24,7 @@ CREATE INDEX IF NOT EXISTS by_day ON entries (day);
 """
 
 
-class Store:
+class IndexStore:
     """Never raises: what cannot be read is a miss, and what cannot be written is built again next time."""
 
     def __init__(self, directory: Path, max_bytes: int = MAX_BYTES) -> None:

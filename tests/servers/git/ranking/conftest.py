@@ -3,7 +3,7 @@ import os
 import pytest
 
 from servers.git.ranking.files.locator import Locator
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.git.schema import LocateFault
 
 
@@ -14,7 +14,7 @@ async def opened():
 
     async def open_repo(source):
         path = getattr(source, "path", source)
-        repos.append(repo := Repository(path.name, path, os.environ))
+        repos.append(repo := GitRepository(path.name, path, os.environ))
         return repo, await repo.resolve("HEAD")
 
     yield open_repo

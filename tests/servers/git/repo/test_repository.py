@@ -8,7 +8,7 @@ import pytest
 from agent.connect.failure import CallFailed
 from servers.common.concurrency import together
 from servers.common.errors import ConfigError
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 from servers.git.schema import History, ReadFile
 from servers.git.server import service
 from tests.fakes.git_repo import GitRepo, git_server, git_settings
@@ -69,7 +69,7 @@ async def test_a_repository_that_another_user_owns_is_read(shop, tmp_path):
     wrapper.chmod(0o755)
     plain = subprocess.run([wrapper, "log"], cwd=shop.path, env={"HOME": str(tmp_path)}, capture_output=True, text=True)
     assert "safe.directory" in plain.stderr
-    repo = Repository("shop", shop.path, {"PATH": str(wrapper.parent)})
+    repo = GitRepository("shop", shop.path, {"PATH": str(wrapper.parent)})
     assert [entry.path for entry in await repo.tree(await repo.resolve("HEAD"))] == ["src/app.py"]
     await repo.close()
 
@@ -104,7 +104,7 @@ async def test_no_process_outlives_the_server(shop, started):
 
 
 async def test_a_cancelled_call_ends_its_process_and_the_next_call_works(shop, started):
-    repo = Repository("shop", shop.path, os.environ)
+    repo = GitRepository("shop", shop.path, os.environ)
     for call in (lambda: repo.resolve("HEAD"), lambda: repo.run("log")):
         count = len(started)
         task = asyncio.create_task(call())
@@ -119,7 +119,7 @@ async def test_a_cancelled_call_ends_its_process_and_the_next_call_works(shop, s
 
 
 async def test_work_that_fails_or_is_cancelled_at_any_moment_leaves_no_process(shop, started):
-    repo = Repository("shop", shop.path, os.environ)
+    repo = GitRepository("shop", shop.path, os.environ)
     sha = shop.git("rev-parse", "HEAD")
 
     async def fail_after(steps):
@@ -137,7 +137,7 @@ async def test_work_that_fails_or_is_cancelled_at_any_moment_leaves_no_process(s
 
 async def test_many_blobs_come_back_in_order(shop):
     shop.commit("Many", {f"many/{number:03}.txt": f"{number}\n" * number * 100 for number in range(100)})
-    repo = Repository("shop", shop.path, os.environ)
+    repo = GitRepository("shop", shop.path, os.environ)
     entries = (await repo.tree(await repo.resolve("HEAD")))[:100]
     assert await repo.read_blobs([entry.oid for entry in entries]) == [b"%d\n" % n * n * 100 for n in range(100)]
     await repo.close()

@@ -1,7 +1,7 @@
 import pytest
 
 from servers.common.text.schema import Frame
-from servers.git.ranking.index.corpus import Code
+from servers.git.ranking.index.corpus import CodeIndex
 from servers.git.ranking.index.deployed import PathMap
 from servers.git.ranking.index.records import source_record
 from servers.git.ranking.index.roles import suffix_of
@@ -30,7 +30,7 @@ FILES = {
 @pytest.fixture(scope="module")
 def code():
     records = [source_record(text.encode(), suffix_of(path)) for path, text in FILES.items()]
-    return Code([TreeEntry(path, "", 0) for path in FILES], records)
+    return CodeIndex([TreeEntry(path, "", 0) for path in FILES], records)
 
 
 def trace(code, *frames, manifests=None):

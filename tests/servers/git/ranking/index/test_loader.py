@@ -8,8 +8,8 @@ import pytest
 
 from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.index import loader as index
-from servers.git.ranking.index.store import FORMAT, Store
-from servers.git.ranking.index.streams import term_keys
+from servers.git.ranking.index.keys import term_keys
+from servers.git.ranking.index.store import FORMAT, IndexStore
 from tests.fakes.git_repo import GitRepo
 
 TITLE = "Refund total is wrong"
@@ -76,7 +76,7 @@ async def test_a_cancelled_build_stops_and_keeps_what_it_did(locate, repo, parse
 
 
 def test_the_store_drops_its_oldest_values_to_stay_within_its_size(tmp_path):
-    with closing(Store(tmp_path, max_bytes=500_000)) as store:
+    with closing(IndexStore(tmp_path, max_bytes=500_000)) as store:
         for number in range(100):
             store.put({str(number): os.urandom(30_000)})
         assert set(store.get(["0", "99"])) == {"99"}

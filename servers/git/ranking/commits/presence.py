@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from servers.git.ranking.index.log import LoggedCommit
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import commits_between, read_commits
 from servers.git.repo.diffs import FileChange
-from servers.git.repo.releases import Release, first_of, releases_holding
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import Repository, decode
+from servers.git.repo.releases import Release, first_of, releases_containing
+from servers.git.repo.repository import GitRepository, decode
 from servers.git.repo.revisions import Deployment
 
 MOST_FILES = 8
@@ -25,7 +25,7 @@ _NO_CODE = re.compile(r"\s*(?:$|#(?:\s|$)|//|/\*|\*(?:[\s/]|$))")
 _SHA = re.compile(r"\b[0-9a-f]{7,64}\b")
 
 
-class State(Enum):
+class ChangeState(Enum):
     APPLIED = auto()
     UNDONE = auto()  # the code reads as it did before the change
     UNCLEAR = auto()
@@ -48,12 +48,12 @@ def reverts(commit: LoggedCommit, target: LoggedCommit) -> bool:
     )
 
 
-async def state_at(repo: Repository, sha: str, changes: Sequence[FileChange]) -> State:
+async def state_at(repo: GitRepository, sha: str, changes: Sequence[FileChange]) -> ChangeState:
     return await _state_at(repo, sha, tuple(change for change in changes if change.hunks)[:MOST_FILES])
 
 
-@remembered(256)
-async def _state_at(repo: Repository, sha: str, changes: tuple[FileChange, ...]) -> State:
+@cached_per_repository(256)
+async def _state_at(repo: GitRepository, sha: str, changes: tuple[FileChange, ...]) -> ChangeState:
     """Each line that the change added or removed votes, by how often the revision's file has it."""
     done: list[bool] = []
     is_restored, is_as_before = False, bool(changes)
@@ -67,8 +67,8 @@ async def _state_at(repo: Repository, sha: str, changes: tuple[FileChange, ...])
         text = decode(here)
         is_as_before &= all("\n".join(hunk.side("-")) in text for hunk in change.hunks)
     if not any(done) and (is_restored or is_as_before):
-        return State.UNDONE
-    return State.APPLIED if done and sum(done) >= APPLIED_SHARE * len(done) else State.UNCLEAR
+        return ChangeState.UNDONE
+    return ChangeState.APPLIED if done and sum(done) >= APPLIED_SHARE * len(done) else ChangeState.UNCLEAR
 
 
 def _counted(content: bytes) -> Counter[str]:
@@ -80,7 +80,7 @@ def statements(lines: Iterable[str]) -> list[str]:
     return ["".join(line.split()).replace("'", '"') for line in lines if not _NO_CODE.match(line)]
 
 
-async def was_copied(repo: Repository, commit: LoggedCommit, onto: str, head: str) -> bool:
+async def was_copied(repo: GitRepository, commit: LoggedCommit, onto: str, head: str) -> bool:
     """Whether a commit on the branch of `onto` says that it is a copy of this one, or has its subject."""
     subject = _bare_subject(commit.message)
     return any(
@@ -89,8 +89,8 @@ async def was_copied(repo: Repository, commit: LoggedCommit, onto: str, head: st
     )
 
 
-@remembered(64)
-async def _branch_commits(repo: Repository, tip: str, head: str) -> list[tuple[str, tuple[str, ...]]]:
+@cached_per_repository(64)
+async def _branch_commits(repo: GitRepository, tip: str, head: str) -> list[tuple[str, tuple[str, ...]]]:
     """The subject of each commit that HEAD lacks, and the commits that it was copied from, unless it was reverted."""
     commits = await read_commits(repo, sorted(await commits_between(repo, head, tip))[:MOST_BRANCH_COMMITS])
     undone = tuple(sha for commit in commits if _REVERT.match(commit.message) for sha in named_shas(commit.message))
@@ -112,15 +112,15 @@ async def release_with_fix(
     """The nearest later release that holds the fix or a backport of it, and a stable one if there is any."""
     repo, own = deployment.repo, deployment.release
     later = await _later_releases(deployment, changes)
-    descended = await releases_holding(repo, commit.sha, later)
+    descended = await releases_containing(repo, commit.sha, later)
     possible = [
         release for release in later if release in descended or release.time >= commit.time - BACKPORT_LEAD_SECONDS
     ]
     for release in sorted(possible, key=lambda each: (not each.stable, each.order))[:MOST_RELEASES]:
         state = await state_at(repo, release.sha, changes)
-        if state is State.APPLIED:
+        if state is ChangeState.APPLIED:
             return release
-        if state is State.UNCLEAR and (
+        if state is ChangeState.UNCLEAR and (
             release in descended or (own and await was_copied(repo, commit, release.sha, deployment.head))
         ):
             return release
@@ -134,6 +134,6 @@ async def _later_releases(deployment: Deployment, changes: Sequence[FileChange])
     if own:
         return [release for release in line if release.order > own.order]
     first = min(
-        await releases_holding(deployment.repo, deployment.sha, line), key=lambda each: each.order, default=None
+        await releases_containing(deployment.repo, deployment.sha, line), key=lambda each: each.order, default=None
     )
     return [release for release in line if not first or release.order >= first.order]

@@ -12,22 +12,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from servers.git.ranking.files.ranking import Ranked
-from servers.git.ranking.index.log import Log
-from servers.git.ranking.index.streams import joined, term_row
+from servers.git.ranking.files.ranking import RankedFile
+from servers.git.ranking.index.keys import join_to_array, term_row
+from servers.git.ranking.index.log import CommitLog
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.diffs import FileChange, Hunk
-from servers.git.repo.remembered import remembered
-from servers.git.repo.repository import Repository, decode
+from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import FaultCall
 
 LONGEST_TEXT = 20_000
 READ_FILES = 6
-IMAGINED_COMMITS = 1000  # added to every history, so that a word used twice in ten commits still counts as rare
-PLAIN_WORDS = """add allow bad break broken bug case change code correct crash error expect fail failure fix get handle
+SMOOTHING_COMMITS = 1000  # added to every history, so that a word used twice in ten commits still counts as rare
+COMMON_WORDS = """add allow bad break broken bug case change code correct crash error expect fail failure fix get handle
     incorrect issue make new now problem raise remove result return set show support test try update use value work
     wrong"""
-PLAIN_RARITY = 0.3
-SHORTEST_TELLING_LINE = 12
+COMMON_WORD_RARITY = 0.3
+SHORTEST_DISTINCTIVE_LINE = 12
 
 _TOKEN = re.compile(r"\w+|[*/+\[<>]+")
 _BLAMED_SHA = re.compile(
@@ -37,24 +37,24 @@ _BLAMED_SHA = re.compile(
 )
 
 
-class Words(NamedTuple):
+class TermSet(NamedTuple):
     terms: frozenset[int]
     pairs: frozenset[tuple[int, int]]  # of neighbouring terms
 
 
 @lru_cache(maxsize=1024)
-def words_of(text: str) -> Words:
-    keys = joined([term_row(text)])[:-1].tolist()
-    return Words(frozenset(keys), frozenset(pairwise(keys)))
+def words_of(text: str) -> TermSet:
+    keys = join_to_array([term_row(text)])[:-1].tolist()
+    return TermSet(frozenset(keys), frozenset(pairwise(keys)))
 
 
-def runs_of(text: str) -> frozenset[int]:
+def token_runs(text: str) -> frozenset[int]:
     """Every few tokens in a row, with the numbers, letters and operators that search terms leave out."""
     tokens = _TOKEN.findall(text[:LONGEST_TEXT])
     return frozenset(map(hash, zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)))
 
 
-class Place(NamedTuple):
+class LikelyFunction(NamedTuple):
     """A function that may be at fault."""
 
     path: str
@@ -66,7 +66,7 @@ class Place(NamedTuple):
     cited: bool  # the line comes from a stack trace
 
 
-class Source:
+class DeployedFile:
     """A file as the customer has it."""
 
     def __init__(self, text: str) -> None:
@@ -96,12 +96,12 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Fault:
+class LocatedReport:
     title: str
-    report: str
+    body: str
     files: dict[str, float]  # the probability that each is at fault, likeliest first
-    places: Sequence[Place]  # likeliest first
-    sources: dict[str, Source]  # of the files that hold the places
+    functions: Sequence[LikelyFunction]  # likeliest first
+    sources: dict[str, DeployedFile]  # of the files that hold the places
 
     @property
     def probability(self) -> float:
@@ -109,25 +109,25 @@ class Fault:
 
     @cached_property
     def text(self) -> str:
-        return f"{self.title}\n{self.report[:LONGEST_TEXT]}"
+        return f"{self.title}\n{self.body[:LONGEST_TEXT]}"
 
     @cached_property
-    def title_words(self) -> Words:
+    def title_words(self) -> TermSet:
         return words_of(self.title[:LONGEST_TEXT])
 
     @cached_property
-    def words(self) -> Words:
+    def words(self) -> TermSet:
         return words_of(self.text)
 
     @cached_property
-    def symptom_words(self) -> Words:
+    def symptom_words(self) -> TermSet:
         """The title without the names of the code at fault, which every commit to that code would share."""
-        topic = words_of(" ".join(f"{place.path} {place.name}" for place in self.places[:3]))
-        return Words(self.title_words.terms - topic.terms, frozenset())
+        topic = words_of(" ".join(f"{function.path} {function.name}" for function in self.functions[:3]))
+        return TermSet(self.title_words.terms - topic.terms, frozenset())
 
     @cached_property
     def runs(self) -> frozenset[int]:
-        return runs_of(self.text)
+        return token_runs(self.text)
 
     @cached_property
     def blamed_shas(self) -> tuple[str, ...]:
@@ -136,46 +136,57 @@ class Fault:
 
     def quotes(self, lines: Iterable[str]) -> bool:
         """Whether the report holds one of these lines of code, as a Python traceback does."""
-        return any(len(line) >= SHORTEST_TELLING_LINE and line in self._lines for line in map(str.strip, lines))
+        return any(len(line) >= SHORTEST_DISTINCTIVE_LINE and line in self._lines for line in map(str.strip, lines))
 
     @cached_property
     def _lines(self) -> frozenset[str]:
         return frozenset(re.sub(r"^[\s>-]*(?:\d+ )?", "", line).strip() for line in self.text.split("\n"))
 
-    def describe(self, place: Place) -> str:
+    def describe(self, function: LikelyFunction) -> str:
         """The likeliest file goes without saying."""
-        if not place.name:
-            return place.path
-        return place.name if place.path == next(iter(self.files)) else f"{place.name} in {place.path}"
+        if not function.name:
+            return function.path
+        return function.name if function.path == next(iter(self.files)) else f"{function.name} in {function.path}"
 
-    def places_changed(self, changes: Iterable[FileChange]) -> list[Place]:
-        lines = {c.path: _changed_lines(self.sources[c.path], c) for c in changes if c.path in self.sources}
+    def functions_changed(self, changes: Iterable[FileChange]) -> list[LikelyFunction]:
+        lines = {
+            candidate.path: _changed_lines(self.sources[candidate.path], candidate)
+            for candidate in changes
+            if candidate.path in self.sources
+        }
         return [
-            place
-            for place in self.places
-            if (numbers := lines.get(place.path)) and bisect_left(numbers, place.start) < bisect(numbers, place.end)
+            function
+            for function in self.functions
+            if (numbers := lines.get(function.path))
+            and bisect_left(numbers, function.start) < bisect(numbers, function.end)
         ]
 
 
 @lru_cache(maxsize=1024)
-def _changed_lines(source: Source, change: FileChange) -> list[int]:
+def _changed_lines(source: DeployedFile, change: FileChange) -> list[int]:
     return sorted({line for hunk in change.hunks[:40] for line in source.changed_lines(hunk)})
 
 
-async def read_fault(repo: Repository, call: FaultCall[Any], ranking: Sequence[Ranked]) -> Fault:
+async def read_located_report(
+    repo: GitRepository, call: FaultCall[Any], ranking: Sequence[RankedFile]
+) -> LocatedReport:
     """The part of a ranking that lies in one repository."""
     own = [each for each in ranking if each.location.repo == repo.name]
-    places = []
+    functions = []
     for each in own[:READ_FILES]:
         # A frame puts its function first, whatever the words of the report would favour.
         shares = [max(span.probability for span in each.parts), *(span.probability for span in each.parts[1:])]
         for span, share in zip(each.parts, shares, strict=True):
             probability = each.probability * share / max(1, sum(shares))
             cited = _is_cited(call, each.location.path, span.line)
-            places.append(Place(each.location.path, span.name, span.start, span.end, span.line, probability, cited))
-    places.sort(key=lambda place: -place.probability)
+            functions.append(
+                LikelyFunction(each.location.path, span.name, span.start, span.end, span.line, probability, cited)
+            )
+    functions.sort(key=lambda function: -function.probability)
     sources = {each.location.path: await _read_source(repo, each.oid) for each in own[:READ_FILES]}
-    return Fault(call.title, call.report, {each.location.path: each.probability for each in own}, places, sources)
+    return LocatedReport(
+        call.title, call.report, {each.location.path: each.probability for each in own}, functions, sources
+    )
 
 
 def _is_cited(call: FaultCall[Any], path: str, line: int) -> bool:
@@ -184,33 +195,33 @@ def _is_cited(call: FaultCall[Any], path: str, line: int) -> bool:
     return in_text or any(frame.line == line and frame.file.endswith(name) for frame in call.frames)
 
 
-@remembered(128)
-async def _read_source(repo: Repository, oid: str) -> Source:
-    return Source(decode((await repo.read_blobs([oid]))[0]))
+@cached_per_repository(128)
+async def _read_source(repo: GitRepository, oid: str) -> DeployedFile:
+    return DeployedFile(decode((await repo.read_blobs([oid]))[0]))
 
 
-class Rarity:
+class TermRarity:
     """How much sharing each term says, from 0 to 1, by how few commit messages use it."""
 
-    def __init__(self, log: Log, terms: Iterable[int]) -> None:
+    def __init__(self, log: CommitLog, terms: Iterable[int]) -> None:
         wanted = sorted(set(terms))
-        spread = log.tally(np.array(wanted, np.uint32)).spread
-        total = len(log) + IMAGINED_COMMITS
-        weights: list[float] = (1 - np.log1p(spread) / np.log(total)).tolist()
+        document_frequency = log.tally(np.array(wanted, np.uint32)).document_frequency
+        total = len(log) + SMOOTHING_COMMITS
+        weights: list[float] = (1 - np.log1p(document_frequency) / np.log(total)).tolist()
         self._weights = dict(zip(wanted, weights, strict=True))
-        for term in words_of(PLAIN_WORDS).terms & self._weights.keys():
-            self._weights[term] = min(self._weights[term], PLAIN_RARITY)
+        for term in words_of(COMMON_WORDS).terms & self._weights.keys():
+            self._weights[term] = min(self._weights[term], COMMON_WORD_RARITY)
 
-    def tells(self, term: int) -> bool:
-        return self._weights[term] > PLAIN_RARITY
+    def is_distinctive(self, term: int) -> bool:
+        return self._weights[term] > COMMON_WORD_RARITY
 
     def total(self, terms: Iterable[int]) -> float:
         return sum(self._weights[term] ** 2 for term in terms)
 
-    def share(self, of: Words, within: Words) -> float:
+    def share(self, of: TermSet, within: TermSet) -> float:
         """How much of one text the other holds. A text of a word or two proves less."""
         shared = of.terms & within.terms
         return self.total(shared) / (self.total(of.terms) + 0.5) if shared else 0
 
-    def pairs(self, one: Words, other: Words) -> float:
+    def pairs(self, one: TermSet, other: TermSet) -> float:
         return sum(self._weights[first] * self._weights[second] for first, second in one.pairs & other.pairs)

@@ -6,26 +6,26 @@ from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakKeyDictionary
 
 from servers.common.cache import Memo
-from servers.git.repo.repository import Repository
+from servers.git.repo.repository import GitRepository
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 
-def remembered(
+def cached_per_repository(
     size: int,
 ) -> Callable[
-    [Callable[[Repository, *Arguments], Awaitable[T]]], Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]
+    [Callable[[GitRepository, *Arguments], Awaitable[T]]], Callable[[GitRepository, *Arguments], Coroutine[Any, Any, T]]
 ]:
     """For a question that its arguments settle for good, as SHAs do, unless a shallow clone is deepened."""
 
     def decorate(
-        ask: Callable[[Repository, *Arguments], Awaitable[T]],
-    ) -> Callable[[Repository, *Arguments], Coroutine[Any, Any, T]]:
-        memos: WeakKeyDictionary[Repository, Memo[T]] = WeakKeyDictionary()
+        ask: Callable[[GitRepository, *Arguments], Awaitable[T]],
+    ) -> Callable[[GitRepository, *Arguments], Coroutine[Any, Any, T]]:
+        memos: WeakKeyDictionary[GitRepository, Memo[T]] = WeakKeyDictionary()
 
         @wraps(ask)
-        async def answer(repo: Repository, /, *args: *Arguments) -> T:
+        async def answer(repo: GitRepository, /, *args: *Arguments) -> T:
             if repo not in memos:
                 memos[repo] = Memo(size)
             return await memos[repo].get((args, repo.shallow_commits()), lambda: ask(repo, *args))

@@ -14,19 +14,19 @@ from servers.common.text.terms import LONGEST_WORD, stem, terms
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
+Bools = NDArray[np.bool_]
 
 END_OF_ROW = bytes(4)
 _NEWLINE = b"\x01"
 _SEPARATORS = bytes(byte if byte > 127 or re.match(rb"[\w(\n]", bytes([byte])) else 32 for byte in range(256))
 
 
-def key(text: str) -> int:
+def hash_key(text: str) -> int:
     return zlib.crc32(text.encode(errors="replace")) or 1
 
 
-def packed(texts: Iterable[str]) -> bytes:
-    keys = [key(text) for text in texts]
+def pack_keys(texts: Iterable[str]) -> bytes:
+    keys = [hash_key(text) for text in texts]
     return struct.pack(f"={len(keys)}I", *keys)
 
 
@@ -57,7 +57,7 @@ class _Encoder(dict[bytes, bytes]):
     def __missing__(self, word: bytes) -> bytes:
         if len(self) > 200_000:
             self.clear()
-        keys = self[word] = END_OF_ROW if word == _NEWLINE else packed(self._texts(word.decode(errors="replace")))
+        keys = self[word] = END_OF_ROW if word == _NEWLINE else pack_keys(self._texts(word.decode(errors="replace")))
         return keys
 
     def __call__(self, words: Iterable[bytes]) -> bytes:
@@ -73,7 +73,7 @@ def term_row(text: str) -> bytes:
 
 
 def term_keys(text: str) -> Ints:
-    return joined([term_row(text)])[:-1]
+    return join_to_array([term_row(text)])[:-1]
 
 
 def join_columns(*columns: bytes) -> bytes:
@@ -92,24 +92,24 @@ def split_columns(records: Iterable[bytes], count: int) -> list[list[memoryview]
     return columns
 
 
-def joined(parts: Iterable[bytes | memoryview], dtype: type[np.integer[Any]] = np.uint32) -> Ints:
+def join_to_array(parts: Iterable[bytes | memoryview], dtype: type[np.integer[Any]] = np.uint32) -> Ints:
     return np.frombuffer(b"".join(parts), dtype)
 
 
 @dataclass(frozen=True)
-class Hits:
+class KeyHits:
     """Occurrences of the keys that were looked for, in the order of the text."""
 
     which: Ints  # an index into the keys that were looked for
     rows: Ints
     at: Ints  # the position in the stream
 
-    def where(self, keep: Flags) -> "Hits":
-        return Hits(self.which[keep], self.rows[keep], self.at[keep])
+    def where(self, keep: Bools) -> "KeyHits":
+        return KeyHits(self.which[keep], self.rows[keep], self.at[keep])
 
 
 @dataclass(frozen=True)
-class Stream:
+class KeyRows:
     """Keys in reading order, each in a row: a line, a path, a commit."""
 
     keys: Ints
@@ -118,20 +118,20 @@ class Stream:
 
     @classmethod
     def of(cls, parts: Iterable[bytes | memoryview]) -> Self:
-        marked = joined(parts)
+        marked = join_to_array(parts)
         is_end = marked == 0
         lengths = (np.diff(np.flatnonzero(is_end), prepend=-1) - 1).astype(np.int32)
         return cls(marked[~is_end], np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), lengths)
 
-    def find(self, wanted: Ints) -> Hits:
-        at, which = find(self.keys, wanted)
-        return Hits(which, self.rows[at], at)
+    def find(self, wanted: Ints) -> KeyHits:
+        at, which = find_keys(self.keys, wanted)
+        return KeyHits(which, self.rows[at], at)
 
     def within(self, first_row: int, end_row: int) -> slice:
         return slice(*self.rows.searchsorted(np.array([first_row, end_row], np.int32)))
 
 
-def find(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """The positions in `keys` that hold one of `wanted`, which is sorted and distinct, and which one each holds."""
     if not len(wanted):
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
@@ -144,7 +144,7 @@ def find(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     return at[exact], which[exact]
 
 
-def best(scores: Floats, count: int) -> Ints:
+def top_indices(scores: Floats, count: int) -> Ints:
     """The indices of the highest scores, highest first, and in a stable order."""
     if len(scores) <= count:
         return np.argsort(-scores, kind="stable")

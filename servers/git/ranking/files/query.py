@@ -11,8 +11,8 @@ import numpy as np
 from servers.common.text.schema import Frame
 from servers.common.text.terms import STOP_WORDS, stem
 from servers.common.text.traces import parse_errors
+from servers.git.ranking.index.keys import Floats, Ints, encode_terms, find_keys, hash_key, is_name, term_keys
 from servers.git.ranking.index.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
-from servers.git.ranking.index.streams import Floats, Ints, encode_terms, find, is_name, key, term_keys
 
 LONGEST_REPORT = 40_000  # characters; errors are read from all of a longer one, and words from this much
 LONGEST_TITLE = 500
@@ -21,7 +21,7 @@ MOST_FRAMES = 100  # of each error
 OPENING_WORDS = 60
 
 # What any report may say, whatever broke. A repository that happens to use these words is no nearer the fault.
-COMPLAINT = """
+COMPLAINT_WORDS = """
 actual actually advance already always another anybody anyone anymore anything app appear asap attach bad behavior
 behaviour believe best better broke broken bug cannot cause cheers correct correctly crash currently dear describe
 description didn doesn don dont doesnt error even everything example expect fail failure fine fix follow get getting got
@@ -31,9 +31,9 @@ step still stop sure team thing think today tried try trying unable urgent use u
 work wrong yesterday
 """
 
-_COMPLAINTS = frozenset(map(stem, COMPLAINT.split()))
+_COMPLAINTS = frozenset(map(stem, COMPLAINT_WORDS.split()))
 # Words of most technical reports, which now and then are the subject.
-COMMONPLACE = """
+COMMON_WORDS = """
 able above add allow argument below between bit both call case change code consider current custom different
 documentation either else example false feature file find first foo bar found function give given good implementation
 import last let line linux mac macos main may mean method more most must name new none object os output pass possible
@@ -58,7 +58,7 @@ _OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (
 _QUOTED = re.compile(r"`([^`\n]{1,120})`")
 
 
-class Field(IntEnum):
+class ReportField(IntEnum):
     TITLE = 0
     OPENING = 1  # the first sentences, which usually say what is wrong
     PROSE = 2
@@ -77,9 +77,9 @@ class Vocabulary:
         counts = np.bincount(field * len(self.keys) + which, minlength=len(fields) * len(self.keys))
         self.weights: Floats = (3 * counts / (counts + 2)).reshape(len(fields), -1)  # by field, then key
 
-    def places(self, keys: Ints) -> Ints:
+    def positions(self, keys: Ints) -> Ints:
         """Where those of `keys` that it holds are."""
-        return find(keys, self.keys)[1]
+        return find_keys(keys, self.keys)[1]
 
     @cached_property
     def overall(self) -> Floats:
@@ -87,7 +87,7 @@ class Vocabulary:
         return total
 
 
-class Clues:
+class ReportQuery:
     def __init__(self, title: str, report: str, frames: Sequence[Frame]) -> None:
         causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
         errors = [error for chain in causes for error in chain]
@@ -104,17 +104,17 @@ class Clues:
 
         rows = [term_keys(text) for text in (*self._texts, _related(title))]
         self.terms = terms = Vocabulary(rows)
-        terms.weights[:, terms.places(_keys_of_words(COMPLAINT))] = 0
-        terms.weights[:, terms.places(_keys_of_words(COMMONPLACE))] *= 0.4
-        terms.weights[Field.RELATED] *= terms.weights[Field.TITLE] == 0
-        places = [terms.keys.searchsorted(row) for row in rows[: Field.RELATED]]
-        self.pairs = np.unique(np.concatenate([each[:-1] * len(terms.keys) + each[1:] for each in places]))
+        terms.weights[:, terms.positions(_keys_of_words(COMPLAINT_WORDS))] = 0
+        terms.weights[:, terms.positions(_keys_of_words(COMMON_WORDS))] *= 0.4
+        terms.weights[ReportField.RELATED] *= terms.weights[ReportField.TITLE] == 0
+        positions = [terms.keys.searchsorted(row) for row in rows[: ReportField.RELATED]]
+        self.pairs = np.unique(np.concatenate([each[:-1] * len(terms.keys) + each[1:] for each in positions]))
 
-        chains = [_chains(text, is_code=field == Field.CODE) for field, text in enumerate(self._texts)]
+        chains = [_chains(text, is_code=field == ReportField.CODE) for field, text in enumerate(self._texts)]
         self.names = Vocabulary([_keys([name for chain in each for name in chain]) for each in (*chains, [])])
         own_names = _keys(["".join(groups) for groups in _OWN_NAME.findall(code)])
-        self.names.weights[Field.CODE, self.names.places(own_names)] *= 0.3
-        self.members = {pair for each in chains for chain in each for pair in pairwise(map(key, chain))}
+        self.names.weights[ReportField.CODE, self.names.positions(own_names)] *= 0.3
+        self.members = {pair for each in chains for chain in each for pair in pairwise(map(hash_key, chain))}
 
     @cached_property
     def spelling(self) -> dict[int, str]:
@@ -180,7 +180,7 @@ def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
 
 def _related(title: str) -> str:
     """People write "deletion" and "time zone" where the code says `delete` and `timezone`."""
-    words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if _says_something(word)]
+    words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if _is_meaningful(word)]
     forms = [first + second for first, second in pairwise(words)]
     for word in words:
         root = re.sub(r"(?<=....)(?:at(?:ion|or|e)|ion|or|er|ment|al|able)$", "", re.sub("(?:s|ing|ed)$", "", word))
@@ -190,12 +190,12 @@ def _related(title: str) -> str:
     return " ".join(dict.fromkeys(forms))
 
 
-def _says_something(word: str) -> bool:
+def _is_meaningful(word: str) -> bool:
     return word.lower() not in STOP_WORDS and stem(word.lower()) not in _COMPLAINTS
 
 
 def _keys(names: Sequence[str]) -> Ints:
-    return np.array([key(name) for name in names], np.uint32)
+    return np.array([hash_key(name) for name in names], np.uint32)
 
 
 @cache
