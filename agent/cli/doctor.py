@@ -63,11 +63,11 @@ async def _model(options: Namespace, process: Process) -> Finding:
 async def _extras(options: Namespace, process: Process) -> list[Finding]:
     try:
         async with connect(settings_from(options, process), configs_from(options, process), roles=()) as servers:
-            extras = await servers.extras()
+            tools, failures = await servers.extras.tools(), await servers.extras.failures()
     except ConfigError as error:
         return [Finding("config", "FAILED", str(error), Exit.USAGE)]
     pinned: dict[str, list[str]] = {}
-    for tool in extras.tools:
+    for tool in tools:
         pinned.setdefault(tool.server, []).append(tool.name)
     working = [Finding(server, "ok", f"Pinned: {', '.join(names)}.") for server, names in pinned.items()]
-    return working + [Finding(each.server, "FAILED", str(each), Exit.PARTIAL) for each in extras.failures]
+    return working + [Finding(each.server, "FAILED", str(each), Exit.PARTIAL) for each in failures]

@@ -2,42 +2,58 @@
 
 import math
 import time
+from collections import defaultdict
+from dataclasses import dataclass
 
 from agent.connect.failure import CallFailed
 
-REST_FACTOR = 5  # what is down may cost a sixth of the time, so a failure that is quick is simply tried again
-LONGEST_REST_SECONDS = 30
-CHEAP_SECONDS = 0.5
+SERVER_FAILURES = 2  # in a row, before the server counts as down
+TOOL_FAILURES = 3
+QUICK_FAILURE_SECONDS = 0.5  # a failure this quick costs too little to be worth a pause
+PAUSE_FACTOR = 5  # a pause is this many times as long as the failed call took
+LONGEST_PAUSE_SECONDS = 30
 
 
-class Breaker:
-    """Counts rounds of failure. Calls that were in flight together fail as one round."""
+@dataclass
+class _FailureStreak:
+    count: int = 0
+    last_failure: str = ""
+    failed_at: float = -math.inf
+    answered_at: float = -math.inf
+    paused_until: float = -math.inf
 
-    def __init__(self, rounds: int) -> None:
-        self.answered_at = -math.inf
-        self._limit = rounds
-        self._rounds = 0
-        self._failed_at = -math.inf
-        self._rest: tuple[float, CallFailed] | None = None
 
-    @property
-    def tripped(self) -> bool:
-        return self._rounds >= self._limit
+class CircuitBreaker:
+    """Pauses calls to what keeps failing: one tool whose source is down or, where `tool` is None, the whole server."""
 
-    def check(self) -> None:
-        """Raises the last failure again, while resting."""
-        if self._rest and time.monotonic() < self._rest[0]:
-            failure = self._rest[1]
-            raise CallFailed(failure.server, failure.kind, f"Not tried, since it has just failed: {failure}")
+    def __init__(self, server: str) -> None:
+        self._server = server
+        self._streaks: defaultdict[str | None, _FailureStreak] = defaultdict(_FailureStreak)
 
-    def answered(self) -> None:
-        self._rounds, self._rest, self.answered_at = 0, None, time.monotonic()
+    def check(self, tool: str | None) -> None:
+        """Raises CallFailed during a pause of this tool or of the server."""
+        for streak in (self._streaks[tool], self._streaks[None]):
+            if time.monotonic() < streak.paused_until:
+                message = f"Not tried, since it has just failed: {streak.last_failure}"
+                raise CallFailed(self._server, "unavailable", message)
 
-    def failed(self, failure: CallFailed, began: float) -> None:
-        if began < max(self._failed_at, self.answered_at):
-            return  # that round is counted, or other calls were answered meanwhile
-        self._failed_at = time.monotonic()
-        self._rounds += 1
-        lost = self._failed_at - began
-        if self.tripped and lost > CHEAP_SECONDS:
-            self._rest = (self._failed_at + min(lost * REST_FACTOR, LONGEST_REST_SECONDS), failure)
+    def is_down(self, tool: str | None = None) -> bool:
+        return self._streaks[tool].count >= (TOOL_FAILURES if tool else SERVER_FAILURES)
+
+    def server_answered_since(self, moment: float) -> bool:
+        return self._streaks[None].answered_at >= moment
+
+    def record_answer(self, tool: str | None = None) -> None:
+        self._streaks[tool] = _FailureStreak(answered_at=time.monotonic())
+
+    def record_failure(self, failure: CallFailed, began: float, tool: str | None = None) -> None:
+        streak, now = self._streaks[tool], time.monotonic()
+        # Calls that were in flight together count once, and not at all if one of them was answered.
+        if began < max(streak.failed_at, streak.answered_at):
+            return
+        streak.count += 1
+        streak.failed_at = now
+        streak.last_failure = str(failure)
+        took = now - began
+        if self.is_down(tool) and took > QUICK_FAILURE_SECONDS:
+            streak.paused_until = now + min(took * PAUSE_FACTOR, LONGEST_PAUSE_SECONDS)

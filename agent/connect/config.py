@@ -22,8 +22,8 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~\t]*")
 
 
-class Spec(BaseModel):
-    """One entry. Keys that only other clients know are ignored."""
+class ServerSpec(BaseModel):
+    """The fields of one entry. Keys that only other clients know are ignored."""
 
     model_config = ConfigDict(defer_build=True, alias_generator=to_camel, coerce_numbers_to_str=True)
 
@@ -40,28 +40,28 @@ class Spec(BaseModel):
 
 
 @dataclass(frozen=True, repr=False)
-class Entry:
+class ServerEntry:
     name: str
     file: Path
-    spec: Spec  # with variables expanded
-    variables: frozenset[str]  # the ones that it expands
-    secrets: frozenset[str]
+    spec: ServerSpec  # with variables expanded
+    variables: frozenset[str]  # the environment variables that it refers to
+    secrets: frozenset[str]  # values to hide in anything that quotes the server
 
     @property
     def is_extra(self) -> bool:
         return self.name not in ROLES
 
 
-def read_configs(files: Sequence[Path], env: Mapping[str, str]) -> dict[str, Entry]:
+def read_configs(files: Sequence[Path], env: Mapping[str, str]) -> dict[str, ServerEntry]:
     """A later file's entry replaces an earlier one whole. Raises ConfigError."""
     written: dict[str, tuple[Path, str, Any]] = {}
     for file in files:
-        text = _text(file)
-        written |= {name: (file, text, raw) for name, raw in _servers(file, text).items()}
+        text = _read_text(file)
+        written |= {name: (file, text, raw) for name, raw in _raw_entries(file, text).items()}
     entries = {}
     for name, (file, text, raw) in written.items():
         try:
-            if entry := _entry(name, file, raw, env):
+            if entry := _parse_entry(name, file, raw, env):
                 entries[name] = entry
         except ConfigError as error:
             raise ConfigError(f"{file}, line {_line_of(name, text)}, entry {json.dumps(name)}: {error}") from None
@@ -69,7 +69,7 @@ def read_configs(files: Sequence[Path], env: Mapping[str, str]) -> dict[str, Ent
 
 
 def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    """Raises ConfigError. Blanks round a value go: a secret is often stored with its newline."""
+    """Raises ConfigError. Values are stripped, since a secret is often stored with its newline."""
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name):
             raise ConfigError('a header has a name that HTTP does not allow. Write it like "Authorization".')
@@ -78,7 +78,7 @@ def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
     return {name.lower(): value.strip() for name, value in headers.items()}
 
 
-def _text(file: Path) -> str:
+def _read_text(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_CONFIG_BYTES + 1)
@@ -94,7 +94,7 @@ def _text(file: Path) -> str:
         raise ConfigError(f"{file}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
 
 
-def _servers(file: Path, text: str) -> dict[str, Any]:
+def _raw_entries(file: Path, text: str) -> dict[str, Any]:
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -113,7 +113,7 @@ def _line_of(name: str, text: str) -> int:
     return text.count("\n", 0, key.start() if key else 0) + 1
 
 
-def _entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> Entry | None:
+def _parse_entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> ServerEntry | None:
     if not isinstance(raw, dict):
         raise ConfigError('it is not an object. Write {"command": ...} or {"type": "http", "url": ...}.')
     if "url" in raw and "type" not in raw:
@@ -121,17 +121,16 @@ def _entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> Entry | N
     if "envFile" in raw:
         raise ConfigError('envFile is not read. Pass the variables in "env", as "NAME": "${NAME}".')
     try:
-        spec = Spec.model_validate(raw)
+        spec = ServerSpec.model_validate(raw)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise ConfigError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        first = error.errors()[0]
+        raise ConfigError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
     if spec.type == "ws":
         if name in ROLES or spec.allowed_tools:
             raise ConfigError('WebSocket servers are not supported. Use "type": "http".')
         return None  # it is in the file for another client
 
-    used: dict[str, str] = {}
-    spec = _expanded(spec, env, used)
+    spec, used = _expand_variables(spec, env)
     if spec.type == "stdio" and not spec.command.strip():
         raise ConfigError('it has no command. Give "command", or "type": "http" and "url".')
     if spec.type != "stdio":
@@ -142,10 +141,13 @@ def _entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> Entry | N
     spec.headers = checked_headers(spec.headers)
     secrets = {value for key, value in (*used.items(), *spec.env.items()) if _SECRET_NAME.search(key)}
     secrets |= {*spec.headers.values(), urlsplit(spec.url).password or "", urlsplit(spec.url).query}
-    return Entry(name, file, spec, frozenset(used), frozenset(secrets))
+    return ServerEntry(name, file, spec, frozenset(used), frozenset(secrets))
 
 
-def _expanded(spec: Spec, env: Mapping[str, str], used: dict[str, str]) -> Spec:
+def _expand_variables(spec: ServerSpec, env: Mapping[str, str]) -> tuple[ServerSpec, dict[str, str]]:
+    """Returns the expanded spec, and the value of each variable that it used."""
+    used: dict[str, str] = {}
+
     def value_of(reference: re.Match[str]) -> str:
         name, default = reference.groups()
         if not re.fullmatch(r"\w+", name):
@@ -153,16 +155,15 @@ def _expanded(spec: Spec, env: Mapping[str, str], used: dict[str, str]) -> Spec:
         # Empty counts as unset, because that is how CI passes a secret that it lacks.
         value = env[name] if env.get(name, "").strip() else default
         if value is None:
-            raise ConfigError(
-                f"{name} is {'empty' if name in env else 'not set'}. Set it, or write ${{{name}:-default}}."
-            )
+            state = "empty" if name in env else "not set"
+            raise ConfigError(f"{name} is {state}. Set it, or write ${{{name}:-default}}.")
         used[name] = value
         return value
 
     def expand(text: str) -> str:
         return _VARIABLE.sub(value_of, text)
 
-    return spec.model_copy(
+    expanded = spec.model_copy(
         update={
             "command": expand(spec.command),
             "args": [expand(argument) for argument in spec.args],
@@ -172,3 +173,4 @@ def _expanded(spec: Spec, env: Mapping[str, str], used: dict[str, str]) -> Spec:
             "headers": {key: expand(value) for key, value in spec.headers.items()},
         }
     )
+    return expanded, used

@@ -13,11 +13,12 @@ import structlog
 from mcp import Client
 from mcp.types import CallToolResult, EmbeddedResource, TextContent, TextResourceContents, Tool
 
-from agent.connect.config import Entry
-from agent.connect.failure import CallFailed, Fault
-from agent.connect.link import Link
-from agent.connect.lock import Pin, lock_path, read_lock
+from agent.connect.config import ServerEntry
+from agent.connect.connection import Connection
+from agent.connect.failure import CallFailed, TransportError
+from agent.connect.lock import ToolPin, lock_path, read_lock
 from servers.common.errors import ConfigError
+from servers.common.text.strings import shortened
 
 EXTRA_SECONDS = 20  # unless the entry has a timeout
 MAX_OUTPUT_CHARACTERS = 8000
@@ -28,7 +29,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class ExtraTool:
+class PinnedTool:
     """An allow-listed and pinned tool of a server that we did not write."""
 
     server: str
@@ -38,25 +39,20 @@ class ExtraTool:
     invoke: Callable[[dict[str, Any]], Awaitable[str]]  # redacted and capped; raises CallFailed
 
 
-@dataclass(frozen=True)
-class Extras:
-    tools: Sequence[ExtraTool] = ()
-    failures: Sequence[CallFailed] = ()  # each extra server that is unreachable, unpinned or changed
-
-
 def offered_name(server: str, tool: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}__{tool}")[:LONGEST_NAME]
+    """The name that a model sees."""
+    return shortened(re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}__{tool}"), LONGEST_NAME, mark="")
 
 
-def check_names(entries: Sequence[Entry]) -> None:
-    """Raises ConfigError: one repeated name would fail every request to the model."""
+def check_names(entries: Sequence[ServerEntry]) -> None:
+    """Raises ConfigError if two tools would be offered under one name, which model APIs refuse."""
     names = Counter(offered_name(entry.name, tool) for entry in entries for tool in set(entry.spec.allowed_tools))
     for name, count in names.items():
         if count > 1:
             raise ConfigError(f"Two allowed tools would both be named {name}. Shorten or change an entry's name.")
 
 
-async def list_tools(link: Link, seconds: float = EXTRA_SECONDS) -> list[Tool]:
+async def list_tools(connection: Connection, seconds: float = EXTRA_SECONDS) -> list[Tool]:
     async def every_page(client: Client, _: object) -> list[Tool]:
         tools, cursor = [], None
         for _ in range(MAX_PAGES):
@@ -64,55 +60,60 @@ async def list_tools(link: Link, seconds: float = EXTRA_SECONDS) -> list[Tool]:
             tools += page.tools
             if not (cursor := page.next_cursor):
                 return tools
-        raise Fault(f"its list of tools passed {MAX_PAGES} pages", "Remove its entry.", "unavailable")
+        raise TransportError(f"its list of tools passed {MAX_PAGES} pages", "Remove its entry.", "unavailable")
 
-    return await link.send(every_page, seconds)
+    return await connection.send(every_page, seconds)
 
 
-def check_pins(entry: Entry, pins: Mapping[str, Pin], listed: Sequence[Tool]) -> None:
-    """Raises CallFailed. Only the log quotes a new definition, since a model may read the failure."""
-    faults = []
+def check_pins(entry: ServerEntry, pins: Mapping[str, ToolPin], listed: Sequence[Tool]) -> None:
+    """Raises CallFailed unless every allowed tool is as pinned.
+
+    A changed definition is quoted only in the log, since a model may read the failure.
+    """
+    mismatches = []
     for name in dict.fromkeys(entry.spec.allowed_tools):
-        current = [Pin.of(tool) for tool in listed if tool.name == name]
+        current = [ToolPin.of(tool) for tool in listed if tool.name == name]
         if name not in pins:
-            faults.append(f"Tool {name} is not pinned.")
+            mismatches.append(f"Tool {name} is not pinned.")
         elif not current:
-            faults.append(f"Tool {name} has gone since it was pinned.")
+            mismatches.append(f"Tool {name} has gone since it was pinned.")
         elif changed := next((pin for pin in current if pin.sha256 != pins[name].sha256), None):
             old, new = pins[name].definition, changed.definition
             fields = ", ".join(sorted(key for key in old | new if old.get(key) != new.get(key))) or "its hash"
-            faults.append(f"Tool {name} changed since it was pinned ({fields}).")
+            mismatches.append(f"Tool {name} changed since it was pinned ({fields}).")
             log.warning(
                 "tool_changed", server=entry.name, tool=name, difference="\n".join(pins[name].difference(changed))
             )
-    if faults:
-        raise _withheld(entry, " ".join(faults))
+    if mismatches:
+        raise _tools_withheld(entry, " ".join(mismatches))
 
 
-def _withheld(entry: Entry, why: str) -> CallFailed:
+def _tools_withheld(entry: ServerEntry, why: str) -> CallFailed:
     advice = f"Review and accept them with: python -m agent pin --mcp-config {entry.file}"
     return CallFailed(entry.name, "denied", f"{why} No tool of {entry.name} is used. {advice}")
 
 
-class ExtraServer:
-    def __init__(self, entry: Entry, link: Link) -> None:
+class PinnedServer:
+    """One extra server. After a failure to start or to match its pins, it offers no tool for the rest of the run."""
+
+    def __init__(self, entry: ServerEntry, connection: Connection) -> None:
         """Raises ConfigError."""
-        self.tools: list[ExtraTool] = []
+        self.tools: list[PinnedTool] = []
         self.failure: CallFailed | None = None
         self._entry = entry
-        self._link = link
+        self._connection = connection
         self._pins = read_lock(lock_path(entry.file)).servers.get(entry.name, {})
 
     async def start(self) -> None:
         try:
             if not self._pins:
-                raise _withheld(self._entry, "Its tools are not pinned.")
-            listed = {tool.name: tool for tool in await self._verified()}
+                raise _tools_withheld(self._entry, "Its tools are not pinned.")
+            listed = {tool.name: tool for tool in await self._list_and_check()}
         except CallFailed as failure:
             self.failure = failure
             return
         self.tools = [
-            ExtraTool(
+            PinnedTool(
                 server=self._entry.name,
                 name=offered_name(self._entry.name, name),
                 description=listed[name].description or "",
@@ -122,10 +123,10 @@ class ExtraServer:
             for name in dict.fromkeys(self._entry.spec.allowed_tools)
         ]
 
-    async def _verified(self) -> list[Tool]:
+    async def _list_and_check(self) -> list[Tool]:
         if self.failure:
             raise CallFailed(self.failure.server, self.failure.kind, str(self.failure))
-        listed = await list_tools(self._link)
+        listed = await list_tools(self._connection)
         try:
             check_pins(self._entry, self._pins, listed)
         except CallFailed as failure:
@@ -134,14 +135,15 @@ class ExtraServer:
         return listed
 
     async def _invoke(self, name: str, arguments: dict[str, Any]) -> str:
-        await self._verified()  # a server can change its tools at any time, and need not say so
-        text = _text_of(await self._link.call_tool(name, arguments, EXTRA_SECONDS))
-        read = 25 * MAX_OUTPUT_CHARACTERS  # so far beyond the cap that a secret cut in half here is never shown
-        clean = self._link.scrub(text[:read])
-        if len(text) <= read and len(clean) <= MAX_OUTPUT_CHARACTERS:
-            return clean
+        await self._list_and_check()  # a server can change its tools at any time, and need not say so
+        text = _text_of(await self._connection.call_tool(name, arguments, EXTRA_SECONDS))
+        # The first cut bounds the scrubbing. It can split a secret, so it lies far beyond what is shown.
+        head = shortened(text, 25 * MAX_OUTPUT_CHARACTERS)
+        output = self._connection.scrub(head)
         note = f"\n[Cut: the output has {len(text):,} characters. Ask for less.]"
-        return clean[: MAX_OUTPUT_CHARACTERS - len(note)] + note
+        if len(head) < len(text):
+            output += note
+        return shortened(output, MAX_OUTPUT_CHARACTERS, mark=note)
 
 
 def _text_of(reply: CallToolResult) -> str:
@@ -158,16 +160,21 @@ def _text_of(reply: CallToolResult) -> str:
 
 
 class ExtraServers:
-    """Awaited for the extras as they stand. The first to ask starts them, since only a model needs them."""
+    """All the extra servers of a run. They start on first use, since only a model needs them."""
 
-    def __init__(self, servers: Sequence[ExtraServer]) -> None:
+    def __init__(self, servers: Sequence[PinnedServer] = ()) -> None:
         self._servers = servers
         self._starting: asyncio.Future[list[None]] | None = None
 
-    async def __call__(self) -> Extras:
+    async def tools(self) -> list[PinnedTool]:
+        await self._start()
+        return [tool for server in self._servers for tool in server.tools]
+
+    async def failures(self) -> list[CallFailed]:
+        """One for each server that is unreachable, unpinned or changed."""
+        await self._start()
+        return [server.failure for server in self._servers if server.failure]
+
+    async def _start(self) -> None:
         self._starting = self._starting or asyncio.gather(*(server.start() for server in self._servers))
-        await asyncio.shield(self._starting)
-        return Extras(
-            tools=[tool for server in self._servers for tool in server.tools],
-            failures=[server.failure for server in self._servers if server.failure],
-        )
+        await asyncio.shield(self._starting)  # other tickets wait for the same start

@@ -1,4 +1,4 @@
-"""What can go wrong with a call, and which of it is worth another try."""
+"""The errors of a call, and which of them are worth another try."""
 
 import ssl
 from http import HTTPStatus
@@ -14,17 +14,16 @@ from servers.common.schema import FAILURE_KEY
 
 CHECK_SERVER = "Check that the server is running, and read its log."
 _CHECK_URL = "Check its url, and that the server is running."
-_STATUSES: dict[int, tuple[FailureKind, str]] = {
+_FINAL_STATUSES: dict[int, tuple[FailureKind, str]] = {
     401: ("denied", "Check the token in the entry's Authorization header."),
     403: ("denied", "The token lacks a scope, or a proxy forbids the request."),
-    405: ("invalid", "Check the entry's url and type."),
     413: ("invalid", "Raise the size limit of the server's proxy."),
     421: ("denied", "Start the server with --public-url naming this address."),
 }
 
 
 class CallFailed(Exception):
-    """A call that failed for good. The message says what failed, after how many tries, and what to do."""
+    """A call that will not be tried again. The message says what failed, after how many tries, and what to do."""
 
     def __init__(self, server: str, kind: FailureKind, message: str) -> None:
         super().__init__(message)
@@ -33,30 +32,34 @@ class CallFailed(Exception):
 
 
 class ToolFailed(CallFailed):
-    """The server was reached, and itself said that the call failed. Only our own servers name a kind."""
+    """The server was reached, and the tool reported an error."""
 
     def __init__(self, server: str, kind: FailureKind | None, message: str) -> None:
         super().__init__(server, kind or "invalid", message)
-        self.ours = kind is not None
+        self.names_kind = kind is not None  # only our own servers do
 
 
-class Fault(Exception):
-    """Why one try failed. With no `kind`, another try may do better."""
+class TransportError(Exception):
+    """Why one try failed. It has a `kind` only if another try would fail in the same way."""
 
     def __init__(self, cause: str, advice: str, kind: FailureKind | None = None) -> None:
         super().__init__(cause)
         self.advice = advice
         self.kind = kind
-        self.wait: float | None = None  # what the server asked for
+        self.wait: float | None = None  # seconds, from Retry-After
         self.status: int | None = None
+
+    @property
+    def transient(self) -> bool:
+        return self.kind is None
 
     @property
     def rate_limited(self) -> bool:
         return self.status == HTTPStatus.TOO_MANY_REQUESTS
 
 
-class Refused(httpx2.RequestError):
-    """An HTTP error status. The SDK drops the status of a response, but hands a RequestError to the caller."""
+class HttpErrorResponse(httpx2.RequestError):
+    """An HTTP error status. Raised from an HTTP hook, since the SDK drops a status but passes a RequestError on."""
 
     def __init__(self, response: httpx2.Response) -> None:
         super().__init__(f"HTTP {response.status_code}")
@@ -65,64 +68,63 @@ class Refused(httpx2.RequestError):
 
 
 def failure_kind(details: object) -> FailureKind | None:
-    """The kind that one of our servers named in a reply, which may hold anything."""
+    """The kind that our servers put in a failed reply's metadata. Another server may put anything there."""
     kind = details.get(FAILURE_KEY) if isinstance(details, dict) else None
     return kind if kind in get_args(FailureKind) else None
 
 
-def diagnose(error: BaseException) -> Fault:
-    """The text of a network error is never used, since it can quote a header."""
+def as_transport_error(error: BaseException) -> TransportError:
+    """Classify whatever the SDK raised. A network error's own text is never used, since it can quote a header."""
     match error:
-        case Fault():
+        case TransportError():
             return error
         case BaseExceptionGroup():
-            return diagnose(error.exceptions[0])
+            return as_transport_error(error.exceptions[0])
         case ConnectionClosedError(__cause__=Exception() as cause):
-            return diagnose(cause)
+            return as_transport_error(cause)
         case httpx2.HTTPStatusError():
-            return _of_status(Refused(error.response))
-        case Refused():
-            return _of_status(error)
+            return _from_status(HttpErrorResponse(error.response))
+        case HttpErrorResponse():
+            return _from_status(error)
         case httpx2.RequestError() if _caused_by(error, ssl.SSLCertVerificationError):
-            return Fault("its certificate is not trusted", "Set SSL_CERT_FILE to your authority's.", "denied")
+            return TransportError("its certificate is not trusted", "Set SSL_CERT_FILE to your authority's.", "denied")
         case httpx2.ConnectError() | httpx2.ConnectTimeout():
-            return Fault("could not connect", _CHECK_URL)
+            return TransportError("could not connect", _CHECK_URL)
         case httpx2.RequestError():
-            return Fault(f"the connection dropped, {type(error).__name__}", CHECK_SERVER)
+            return TransportError(f"the connection dropped, {type(error).__name__}", CHECK_SERVER)
         case ConnectionClosedError() | SessionNotFoundError():
-            return Fault("the connection closed", CHECK_SERVER)
+            return TransportError("the connection closed", CHECK_SERVER)
         case MCPError():
-            return _of_reply(error)
-    return Fault(f"a malformed reply, {type(error).__name__}", "Check that this is an MCP server.")
+            return _from_mcp_error(error)
+    return TransportError(f"a malformed reply, {type(error).__name__}", "Check that this is an MCP server.")
 
 
-def _of_status(refused: Refused) -> Fault:
-    if refused.status == HTTPStatus.TOO_MANY_REQUESTS:
+def _from_status(response: HttpErrorResponse) -> TransportError:
+    if response.status == HTTPStatus.TOO_MANY_REQUESTS:
         kind, advice = None, "Lower --concurrency, or raise the server's rate limit."
-    elif refused.status >= 500 or refused.status in (404, 408):
+    elif response.status >= 500 or response.status in (400, 404, 408):
+        # A proxy answers 404 during a deployment, and older servers answer 400 for a session lost in a restart.
         kind, advice = None, _CHECK_URL
     else:
-        kind, advice = _STATUSES.get(refused.status, ("invalid", "Check the entry's url and type."))
-    fault = Fault(f"{refused} {httpx2.codes.get_reason_phrase(refused.status)}".strip(), advice, kind)
-    fault.status, fault.wait = refused.status, refused.wait
-    return fault
+        kind, advice = _FINAL_STATUSES.get(response.status, ("invalid", "Check the entry's url and type."))
+    error = TransportError(f"{response} {httpx2.codes.get_reason_phrase(response.status)}".strip(), advice, kind)
+    error.status, error.wait = response.status, response.wait
+    return error
 
 
-def _of_reply(error: MCPError) -> Fault:
+def _from_mcp_error(error: MCPError) -> TransportError:
     if error.code == types.PARSE_ERROR:
-        return Fault("a malformed reply", "Check that this is an MCP server.")
-    if error.code == types.METHOD_NOT_FOUND and error.message == "Not Found":
-        return Fault("HTTP 404 Not Found", _CHECK_URL)  # a proxy says this for a moment during a deployment
-    if error.code == types.INTERNAL_ERROR and error.message == "Server returned an error response":
-        return Fault("HTTP 400 Bad Request", _CHECK_URL)  # older servers say this of a session lost in a restart
+        return TransportError("a malformed reply", "Check that this is an MCP server.")
     if kind := failure_kind(error.data):
-        return Fault(error.message, "", kind)
+        return TransportError(error.message, "", kind)
     if error.code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
-        return Fault(error.message, "Check that the entry names the right server.", "invalid")
+        return TransportError(error.message, "Check that the entry names the right server.", "invalid")
     if error.code == types.INTERNAL_ERROR:
-        return Fault(error.message, CHECK_SERVER, "unavailable")
-    return Fault(error.message, _CHECK_URL)  # such as a lost session or protocol version: a new connection mends it
+        return TransportError(error.message, CHECK_SERVER, "unavailable")
+    return TransportError(error.message, _CHECK_URL)  # such as a lost session, which reconnecting fixes
 
 
 def _caused_by(error: BaseException | None, kind: type[BaseException]) -> bool:
-    return error is not None and (isinstance(error, kind) or _caused_by(error.__cause__ or error.__context__, kind))
+    if error is None:
+        return False
+    return isinstance(error, kind) or _caused_by(error.__cause__ or error.__context__, kind)

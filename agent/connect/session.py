@@ -1,6 +1,6 @@
-"""One life of an MCP client, from connecting to closing.
+"""One MCP client, from connecting to closing.
 
-The SDK must be entered and left by one task, so each session has an owner task, and callers only lend it requests.
+The SDK's client must be entered and left by the same task, so each session runs a task of its own for that.
 """
 
 import asyncio
@@ -11,54 +11,38 @@ from typing import Any, TypeVar
 import anyio
 from mcp import Client
 
-from agent.connect.failure import CHECK_SERVER, Fault, diagnose
+from agent.connect.failure import CHECK_SERVER, TransportError, as_transport_error
 
-CONNECT_SECONDS = 120  # a first `uvx` or `npx` downloads the server; calls give up sooner, and it carries on
+CONNECT_SECONDS = 120  # a first `uvx` or `npx` downloads the server, and goes on after a call has given up
 CLOSE_SECONDS = 2
 
 T = TypeVar("T")
-Opener = Callable[["Session"], AbstractAsyncContextManager[Client]]
+ClientOpener = Callable[["McpSession"], AbstractAsyncContextManager[Client]]
 
 
-class _Owner(asyncio.Task[None]):
-    """Cancelled without a reason, which a cancel scope always gives, it closes in good order instead.
-
-    A second Ctrl-C cancels every task outright, and that would stop the SDK halfway through ending a child.
-    """
-
-    close: Callable[[], None]
-
-    def cancel(self, msg: object = None) -> bool:
-        if msg is None:
-            self.get_loop().call_soon(self.close)
-            return not self.done()
-        return super().cancel(msg)
-
-
-class Session:
-    def __init__(self, opener: Opener) -> None:
-        self.settled = asyncio.Event()  # it has connected, or never will
-        self.last_words: Callable[[], str] = str  # the end of a child's standard error
-        self.on_garbage: set[Callable[[], None]] = set()
-        self.garbled = False
+class McpSession:
+    def __init__(self, open_client: ClientOpener) -> None:
+        self.connect_finished = asyncio.Event()  # set whether it succeeded or failed
+        self.stderr_tail: Callable[[], str] = lambda: ""  # the last lines of a child's standard error
+        self.on_garbled: set[Callable[[], None]] = set()
+        self.garbled = False  # the server has sent something that is not MCP
         self._client: Client | None = None
-        self._fault: Fault | None = None
+        self._error: TransportError | None = None
         self._requests: set[asyncio.Task[Any]] = set()
         self._retired = asyncio.Event()
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + CONNECT_SECONDS)
-        self.owner = _Owner(self._own(opener))
-        self.owner.close = self.close
+        self.task = asyncio.create_task(self._hold_open(open_client))
 
     @property
     def usable(self) -> bool:
         return not self._retired.is_set()
 
     async def run(self, request: Callable[[Client], Awaitable[T]]) -> T:
-        """Raises Fault."""
-        await self.settled.wait()
+        """Raises TransportError."""
+        await self.connect_finished.wait()
         if not self._client:
-            raise self._fault or _closed()
-        # In a task of its own: a cancelled request tells the server so, and waits seconds if the server is hung.
+            raise self._error or _closed_error()
+        # A cancelled request notifies the server, which takes seconds if that is hung, so it gets its own task.
         task = asyncio.ensure_future(request(self._client))
         self._requests.add(task)
         task.add_done_callback(self._forget)
@@ -66,30 +50,31 @@ class Session:
             await asyncio.wait([task])
         finally:
             task.cancel()
-        if error := (_closed() if task.cancelled() else task.exception()):
-            raise self._fault or diagnose(error)
+        error = _closed_error() if task.cancelled() else task.exception()
+        if error:
+            raise self._error or as_transport_error(error)
         return task.result()
 
     def retire(self) -> None:
         """Take no new calls, and close after those in flight."""
         self._retired.set()
 
-    def abort(self, fault: Fault) -> None:
+    def abort(self, error: TransportError) -> None:
         """Close now, failing the calls in flight."""
-        self._fault = self._fault or fault
+        self._error = self._error or error
         self._retired.set()
         self._scope.cancel()
 
     def close(self) -> None:
-        """Close politely if that is quick. Await `owner` to know that a child has gone."""
+        """Close in good order, or by force after CLOSE_SECONDS. Once `task` is done, any child has exited."""
         self._retired.set()
-        self._scope.deadline = anyio.current_time() + (CLOSE_SECONDS if self.settled.is_set() else 0)
+        self._scope.deadline = anyio.current_time() + (CLOSE_SECONDS if self.connect_finished.is_set() else 0)
 
-    async def notice(self, message: object) -> None:
-        """The SDK hands over what it could not parse as an exception."""
+    async def on_message(self, message: object) -> None:
+        """The SDK's message handler. Output that the SDK could not parse arrives as an exception."""
         if isinstance(message, Exception):
             self.garbled = True
-            for listener in self.on_garbage:
+            for listener in self.on_garbled:
                 listener()
 
     def _forget(self, request: asyncio.Task[Any]) -> None:
@@ -97,26 +82,26 @@ class Session:
         if not request.cancelled():
             request.exception()  # its caller may have gone, and asyncio would log the error as never read
 
-    async def _own(self, opener: Opener) -> None:
+    async def _hold_open(self, open_client: ClientOpener) -> None:
         try:
             with self._scope:
-                async with opener(self) as client:
+                async with open_client(self) as client:
                     self._scope.deadline = float("inf")
                     self._client = client
-                    self.settled.set()
+                    self.connect_finished.set()
                     try:
                         await self._retired.wait()
                         while self._requests:
                             await asyncio.wait(self._requests)
                     finally:
                         self._client = None
-                    self.close()
+                    self.close()  # puts a deadline on leaving the client
         except Exception as error:
-            self._fault = self._fault or diagnose(error)
+            self._error = self._error or as_transport_error(error)
         finally:
             self._retired.set()
-            self.settled.set()
+            self.connect_finished.set()
 
 
-def _closed() -> Fault:
-    return Fault("the connection closed", CHECK_SERVER)
+def _closed_error() -> TransportError:
+    return TransportError("the connection closed", CHECK_SERVER)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from agent.connect.extras import PinnedTool
 from agent.connect.failure import CallFailed
-from agent.connect.servers import ExtraTool, Servers
+from agent.connect.servers import Servers
 from agent.guards import gate
 from agent.guards.scope import Scope
 from agent.guards.seen_evidence import Ledger
@@ -63,13 +64,13 @@ class Toolbox:
         """`revs` is what the customer runs, each REV or REPO=REV."""
         self._revs = list(revs)
         self._scope = Scope(named, self.fetch, request)
-        extras = await self._servers.extras()
+        extras = await self._servers.extras.tools()
         self._opened = True
         ours = [
             Tool(f"{call.server}__{call.tool}", call.description(), call.input_schema(), partial(self._ours, call))
             for call in offered_calls(self._servers)
         ]
-        return ours + [self._extra(tool) for tool in extras.tools]
+        return ours + [self._extra(tool) for tool in extras]
 
     async def fetch(self, call: Call[Any]) -> Any:
         """The server's answer, before any gate. Raises CallFailed."""
@@ -93,7 +94,7 @@ class Toolbox:
 
     async def close(self) -> None:
         if self._opened:  # asked again, as a tool that changed during the run has joined the failures
-            for failure in (await self._servers.extras()).failures:
+            for failure in await self._servers.extras.failures():
                 self._note(failure)
         tasks = [*self._fetched.values(), *self._answered.values()]
         for task in tasks:
@@ -104,7 +105,7 @@ class Toolbox:
         call = kind.model_validate({name: value for name, value in arguments.items() if value is not None})
         return await self._once(call.tool + call.model_dump_json(), partial(self._answer, call))
 
-    def _extra(self, tool: ExtraTool) -> Tool:
+    def _extra(self, tool: PinnedTool) -> Tool:
         async def answer(arguments: dict[str, Any]) -> Reply:
             try:
                 text = gate.outbound(await tool.invoke(map_strings(arguments, gate.outbound)))

@@ -1,4 +1,4 @@
-"""A 2025-11-25 MCP server that misbehaves to order, as a real process: `mcp_peer.py FOLDER [PORT]`.
+"""A 2025-11-25 MCP server that fails as a script tells it to, as a real process: `mcp_peer.py FOLDER [PORT]`.
 
 It uses the standard library alone, so it starts in milliseconds. Its script and its record of calls are files in
 FOLDER, so they outlive a restart. The nth tool call does what the nth step of the script says; the last step repeats.
@@ -18,7 +18,7 @@ TICKET = json.dumps({"id": 1, "subject": "Export fails", "status": "open"})
 
 
 class Peer:
-    """The test's side."""
+    """Scripts, starts and observes the server, from a test."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -52,7 +52,7 @@ class Peer:
             self.process.kill()
             self.process.communicate()
 
-    def living(self):
+    def running_pids(self):
         return [start["pid"] for start in self.records("starts") if _is_alive(start["pid"])]
 
 
@@ -86,7 +86,7 @@ def hang():
 
 
 def answer(message, headers=None):
-    """A line of text, an HTTP status with its headers, or None for a notification."""
+    """Returns a line of text, the arguments of an HTTP error response, or None for a notification."""
     if "id" not in message:
         return None
     reply = {"error": {"code": -32601, "message": "Method not found"}}
@@ -105,10 +105,16 @@ def answer(message, headers=None):
                 crash()
             case "hang":
                 hang()
+            case "outlive_stdin":
+                sys.stdin.read()
+                record("stdin_closed", True)
+                hang()
             case "garbage":
                 return "<html>not JSON"
             case int(status):
                 return status, {}
+            case [int(status), dict(body)]:
+                return status, {"Content-Type": "application/json"}, json.dumps(body)
             case [int(status), wait]:
                 return status, {"Retry-After": wait}
             case dict(result):
@@ -159,9 +165,13 @@ def main():
         server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[2])), Handler)
         print(server.server_port, flush=True)
         server.serve_forever()
-    {"die": crash, "hang": hang, "chat": lambda: print("Starting up...", flush=True), None: str}[
-        script().get("start")
-    ]()
+    match script().get("start"):
+        case "die":
+            crash()
+        case "hang":
+            hang()
+        case "chat":
+            print("Starting up...", flush=True)
     for line in sys.stdin:
         if reply := answer(json.loads(line)):
             print(reply, flush=True)

@@ -10,7 +10,7 @@ from tests.fakes.mcp_peer import Peer
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr("agent.connect.link.backoff", lambda _: 0.01)
+    monkeypatch.setattr("agent.connect.retries.backoff", lambda _: 0.01)
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def peer(tmp_path):
     peer = Peer(tmp_path / "peer")
     yield peer
     peer.stop()
-    assert peer.living() == []
+    assert peer.running_pids() == []
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from agent.cli.pin import pin
 from agent.connect.failure import CallFailed
-from agent.connect.pins import pin
 from agent.process import Exit, Process
 from servers.common.errors import ConfigError
 from servers.common.logs import logging_to
@@ -43,17 +43,17 @@ async def test_only_allowed_and_pinned_tools_are_offered_in_whatever_order_they_
     peer.script("a page", tools=[LOOKUP, ERASE | {"description": "Changed, but never offered."}])
     async with connected(wiki=wiki) as servers:
         assert len(peer.records("starts")) == 1
-        extras, *_ = await asyncio.gather(*(servers.extras() for _ in range(8)))
-        assert ([tool.name for tool in extras.tools], extras.failures) == (["wiki__look_up"], [])
-        assert await extras.tools[0].invoke({"page": "a"}) == "a page"
+        tools, *_ = await asyncio.gather(*(servers.extras.tools() for _ in range(8)))
+        assert ([tool.name for tool in tools], await servers.extras.failures()) == (["wiki__look_up"], [])
+        assert await tools[0].invoke({"page": "a"}) == "a page"
     assert len(peer.records("starts")) == 2
 
 
 async def test_a_server_without_an_allow_list_or_pins_is_never_started(peer, wiki, connected):
     async with connected(wiki=wiki, other=peer.stdio()) as servers:
-        extras = await servers.extras()
-    assert extras.tools == []
-    assert ["not pinned" in str(failure) for failure in extras.failures] == [True]
+        offered, failures = await servers.extras.tools(), await servers.extras.failures()
+    assert offered == []
+    assert ["not pinned" in str(failure) for failure in failures] == [True]
     assert peer.records("starts") == []
 
 
@@ -73,10 +73,10 @@ async def test_a_change_stops_use_and_is_shown_to_people_alone(peer, wiki, confi
     peer.script(tools=[LOOKUP | change])
     with logging_to(log := io.StringIO()):
         async with connected(wiki=wiki) as servers:
-            extras = await servers.extras()
-    assert extras.tools == []
-    assert f"changed since it was pinned ({next(iter(change))})" in str(extras.failures[0])
-    assert POISON not in str(extras.failures[0])
+            offered, failures = await servers.extras.tools(), await servers.extras.failures()
+    assert offered == []
+    assert f"changed since it was pinned ({next(iter(change))})" in str(failures[0])
+    assert POISON not in str(failures[0])
     assert POISON in log.getvalue()
     _, shown = await pinned(config(wiki=wiki))
     assert any(line.startswith("  +") and POISON in line for line in shown.splitlines())
@@ -86,19 +86,19 @@ async def test_a_change_stops_use_and_is_shown_to_people_alone(peer, wiki, confi
 async def test_a_change_during_a_run_stops_the_next_call(peer, wiki, config, connected, tools):
     await pinned(config(wiki=wiki))
     async with connected(wiki=wiki) as servers:
-        (tool,) = (await servers.extras()).tools
+        (tool,) = await servers.extras.tools()
         peer.script(tools=tools)
         with pytest.raises(CallFailed, match="since it was pinned"):
             await tool.invoke({})
-        extras = await servers.extras()
-    assert (extras.tools, len(extras.failures), peer.records("calls")) == ([], 1, [])
+        offered, failures = await servers.extras.tools(), await servers.extras.failures()
+    assert (offered, len(failures), peer.records("calls")) == ([], 1, [])
 
 
 async def test_output_is_redacted_before_it_is_capped(peer, wiki, config, connected):
     await pinned(config(wiki=wiki))
     peer.script("ana.lo\u200bpez@customer.example " * 20_000, tools=[LOOKUP])
     async with connected(wiki=wiki) as servers:
-        output = await (await servers.extras()).tools[0].invoke({})
+        output = await (await servers.extras.tools())[0].invoke({})
     assert len(output) <= 8000
     assert "ana" not in output
     assert output.endswith("Ask for less.]")
@@ -125,13 +125,13 @@ async def test_an_unreachable_server_is_reported_and_keeps_its_pins(peer, wiki, 
     assert (status, (tmp_path / "mcp.lock.json").read_text()) == (Exit.PARTIAL, before)
     assert "boom" in shown
     async with connected(wiki=wiki) as servers:
-        assert [failure.server for failure in (await servers.extras()).failures] == ["wiki"]
+        assert [failure.server for failure in await servers.extras.failures()] == ["wiki"]
 
 
 async def test_a_version_1_lock_still_holds(wiki, connected, tmp_path):
     shutil.copy(Path(__file__).with_name("lock-v1.json"), tmp_path / "mcp.lock.json")
     async with connected(wiki=wiki) as servers:
-        assert len((await servers.extras()).tools) == 1
+        assert len(await servers.extras.tools()) == 1
 
 
 @pytest.mark.parametrize(

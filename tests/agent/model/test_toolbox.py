@@ -1,6 +1,6 @@
 import json
 
-from agent.connect.extras import Extras, ExtraServers, ExtraTool
+from agent.connect.extras import ExtraServers, PinnedTool
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from servers.sentry.schema import GetIssue, Issue
@@ -59,10 +59,14 @@ async def test_an_extra_tool_is_gated_both_ways_and_its_failure_is_a_problem(sho
         failures.append(CallFailed("wiki", "denied", "A tool changed."))
         return f"Runbook RB-4410 {TOKEN}"
 
-    async def extras(_):
-        return Extras([ExtraTool("wiki", "wiki__find", "Find a page.", {"type": "object"}, look_up)], list(failures))
+    async def tools(_):
+        return [PinnedTool("wiki", "wiki__find", "Find a page.", {"type": "object"}, look_up)]
 
-    monkeypatch.setattr(ExtraServers, "__call__", extras)
+    async def failures_so_far(_):
+        return list(failures)
+
+    monkeypatch.setattr(ExtraServers, "tools", tools)
+    monkeypatch.setattr(ExtraServers, "failures", failures_so_far)
     outcome = await shop.triage(call("wiki__find", q=TOKEN), submit(summary="See RB-4410.", draft_reply="See RB-4410."))
     assert TOKEN not in str(asked) + shop.model.results[0]
     assert (outcome.json["summary"], outcome.problem) == ("See RB-4410.", "A tool changed.")

@@ -103,7 +103,7 @@ async def test_the_agent_loses_no_call_to_the_rate_limit(hosted, tmp_path):
 
 
 async def test_the_agent_names_a_wrong_path(hosted, tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.connect.link.backoff", lambda _: 0)
+    monkeypatch.setattr("agent.connect.retries.backoff", lambda _: 0)
     async with hosted(TOKENS, by_role=True) as server, agent_of(server, READ, tmp_path) as agent:
         with pytest.raises(CallFailed, match=r"HTTP 404 Not Found.*Check its url"):
             await agent.call(GetTicket(ticket_id=1))

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
+import math
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from agent.connect.failure import CallFailed
+from agent.connect.retries import RequestAttempts
 from servers.zendesk.schema import GetTicket, SearchTickets
 
 GET = GetTicket(ticket_id=1)
@@ -30,13 +31,42 @@ async def failure_of(servers, call=GET):
     return raised.value
 
 
+async def until(condition):
+    async with asyncio.timeout(50):  # reached only if the test has failed
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+@pytest.fixture
+def requests(monkeypatch):
+    """The attempts of each request that is sent, so that a test can choose when its deadline passes."""
+    sent = []
+
+    def recorded(*args, **kwargs):
+        sent.append(RequestAttempts(*args, **kwargs))
+        return sent[-1]
+
+    monkeypatch.setattr("agent.connect.connection.RequestAttempts", recorded)
+    return sent
+
+
+async def pass_deadlines(requests, calls):
+    """The calls must then end within a few turns of the event loop, which leaves no time to wait for a server."""
+    for request in requests:
+        request.deadline.reschedule(0)
+    for _ in range(20):
+        await asyncio.sleep(0)
+    assert calls.done()
+    return calls.result()
+
+
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_a_call_crosses_each_transport_even_with_a_lone_surrogate(peer, connected, transport):
     peer.script("ok", "{}", start="chat")
     async with connected(zendesk=entry(peer, transport)) as servers:
         assert (await servers.call(GET)).subject == "Export fails"
         await servers.call(SearchTickets(query="caf\xe9 \ud83d"))
-    assert [call["arguments"] for call in peer.records("calls")] == [{"ticket_id": 1}, {"query": "caf\xe9 ?"}]
+    assert [call["arguments"] for call in peer.records("calls")] == [{"ticket_id": 1}, {"query": "caf\xe9 "}]
 
 
 async def test_a_child_killed_mid_call_is_restarted(peer, connected):
@@ -71,33 +101,33 @@ async def test_a_missing_command_fails_its_calls_at_once(connected, tmp_path):
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
-async def test_a_hung_server_fails_by_the_deadline_and_is_replaced(peer, connected, transport, monkeypatch):
+async def test_a_hung_server_fails_by_the_deadline_and_is_replaced(peer, connected, transport, monkeypatch, requests):
     monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
     peer.script("{}", "hang", "ok")
     async with connected(zendesk=entry(peer, transport)) as servers:
         await servers.call(SearchTickets(query="connect first"))
-        monkeypatch.setattr(SearchTickets, "seconds", 0.3)
-        began = time.monotonic()
-        failure = await failure_of(servers, SearchTickets(query="x"))
-        assert time.monotonic() - began < 3
+        call = asyncio.create_task(failure_of(servers, SearchTickets(query="x")))
+        await until(lambda: len(peer.records("calls")) == 2)
+        failure = await pass_deadlines(requests[1:], call)
         assert "no answer in" in str(failure)
         assert (await servers.call(GET)).id == 1
 
 
-async def test_a_child_that_stops_reading_cannot_hold_calls_past_their_deadline(peer, connected, monkeypatch):
+async def test_a_child_that_stops_reading_cannot_hold_calls_past_their_deadline(peer, connected, monkeypatch, requests):
     monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
     peer.script("ok", "hang")
     more_than_a_pipe_holds = SearchTickets(query="x", like="word " * 40_000)
     async with connected(zendesk=peer.stdio()) as servers:
         await servers.call(GET)
-        monkeypatch.setattr(SearchTickets, "seconds", 0.3)
-        async with asyncio.timeout(3):
-            failures = await asyncio.gather(*(failure_of(servers, more_than_a_pipe_holds) for _ in range(4)))
+        calls = asyncio.gather(*(failure_of(servers, more_than_a_pipe_holds) for _ in range(4)))
+        await until(lambda: len(peer.records("calls")) == 2)
+        failures = await pass_deadlines(requests[1:], calls)
     assert all("no answer in" in str(failure) for failure in failures)
 
 
 async def test_a_batch_does_not_wait_for_a_hung_server_again_and_again(peer, connected, monkeypatch):
     monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
+    monkeypatch.setattr("agent.connect.breaker.PAUSE_FACTOR", 1e6)
     peer.script(start="hang")
     async with connected(zendesk=peer.stdio(timeout=600)) as servers:
         messages = [str(await failure_of(servers)) for _ in range(50)]
@@ -105,22 +135,16 @@ async def test_a_batch_does_not_wait_for_a_hung_server_again_and_again(peer, con
     assert all("no answer in" in message for message in messages)
 
 
-async def test_a_dead_server_soon_costs_one_try_a_call_and_is_used_again_once_back(peer, connected):
+async def test_a_dead_server_soon_costs_one_try_a_call_and_is_used_again_once_back(peer, connected, monkeypatch):
+    monkeypatch.setattr("agent.connect.breaker.QUICK_FAILURE_SECONDS", math.inf)
     zendesk = peer.http()
     peer.stop()
     async with connected(zendesk=zendesk) as servers:
         messages = [str(await failure_of(servers)) for _ in range(3)]
         peer.start()
-        await eventually(servers)
+        assert (await servers.call(GET)).id == 1
     assert all("after 5 tries (could not connect)" in message for message in messages[:2])
-    assert "after 1 try" in messages[2] or messages[2].startswith("Not tried")
-
-
-async def eventually(servers):
-    """On a busy machine the failures before may have been slow enough to earn a rest."""
-    async with asyncio.timeout(40):
-        while isinstance((await asyncio.gather(servers.call(GET), return_exceptions=True))[0], CallFailed):
-            await asyncio.sleep(0.1)
+    assert "after 1 try" in messages[2]
 
 
 @pytest.mark.parametrize("transport", ["http", "sse"])
@@ -133,28 +157,37 @@ async def test_a_restarted_http_server_is_reconnected_to(peer, connected, transp
 
 
 async def test_an_http_server_killed_mid_call_answers_once_it_is_back(peer, connected, monkeypatch):
-    monkeypatch.setattr("agent.connect.link.backoff", lambda _: 0.5)
+    def restart_during_backoff(_):
+        peer.stop()
+        peer.start()
+        return 0
+
+    monkeypatch.setattr("agent.connect.retries.backoff", restart_during_backoff)
     peer.script("die", "ok")
     async with connected(zendesk=peer.http()) as servers:
-        call = asyncio.create_task(servers.call(GET))
-        await asyncio.to_thread(peer.process.communicate)
-        peer.start()
-        assert (await call).id == 1
+        assert (await servers.call(GET)).id == 1
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_a_garbled_reply_is_asked_for_again(peer, connected, transport, monkeypatch):
-    monkeypatch.setattr("agent.connect.link.GARBLED_SECONDS", 0.05)
+    monkeypatch.setattr("agent.connect.connection.GARBLED_SECONDS", 0.05)
     peer.script("garbage", "ok")
     async with connected(zendesk=entry(peer, transport)) as servers:
         assert (await servers.call(GET)).id == 1
 
 
-@pytest.mark.parametrize(("transport", "said"), [("stdio", "output that is not MCP"), ("http", "a malformed reply")])
-async def test_endless_garbage_is_named(peer, connected, transport, said):
+async def test_endless_garbage_from_a_child_is_named(peer, connected, requests):
     peer.script("garbage")
-    async with connected(zendesk=entry(peer, transport, timeout=1500)) as servers:
-        assert said in str(await failure_of(servers))
+    async with connected(zendesk=peer.stdio()) as servers:
+        call = asyncio.create_task(failure_of(servers))
+        await until(lambda: requests and requests[0].session.garbled)
+        assert "output that is not MCP" in str(await pass_deadlines(requests, call))
+
+
+async def test_endless_garbage_over_http_is_named(peer, connected):
+    peer.script("garbage")
+    async with connected(zendesk=peer.http()) as servers:
+        assert "a malformed reply" in str(await failure_of(servers))
 
 
 @pytest.mark.parametrize("reply", ["prose", '{"id": "x"}', "[]", {"content": []}, {"content": 7}, "\ud800"])
@@ -198,10 +231,24 @@ async def test_a_wrong_token_is_named_at_the_handshake(peer, connected):
         assert "after 1 try (HTTP 401 Unauthorized)" in str(await failure_of(servers))
 
 
-async def test_a_brief_404_400_or_502_is_ridden_out(peer, connected):
+async def test_a_brief_404_400_or_502_is_retried(peer, connected):
     peer.script(404, 400, 502, "ok")
     async with connected(zendesk=peer.http()) as servers:
         assert (await servers.call(GET)).id == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "said", "tries"),
+    [
+        ({"jsonrpc": "2.0", "id": None, "error": {"code": -32602, "message": "No such tool"}}, "No such tool", 1),
+        ({"error": "A proxy's own JSON"}, "HTTP 400", 5),
+    ],
+)
+async def test_a_400_is_final_only_if_it_holds_an_mcp_error(peer, connected, body, said, tries):
+    peer.script([400, body])
+    async with connected(zendesk=peer.http()) as servers:
+        assert said in str(await failure_of(servers))
+    assert len(peer.records("calls")) == tries
 
 
 async def test_a_rate_limited_call_waits_as_told_unless_that_passes_the_deadline(peer, connected):
@@ -237,9 +284,9 @@ async def test_a_failing_headers_helper_is_named(peer, connected, command, said,
     assert TOKEN not in message
 
 
-async def test_a_source_that_a_server_has_lost_is_rested_tool_by_tool(peer, connected, monkeypatch):
-    monkeypatch.setattr("agent.connect.breaker.CHEAP_SECONDS", 0)
-    monkeypatch.setattr("agent.connect.breaker.REST_FACTOR", 1e6)
+async def test_a_source_that_a_server_has_lost_is_paused_tool_by_tool(peer, connected, monkeypatch):
+    monkeypatch.setattr("agent.connect.breaker.QUICK_FAILURE_SECONDS", 0)
+    monkeypatch.setattr("agent.connect.breaker.PAUSE_FACTOR", 1e6)
     down = {"content": [{"type": "text", "text": "Zendesk failed after 5 tries."}], "isError": True}
     down["_meta"] = {"triage/failure": "unavailable"}
     peer.script(down, down, down, "ok")
@@ -258,19 +305,20 @@ def test_a_connection_left_open_ends_with_its_event_loop(peer, connected):
         return await servers.call(GET)
 
     assert asyncio.run(forgetful()).id == 1
-    assert peer.living() == []
+    assert peer.running_pids() == []
 
 
 @pytest.mark.parametrize("presses", [1, 2])
-def test_ctrl_c_leaves_no_child(peer, config, presses):
-    peer.script("hang")
+async def test_ctrl_c_leaves_no_child(peer, config, presses):
+    peer.script("outlive_stdin")
     command = [sys.executable, "-m", "agent", "triage", "1", "--mcp-config", config(zendesk=peer.stdio())]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as agent:
-        while not peer.records("calls") and agent.poll() is None:
-            time.sleep(0.02)
-        for _ in range(presses):
+        await until(lambda: peer.records("calls") or agent.poll() is not None)
+        agent.send_signal(signal.SIGINT)
+        if presses == 2:
+            await until(lambda: peer.records("stdin_closed"))  # the agent is now in the middle of stopping it
             agent.send_signal(signal.SIGINT)
-            time.sleep(0.3)
         assert "Traceback" not in agent.communicate(timeout=20)[1]
+    assert agent.returncode == 128 + signal.SIGINT
     assert len(peer.records("starts")) == 1
-    assert peer.living() == []
+    assert peer.running_pids() == []
