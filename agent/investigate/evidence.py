@@ -6,7 +6,7 @@ from functools import cached_property
 from agent.report.schema import Citation, Kind, Problem
 from servers.common.schema import Call, R
 from servers.common.text.schema import ParsedError
-from servers.common.text.versions import Versions, read_versions
+from servers.common.text.versions import ReportedVersions, read_versions
 from servers.git.schema import Culprits, Located
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit, Unread
@@ -58,5 +58,5 @@ class Evidence:
         return "\n".join(line for digest in self.attachments for line in digest.versions)
 
     @cached_property
-    def versions(self) -> Versions:
+    def versions(self) -> ReportedVersions:
         return read_versions(f"{self.ticket.subject}\n{self.account}\n{self.version_lines}")

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from servers.common.concurrency import both, together
 from servers.common.errors import SourceError
-from servers.common.text.sentry_refs import Ref, read_ref
+from servers.common.text.sentry_refs import SentryRef, read_ref
 from servers.sentry.records import Event, Listed, aware
 from servers.sentry.schema import GetIssue, Issue, Issues, SearchIssues
 from servers.sentry.shown import Shown
@@ -60,7 +60,7 @@ class Finder:
                 issues.setdefault(shown.listed.issue.id, shown.in_full(f"the ticket gives its {ref.kind}"))
         return list(issues.values())
 
-    async def _resolve(self, ref: Ref) -> Shown | None:
+    async def _resolve(self, ref: SentryRef) -> Shown | None:
         source = self._source
         named: Event | None = None
         issue_id = await source.issue_id(ref.short_id) if ref.short_id else ref.issue_id

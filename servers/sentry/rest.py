@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx2
 
 from servers.common.errors import SourceError
-from servers.common.text.sentry_refs import Home
+from servers.common.text.sentry_refs import SentryOrganization
 from servers.common.upstream import REQUEST_SECONDS, with_retries
 from servers.sentry.records import MALFORMED, Event, Listed, read_event, read_issue
 from servers.sentry.signature import plain_type
@@ -26,7 +26,7 @@ PERIOD = "90d"  # as long as Sentry keeps events
 
 class Rest:
     def __init__(self, url: str, organization: str, token: str) -> None:
-        self.home: Home | None = Home.of(httpx2.URL(url).host, organization)
+        self.home: SentryOrganization | None = SentryOrganization.of(httpx2.URL(url).host, organization)
         self._url = url
         self._organization = organization
         self._token = token

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from servers.common.text.sentry_refs import Home
+from servers.common.text.sentry_refs import SentryOrganization
 from servers.sentry.records import Event, Listed
 
 
@@ -17,7 +17,7 @@ class Search:
 
 
 class Source(Protocol):
-    home: Home | None
+    home: SentryOrganization | None
 
     async def issue(self, issue_id: str) -> Listed | None: ...
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from servers.common.errors import ConfigError
-from servers.common.text.sentry_refs import Home
+from servers.common.text.sentry_refs import SentryOrganization
 from servers.sentry.records import MALFORMED, Event, Json, Listed, read_event, read_issue
 from servers.sentry.signature import plain_type
 from servers.sentry.source import Search
@@ -16,7 +16,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class Stub:
-    home: Home | None = None
+    home: SentryOrganization | None = None
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.common.text.redact import redact
-from servers.zendesk.records import RawComment, Record
+from servers.zendesk.records import RawComment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
 LARGEST_NOTE_BYTES = 60_000  # as HTML. Zendesk silently cuts a comment at about 64 KB, which would lose the marker
@@ -21,7 +21,7 @@ ALREADY_THERE = NoteOutcome(posted=False, detail="The ticket already has this no
 # Plain words, since Zendesk drops HTML comments and escapes punctuation when it derives a comment's other bodies.
 _MARKER = re.compile(r"triage-agent v1 (complete|partial) note, read to comment (-?\d{1,19})\W*$")
 _TAG = re.compile(r"<[^<>]*>")
-_DEFUSED = (
+_ESCAPES = (
     (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
     (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
     (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
@@ -32,7 +32,7 @@ _DEFUSED = (
 
 
 @dataclass(frozen=True)
-class Marker:
+class NoteMarker:
     read_to: int
     partial: bool
 
@@ -41,19 +41,19 @@ class Marker:
 
 
 @dataclass(frozen=True)
-class Note:
+class InternalNote:
     text: str  # inert, with the marker as its last line
-    marker: Marker
+    marker: NoteMarker
 
     @property
     def html(self) -> str:
         return f"<div>{_as_html(self.text)}</div>"
 
 
-def marker_of(comment: RawComment) -> Marker | None:
+def marker_of(comment: RawComment) -> NoteMarker | None:
     """The marker that ends a private comment. It counts only if the caller knows the author to be us."""
     found = None if comment.public else _MARKER.search(_plain(comment)[-200:])
-    return found and Marker(int(found[2]), found[1] == "partial")
+    return found and NoteMarker(int(found[2]), found[1] == "partial")
 
 
 def is_note(comment: RawComment) -> bool:
@@ -61,11 +61,11 @@ def is_note(comment: RawComment) -> bool:
     return marker_of(comment) is not None and _plain(comment).startswith(HEADING)
 
 
-def due_note(call: AddInternalNote, record: Record, earlier: Iterable[Marker]) -> Note | None:
+def due_note(call: AddInternalNote, record: TicketRecord, earlier: Iterable[NoteMarker]) -> InternalNote | None:
     """The note to add, or None if one of ours has read as far. `record` must be read afresh for each decision."""
     ids = [0, *(comment.id or 0 for comment in record.comments)]
     position = {comment_id: index for index, comment_id in enumerate(ids)}
-    marker = Marker(ids[-1] if call.last_comment_id is None else call.last_comment_id, call.partial)
+    marker = NoteMarker(ids[-1] if call.last_comment_id is None else call.last_comment_id, call.partial)
     if not call.note.strip():
         raise SourceError("invalid", "The note is empty. Give its text.")
     if marker.read_to not in position:
@@ -75,7 +75,7 @@ def due_note(call: AddInternalNote, record: Record, earlier: Iterable[Marker]) -
             return None
     if record.ticket.status == "closed":
         raise closed(call.ticket_id)
-    return Note(f"{HEADING}\n\n{_fitted(_inert(call.note))}\n\n{marker}", marker)
+    return InternalNote(f"{HEADING}\n\n{_cut_to_fit(_escaped(call.note))}\n\n{marker}", marker)
 
 
 def closed(ticket_id: int) -> SourceError:
@@ -86,9 +86,9 @@ def _plain(comment: RawComment) -> str:
     return (comment.plain_body or comment.body or _TAG.sub(" ", comment.html_body)).strip()
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     text = redact(visible(text)).strip()
-    for pattern, replacement in _DEFUSED:
+    for pattern, replacement in _ESCAPES:
         text = pattern.sub(replacement, text)
     return text
 
@@ -97,7 +97,7 @@ def _as_html(text: str) -> str:
     return html.escape(text, quote=False).replace("  ", "&nbsp; ").replace("\n", "<br>")
 
 
-def _fitted(text: str) -> str:
+def _cut_to_fit(text: str) -> str:
     kept = text
     while (size := len(_as_html(kept).encode())) > LARGEST_NOTE_BYTES:
         kept = kept[: len(kept) * LARGEST_NOTE_BYTES // size]

@@ -33,7 +33,7 @@ WORDS_TABLE = "CREATE VIRTUAL TABLE words USING fts5(subject, body, tokenize='po
 
 
 @dataclass(frozen=True)
-class Filter:
+class SearchFilter:
     key: str
     operator: str
     value: str
@@ -41,7 +41,7 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Phrase:
+class SearchPhrase:
     text: str
     column: str | None
     prefix: bool
@@ -53,9 +53,9 @@ class Phrase:
 
 
 @dataclass(frozen=True)
-class Query:
-    filters: Sequence[Filter] = ()
-    phrases: Sequence[Phrase] = ()
+class TicketQuery:
+    filters: Sequence[SearchFilter] = ()
+    phrases: Sequence[SearchPhrase] = ()
 
     @property
     def wanted(self) -> str:
@@ -72,26 +72,26 @@ def searchable(text: str) -> str:
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
 
 
-def parse(text: str) -> Query:
+def parse(text: str) -> TicketQuery:
     filters, phrases = [], []
     for term in _TERM.finditer(visible(text).replace("\u201c", '"').replace("\u201d", '"')):
         key, value, negated = (term["key"] or "").lower(), term["phrase"] or term["word"] or "", bool(term["not"])
         key = _ALIASES.get(key, key)
         if key in (*SCALES, *DATES, *_CUSTOMERS, *_OTHERS) or key.startswith("custom_field_"):
-            filters.append(_checked(Filter(key, term["op"], value, negated)))
+            filters.append(_checked(SearchFilter(key, term["op"], value, negated)))
             continue
         if key and key not in _TEXTS:  # such as KeyError:JPY
             value = f"{term['key']} {value}"
         if _WORD.search(value):
-            phrases.append(Phrase(value.rstrip("*"), _TEXTS.get(key), value.endswith("*"), negated))
+            phrases.append(SearchPhrase(value.rstrip("*"), _TEXTS.get(key), value.endswith("*"), negated))
     if not filters and not phrases:
         raise SourceError("invalid", "The search is empty. Give words, or a filter such as status:open.")
     if len(filters) + len(phrases) > MOST_TERMS:
         raise SourceError("invalid", f"A search takes at most {MOST_TERMS} terms. For a whole report, use `like`.")
-    return Query([each for each in filters if (each.key, each.value) != ("ticket_type", "ticket")], phrases)
+    return TicketQuery([each for each in filters if (each.key, each.value) != ("ticket_type", "ticket")], phrases)
 
 
-def _checked(given: Filter) -> Filter:
+def _checked(given: SearchFilter) -> SearchFilter:
     key, value = given.key, given.value.lower()
     if "*" in value:
         raise SourceError("invalid", f"{key} takes no wildcard. Give its whole value.")
@@ -105,4 +105,4 @@ def _checked(given: Filter) -> Filter:
     unordered = ("none", "ticket") if key == "ticket_type" else ("none",)
     if value not in SCALES[key] and (value not in unordered or given.operator != ":"):
         raise SourceError("invalid", f"There is no {key} {given.value!r}. Use one of: {', '.join(SCALES[key])}.")
-    return Filter(key, given.operator, value, given.negated)
+    return SearchFilter(key, given.operator, value, given.negated)

@@ -26,7 +26,7 @@ Time = Annotated[datetime, AfterValidator(_in_utc)]
 Id = Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]
 
 
-class Raw(BaseModel):
+class RawModel(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -36,7 +36,7 @@ class Raw(BaseModel):
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
-class User(Raw):
+class User(RawModel):
     id: Id | None = None
     name: Text = ""
     alias: Text = ""
@@ -45,7 +45,7 @@ class User(Raw):
     role: Text = ""
 
 
-class Party(Raw):
+class ViaParty(RawModel):
     name: Text = ""
     address: Text = ""
     phone: Text = ""
@@ -53,23 +53,23 @@ class Party(Raw):
     ticket_ids: list[int] = []
 
 
-class Route(Raw):
+class ViaSource(RawModel):
     rel: Text = ""
-    sender: Party | None = Field(None, alias="from")
-    to: Party | None = None
+    sender: ViaParty | None = Field(None, alias="from")
+    to: ViaParty | None = None
 
 
-class Via(Raw):
+class Via(RawModel):
     channel: Text = ""
-    source: Route | None = None
+    source: ViaSource | None = None
 
 
-class CallData(Raw):
+class CallData(RawModel):
     answered_by_name: Text = ""
     transcription_text: Text = ""
 
 
-class RawAttachment(Raw):
+class RawAttachment(RawModel):
     id: Id | None = None
     file_name: Text = "attachment"
     size: int = 0
@@ -81,7 +81,7 @@ class RawAttachment(Raw):
     data: bytes | None = Field(None, exclude=True, repr=False)  # from a file or an export
 
 
-class RawComment(Raw):
+class RawComment(RawModel):
     id: Id | None = None
     author_id: Id | None = None
     public: bool = True
@@ -94,23 +94,23 @@ class RawComment(Raw):
     data: CallData | None = None
 
 
-class FieldValue(Raw):
+class FieldValue(RawModel):
     id: Text
     value: bool | Text | list[Text] = ""
 
 
-class Option(Raw):
+class FieldOption(RawModel):
     name: Text = ""
     value: Text = ""
 
 
-class TicketField(Raw):
+class TicketField(RawModel):
     id: Text
     title: Text = ""
-    custom_field_options: list[Option] = []
+    custom_field_options: list[FieldOption] = []
 
 
-class RawTicket(Raw):
+class RawTicket(RawModel):
     id: Id
     url: Text = ""
     subject: Text = ""
@@ -138,7 +138,7 @@ class RawTicket(Raw):
 
 
 @dataclass(frozen=True)
-class Record:
+class TicketRecord:
     """All that a back end knows of one ticket."""
 
     ticket: RawTicket

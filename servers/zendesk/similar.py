@@ -13,7 +13,7 @@ from servers.common.text.terms import terms
 
 TEXT_READ = 4000
 SUBJECT_WEIGHT = 3
-UNSEEN_TICKETS = 100  # a handful of tickets says little about which words are common
+PRIOR_TICKETS = 100  # a handful of tickets says little about which words are common
 DOUBT_LEFT_BY_SIGNATURE = 0.65  # for each shared line, of two at most
 STRONG = 0.5
 FEWEST_TERMS = 6  # "Help" and "Help" are alike, and no duplicates
@@ -22,7 +22,7 @@ AGE_DISCOUNT, HALF_AGE_DAYS = 0.3, 90
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ComparedTicket:
     id: int
     subject: str
     text: str  # redacted: the whole ticket's signature, then its first comment
@@ -30,29 +30,29 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredTicket:
     id: int
     score: float
     strong: bool
 
 
-class Background:
+class TermFrequencies:
     """How common each term is, from a sample of the account's tickets, each given as its terms."""
 
     def __init__(self, sample: Iterable[Iterable[str]]) -> None:
-        self._tickets = UNSEEN_TICKETS
-        self._having: Counter[str] = Counter()
+        self._tickets = PRIOR_TICKETS
+        self._tickets_with: Counter[str] = Counter()
         for ticket in sample:
             self._tickets += 1
-            self._having.update(set(ticket))
+            self._tickets_with.update(set(ticket))
         self.vector = lru_cache(maxsize=4096)(self._vector)
 
     def _vector(self, subject: str, text: str) -> dict[str, float]:
         """Sublinear TF-IDF, of length one."""
-        having, tickets, log = self._having.get, self._tickets, math.log
+        tickets_with, tickets, log = self._tickets_with.get, self._tickets, math.log
         weights = {
-            term: (1 + log(times)) * log(1 + tickets / having(term, 1))
-            for term, times in _counts(subject, text).items()
+            term: (1 + log(times)) * log(1 + tickets / tickets_with(term, 1))
+            for term, times in _term_counts(subject, text).items()
         }
         length = math.hypot(*weights.values()) or 1
         return {term: weight / length for term, weight in weights.items()}
@@ -61,12 +61,12 @@ class Background:
 def rank(
     subject: str,
     text: str,
-    candidates: Sequence[Candidate],
-    background: Background | None = None,
+    candidates: Sequence[ComparedTicket],
+    background: TermFrequencies | None = None,
     opened: datetime | None = None,
-) -> list[Scored]:
+) -> list[ScoredTicket]:
     """Best first. With no background the candidates serve as one; an undated report is as new as the newest."""
-    background = background or Background(_counts(each.subject, each.text) for each in candidates)
+    background = background or TermFrequencies(_term_counts(each.subject, each.text) for each in candidates)
     opened = opened or max((each.created_at for each in candidates if each.created_at), default=None)
     report, signature = background.vector(subject, text), signature_in(text)
     scored = []
@@ -75,15 +75,17 @@ def rank(
         shared_terms = report.keys() & other.keys()
         shared_lines = min(2, len(signature & signature_in(candidate.text))) if signature else 0
         cosine = sum(report[term] * other[term] for term in shared_terms)
-        likeness = 1 - (1 - cosine) * DOUBT_LEFT_BY_SIGNATURE**shared_lines
-        strong = likeness >= STRONG and (shared_lines > 0 or len(shared_terms) >= FEWEST_TERMS)
-        scored.append(Scored(candidate.id, round(likeness * _freshness(candidate.created_at, opened), 3), strong))
+        similarity = 1 - (1 - cosine) * DOUBT_LEFT_BY_SIGNATURE**shared_lines
+        strong = similarity >= STRONG and (shared_lines > 0 or len(shared_terms) >= FEWEST_TERMS)
+        scored.append(
+            ScoredTicket(candidate.id, round(similarity * _freshness(candidate.created_at, opened), 3), strong)
+        )
     return sorted(scored, key=lambda each: -each.score)
 
 
 def key_terms(subject: str, text: str, limit: int) -> list[str]:
     """The terms most worth searching for, best first."""
-    return [term for term, _ in _counts(subject, text).most_common(limit)]
+    return [term for term, _ in _term_counts(subject, text).most_common(limit)]
 
 
 def key_words(subject: str, text: str, limit: int) -> list[str]:
@@ -92,12 +94,12 @@ def key_words(subject: str, text: str, limit: int) -> list[str]:
     for word in re.findall(r"\w+", f"{subject} {text[:TEXT_READ]}"):
         for term in terms(word)[:1]:
             spellings.setdefault(term, word)
-    ranked = (term for term, _ in _counts(subject, text).most_common())
+    ranked = (term for term, _ in _term_counts(subject, text).most_common())
     return [spellings[term] for term in ranked if term in spellings][:limit]
 
 
 @lru_cache(maxsize=1024)
-def _counts(subject: str, text: str) -> Counter[str]:
+def _term_counts(subject: str, text: str) -> Counter[str]:
     return Counter(terms(subject) * SUBJECT_WEIGHT + terms(text[:TEXT_READ]))
 
 

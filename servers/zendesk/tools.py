@@ -8,8 +8,8 @@ from functools import partial
 from servers.common.concurrency import unblocking
 from servers.common.errors import SourceError
 from servers.zendesk import attachments, query, similar
-from servers.zendesk.backends.interface import Reader, Source, Unreadable
-from servers.zendesk.records import RawAttachment, Record
+from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
+from servers.zendesk.records import RawAttachment, TicketRecord
 from servers.zendesk.schema import (
     AttachmentDigest,
     GetTicket,
@@ -20,7 +20,7 @@ from servers.zendesk.schema import (
     Unread,
 )
 from servers.zendesk.thread.pages import page_of
-from servers.zendesk.thread.reading import Reading, read
+from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_HITS = 100
 SHORT_THREAD = 20_000  # characters
@@ -28,13 +28,13 @@ READINGS_KEPT = 128
 ATTACHMENT_LIST_SECONDS = 60  # how long a thread just read may say which attachments a ticket has
 
 
-class Threads:
+class ThreadTools:
     """Reads tickets and their attachments. A thread is always fetched afresh, and cleaned again if it has changed."""
 
-    def __init__(self, reader: Reader, *, screenshots: bool) -> None:
+    def __init__(self, reader: TicketReader, *, screenshots: bool) -> None:
         self._reader = reader
         self._screenshots = screenshots
-        self._recent: OrderedDict[int, tuple[float, Reading]] = OrderedDict()
+        self._recent: OrderedDict[int, tuple[float, CleanedTicket]] = OrderedDict()
 
     async def get_ticket(self, call: GetTicket) -> Ticket:
         reading = await self._read(call.ticket_id, call.host)
@@ -42,9 +42,13 @@ class Threads:
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
         at, reading = self._recent.get(call.ticket_id, (0.0, None))
-        if not (reading and time.monotonic() - at < ATTACHMENT_LIST_SECONDS and _find(reading, call.attachment_id)):
+        if not (
+            reading
+            and time.monotonic() - at < ATTACHMENT_LIST_SECONDS
+            and _find_attachment(reading, call.attachment_id)
+        ):
             reading = await self._read(call.ticket_id)
-        if not (file := _find(reading, call.attachment_id)):
+        if not (file := _find_attachment(reading, call.attachment_id)):
             raise SourceError(
                 "not_found", f"This ticket has no attachment {call.attachment_id}. See get_ticket's list."
             )
@@ -54,11 +58,11 @@ class Threads:
                 return await asyncio.to_thread(
                     attachments.read, content, file.file_name, call, reading.redactor, screenshots=self._screenshots
                 )
-        except Unreadable as reason:
+        except UnreadableAttachment as reason:
             name = next(each.name for each in reading.attachments if each.id == file.id)
             return AttachmentDigest(name=name, unread=[Unread(name=name, reason=str(reason))])
 
-    async def _read(self, ticket_id: int, host: str | None = None) -> Reading:
+    async def _read(self, ticket_id: int, host: str | None = None) -> CleanedTicket:
         record = await self._reader.fetch(ticket_id, host)
         _, reading = self._recent.get(ticket_id, (0.0, None))
         if not reading or reading.record != record:
@@ -70,24 +74,24 @@ class Threads:
         return reading
 
 
-def _is_short(record: Record) -> bool:
+def _is_short(record: TicketRecord) -> bool:
     return sum(len(comment.body) + len(comment.html_body or "") for comment in record.comments) < SHORT_THREAD
 
 
-def _find(reading: Reading, attachment_id: int) -> RawAttachment | None:
+def _find_attachment(reading: CleanedTicket, attachment_id: int) -> RawAttachment | None:
     return next((file for _, file in reading.record.attachments() if file.id == attachment_id), None)
 
 
 def _refuse_unsafe(file: RawAttachment) -> None:
     if file.deleted:
-        raise Unreadable("deleted from Zendesk")
+        raise UnreadableAttachment("deleted from Zendesk")
     if file.malware_scan_result == "malware_found" and not file.malware_access_override:
-        raise Unreadable("flagged as malware by Zendesk")
+        raise UnreadableAttachment("flagged as malware by Zendesk")
     if file.size > attachments.MAX_DOWNLOAD_BYTES:
-        raise Unreadable.too_large(attachments.MAX_DOWNLOAD_BYTES)
+        raise UnreadableAttachment.too_large(attachments.MAX_DOWNLOAD_BYTES)
 
 
-async def search_tickets(source: Source, call: SearchTickets) -> TicketHits:
+async def search_tickets(source: TicketSource, call: SearchTickets) -> TicketHits:
     limit = min(call.limit, MOST_HITS)
     if call.like is not None:
         return await _similar(source, call, call.like, limit)
@@ -95,7 +99,7 @@ async def search_tickets(source: Source, call: SearchTickets) -> TicketHits:
     return TicketHits(tickets=found.hits, more=_next_page(call.page) if found.more else None)
 
 
-async def _similar(source: Source, call: SearchTickets, text: str, limit: int) -> TicketHits:
+async def _similar(source: TicketSource, call: SearchTickets, text: str, limit: int) -> TicketHits:
     pool, page = await source.candidates(call.query, text), call.page
     hits = {hit.id: hit for hit, _ in pool.tickets}
     candidates = [candidate for _, candidate in pool.tickets]

@@ -26,7 +26,7 @@ _CLOUD = "sentry.io"
 
 
 @dataclass(frozen=True)
-class Home:
+class SentryOrganization:
     """An organization, on one Sentry installation."""
 
     site: str
@@ -40,36 +40,38 @@ class Home:
         named = subdomain.strip(".").partition(".")[0]
         return cls(_CLOUD, (organization or ("" if named in ("us", "de", "www") else named)).lower() or None)
 
-    def is_within(self, other: "Home") -> bool:
+    def is_within(self, other: "SentryOrganization") -> bool:
         return self.site == other.site and self.organization in (None, other.organization)
 
 
 @dataclass(frozen=True)
-class Ref:
+class SentryRef:
     kind: Literal["link", "event id", "short id", "id"]
     issue_id: str | None = None
     short_id: str | None = None
     event_id: str | None = None
-    home: Home | None = None
+    home: SentryOrganization | None = None
 
     @property
     def could_be_jira(self) -> bool:
         return self.kind == "short id" and bool(re.fullmatch(r"\w+-\d+", self.short_id or ""))
 
 
-def read_ref(text: str) -> Ref | None:
+def read_ref(text: str) -> SentryRef | None:
     text = text.strip().strip("#<>")[:2000]
     if link := re.match(_LINK, text, re.I | re.A):
         folders = link["path"].split("/")[1:]  # organizations/ORG, or the older ORG/PROJECT
         organization = folders[-1] if "organizations" in folders else folders[-2] if len(folders) > 1 else None
         issue = read_ref(link["issue"])
         event_id = link["event"] and link["event"].lower()
-        return issue and Ref("link", issue.issue_id, issue.short_id, event_id, Home.of(link["host"], organization))
+        return issue and SentryRef(
+            "link", issue.issue_id, issue.short_id, event_id, SentryOrganization.of(link["host"], organization)
+        )
     if re.fullmatch(_EVENT_ID, text, re.I):
-        return Ref("event id", event_id=text.replace("-", "").lower())
+        return SentryRef("event id", event_id=text.replace("-", "").lower())
     if re.fullmatch(r"[0-9]{1,19}", text):
-        return Ref("id", issue_id=text)
-    return Ref("short id", short_id=text.upper()) if re.fullmatch(_SHORT_ID, text, re.I | re.A) else None
+        return SentryRef("id", issue_id=text)
+    return SentryRef("short id", short_id=text.upper()) if re.fullmatch(_SHORT_ID, text, re.I | re.A) else None
 
 
 def find_refs(text: str) -> list[str]:

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from servers.common.text.library_frames import is_library_frame
 from servers.common.text.schema import ParsedError
 
-MARK = "§ "
+SIGNATURE_PREFIX = "§ "
 
 
 def signature(errors: Sequence[ParsedError], sentry_refs: Sequence[str]) -> list[str]:
     """Each error's message, the place where it was raised, and the Sentry references."""
     lines = [*(line for error in errors[:2] for line in _of_error(error.chain()[-1])), *sentry_refs[:5]]
-    return [MARK + " ".join(line.split())[:200] for line in dict.fromkeys(lines)]
+    return [SIGNATURE_PREFIX + " ".join(line.split())[:200] for line in dict.fromkeys(lines)]
 
 
 def signature_in(text: str) -> frozenset[str]:
-    return frozenset(line for line in text.split("\n") if line.startswith(MARK))
+    return frozenset(line for line in text.split("\n") if line.startswith(SIGNATURE_PREFIX))
 
 
 def _of_error(error: ParsedError) -> Iterator[str]:

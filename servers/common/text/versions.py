@@ -66,7 +66,7 @@ _CUES: dict[str, str] = {
 
 
 @dataclass(frozen=True)
-class Versions:
+class ReportedVersions:
     """Each version is bare, as in 4.18.0 or 2.0rc1."""
 
     current: str | None = None
@@ -76,19 +76,19 @@ class Versions:
     candidates: tuple[str, ...] = field(default=(), compare=False)  # all that may be current, likeliest first
 
 
-class Order(NamedTuple):
+class VersionOrder(NamedTuple):
     numbers: tuple[int, ...]  # without trailing zeros
     stage: int  # below zero before the release
     step: int
 
 
-class _Mention(NamedTuple):
+class _VersionMention(NamedTuple):
     number: str
     role: Role
     weight: int  # how surely it is the product's
 
 
-def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str] = ()) -> Versions:
+def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str] = ()) -> ReportedVersions:
     """A version beside one of the names in `products` wins. One beside a name in `others` is not the product's."""
     text = text[:READ_CHARACTERS]
     own, foreign = {_subject(name) for name in products}, _platforms() | {_subject(name) for name in others}
@@ -103,29 +103,31 @@ def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str]
     earlier = [number for number in good if not current or version_order(number) < version_order(current)]
     first_bad = next((mention.number for mention in mentions if mention.role == "first_bad"), None)
     last_good = max(earlier, key=version_order, default=None)
-    return Versions(current, last_good, first_bad, bool(last_good) or _has("used_to_work", text), candidates)
+    return ReportedVersions(
+        current, last_good, first_bad, bool(last_good) or _has_cue("used_to_work", text), candidates
+    )
 
 
 def mentions_version(line: str) -> bool:
     """Whether the line gives a version, the product's or a platform's, and not just a number with a point in it."""
     return any(
-        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or _has("label", before)
+        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or _has_cue("label", before)
         for match in _version().finditer(line[:READ_CHARACTERS])
         for before in [line[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]]
     )
 
 
-def version_order(version: str) -> Order:
+def version_order(version: str) -> VersionOrder:
     """Sorts as releases come: 2.0.dev, 2.0a1, 2.0-rc.1, then 2.0, which equals 2.0.0."""
     number, stage, step = re.split(r"([a-z]+)", f"{version.lower()}final", maxsplit=1)
     numbers = [int(part) for part in re.findall(r"\d+", number)]
     while numbers and not numbers[-1]:
         numbers.pop()
     steps = re.findall(r"\d+", step)
-    return Order(tuple(numbers), STAGES.get(stage.removesuffix("final"), 0), int(steps[0]) if steps else 0)
+    return VersionOrder(tuple(numbers), STAGES.get(stage.removesuffix("final"), 0), int(steps[0]) if steps else 0)
 
 
-def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_Mention]:
+def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_VersionMention]:
     matches = list(islice(_version().finditer(text), MOST_MENTIONS))
     moves = [_cue("transition").fullmatch(text, one.end(), other.start()) for one, other in pairwise(matches)]
     foreign = False
@@ -134,35 +136,37 @@ def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator
         after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
         subject = _subject(before)
         if not follows:
-            foreign = subject not in products and (subject in others or _has("platform", before.rpartition("\n")[2]))
+            foreign = subject not in products and (
+                subject in others or _has_cue("platform", before.rpartition("\n")[2])
+            )
         clause = _cue("clause_end").split(before.rstrip("?"))[-1] + " "
-        if foreign or (_has("price", clause) and not match["v"] and not _has("running", clause)):
+        if foreign or (_has_cue("price", clause) and not match["v"] and not _has_cue("running", clause)):
             continue
         role = "current" if follows else _role(clause, after, leads is not None)
         weight = (
             4 * (subject in products)
-            + 3 * bool(follows or _has("upgraded_to", clause))
-            + 2 * _has("label", clause)
-            + (bool(match["v"]) + _has("running", clause) + (role != "current"))
+            + 3 * bool(follows or _has_cue("upgraded_to", clause))
+            + 2 * _has_cue("label", clause)
+            + (bool(match["v"]) + _has_cue("running", clause) + (role != "current"))
         )
         if weight or match["number"].count(".") == 2 or re.match(rf" (?:is |still )?(?:{_CUES['failed']})", after):
-            yield _Mention(match["number"], role, weight)
+            yield _VersionMention(match["number"], role, weight)
 
 
 def _role(before: str, after: str, leads_to_another: bool) -> Role:
     sentence, clause = re.split(r"\.\s|\n", after)[0], _cue("clause_end").split(after)[0]
-    is_move = leads_to_another and _has("upgrade", f"{before} {clause}")
-    if _has("not_theirs", before):
+    is_move = leads_to_another and _has_cue("upgrade", f"{before} {clause}")
+    if _has_cue("not_theirs", before):
         return "ignored"
-    if _has("upgraded_from", before) or _has("went_back", before) or is_move:
-        return "ignored" if _has("still_fails", sentence) else "good"
-    if _has("upgraded_to", before):
+    if _has_cue("upgraded_from", before) or _has_cue("went_back", before) or is_move:
+        return "ignored" if _has_cue("still_fails", sentence) else "good"
+    if _has_cue("upgraded_to", before):
         return "current"
-    if _has("began", before):
+    if _has_cue("began", before):
         return "first_bad"
     for words in (before, clause):
-        if _has("worked", words) or _has("failed", words):
-            is_good = _has("worked", words) != _has("negated", words) and not _has("except", clause)
+        if _has_cue("worked", words) or _has_cue("failed", words):
+            is_good = _has_cue("worked", words) != _has_cue("negated", words) and not _has_cue("except", clause)
             return "good" if is_good else "current"
     return "current"
 
@@ -174,7 +178,7 @@ def _subject(before: str) -> str:
     return next((word for word in reversed(words) if word not in skipped), "")
 
 
-def _has(cue: str, words: str) -> bool:
+def _has_cue(cue: str, words: str) -> bool:
     return _cue(cue).search(words) is not None
 
 

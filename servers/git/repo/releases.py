@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from servers.common.text.versions import STAGES, Order, version_order
+from servers.common.text.versions import STAGES, VersionOrder, version_order
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
 from servers.git.repo.repository import GitRepository, decode
@@ -24,7 +24,7 @@ class Release(NamedTuple):
     tag: str
     sha: str
     time: int
-    order: Order
+    order: VersionOrder
     label: frozenset[str]  # the tag's other words, which tell a monorepo's packages or a product's editions apart
 
     @property
@@ -45,7 +45,7 @@ class Releases:
         labels = Counter(release.label for release in self._releases)
         self._main_label = max(labels, key=lambda label: (not label, labels[label]), default=frozenset())
 
-    def _read(self, name: str) -> tuple[Order, frozenset[str]] | None:
+    def _read(self, name: str) -> tuple[VersionOrder, frozenset[str]] | None:
         match = _DOTTED.fullmatch(name.lower()) or _COUNTED.fullmatch(name.lower())
         if not match:
             return None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from servers.common.errors import SourceError
-from servers.common.text.versions import Versions, read_versions
+from servers.common.text.versions import ReportedVersions, read_versions
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import Release, Releases, read_releases
 from servers.git.repo.repositories import Repositories
@@ -28,7 +28,7 @@ class Deployment:
     chosen_by: Literal["caller", "sentry", "ticket", "default"]
     head: str
     releases: Releases
-    versions: Versions  # as the ticket gives them for this repository
+    versions: ReportedVersions  # as the ticket gives them for this repository
 
     @property
     def release(self) -> Release | None:

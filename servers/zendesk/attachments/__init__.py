@@ -15,6 +15,6 @@ def read(file: BinaryIO, name: str, call: ReadAttachment, redactor: Redactor, *,
     The redactor is only copied. Whatever cannot be read is listed in `unread`; only a wrong argument or the end of
     the call raises SourceError.
     """
-    from servers.zendesk.attachments.reading import Reading  # most tickets have no attachment
+    from servers.zendesk.attachments.reading import AttachmentReader  # most tickets have no attachment
 
-    return Reading(file, name, call, redactor, screenshots).result()
+    return AttachmentReader(file, name, call, redactor, screenshots).result()

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from servers.common.text.redact import Redactor
-from servers.zendesk.attachments.limits import LONGEST_LINE, MB, Skipped
+from servers.zendesk.attachments.limits import LONGEST_LINE, MB, FileSkipped
 
 BLOCK_BYTES = 1 << 19
 MARGIN_BYTES = 1 << 15
 _LONGEST_WHOLE_LINE = 2 * MB  # a longer one, such as minified JSON, comes in several blocks
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     data: bytes  # UTF-8. The block proper is data[start:end], and the rest is margin.
     start: int
     end: int
@@ -33,7 +33,7 @@ class Block(NamedTuple):
         return redactor((before + self.data[start:end]).decode(errors="replace")).rpartition("\n")[2]
 
 
-def blocks(pieces: Iterable[str]) -> Iterator[Block]:
+def blocks(pieces: Iterable[str]) -> Iterator[TextBlock]:
     before, body, line = b"", b"", 1
     try:
         for following in _bodies(pieces):
@@ -41,7 +41,7 @@ def blocks(pieces: Iterable[str]) -> Iterator[Block]:
                 yield _block(before, body, following, line)
                 before, line = _last_lines(body, MARGIN_BYTES), line + body.count(b"\n")
             body = following
-    except Skipped:
+    except FileSkipped:
         if body:
             yield _block(before, body, b"", line)
         raise
@@ -49,8 +49,8 @@ def blocks(pieces: Iterable[str]) -> Iterator[Block]:
         yield _block(before, body, b"", line)
 
 
-def _block(before: bytes, body: bytes, following: bytes, line: int) -> Block:
-    return Block(
+def _block(before: bytes, body: bytes, following: bytes, line: int) -> TextBlock:
+    return TextBlock(
         b"".join((before, body, _first_lines(following, MARGIN_BYTES))), len(before), len(before) + len(body), line
     )
 
@@ -68,11 +68,11 @@ def _bodies(pieces: Iterable[str]) -> Iterator[bytes]:
             elif len(pending) > _LONGEST_WHOLE_LINE:
                 cut = pending.rfind(b"},") + 1 or pending.rfind(b",") + 1 or len(pending)
                 if (unbroken := unbroken + cut) > LONGEST_LINE:
-                    raise Skipped(f"has a line longer than the limit of {LONGEST_LINE // MB} MB")
+                    raise FileSkipped(f"has a line longer than the limit of {LONGEST_LINE // MB} MB")
             if cut:
                 yield bytes(pending[:cut])
                 del pending[:cut]
-    except Skipped:
+    except FileSkipped:
         yield bytes(pending)
         raise
     if pending:

@@ -12,26 +12,26 @@ from servers.common.text.clean import printable
 PREFIX_CHARACTERS = 160
 
 
-class Level(IntEnum):
+class LogLevel(IntEnum):
     ROUTINE = 0
     WARNING = 1
     ERROR = 2
     FATAL = 3
 
 
-class Entry(NamedTuple):
-    level: Level
+class LogEntry(NamedTuple):
+    level: LogLevel
     message: str
 
 
 _LEVELS = {
-    Level.FATAL: "fatal|ftl|critical|crit|panic|emerg|emergency|alert",
-    Level.ERROR: "error|err|erro|severe|fail|eror",
-    Level.WARNING: "warning|warn|wrn",
-    Level.ROUTINE: "info|inf|information|notice|debug|dbg|dbug|trace|verbose|fine",
+    LogLevel.FATAL: "fatal|ftl|critical|crit|panic|emerg|emergency|alert",
+    LogLevel.ERROR: "error|err|erro|severe|fail|eror",
+    LogLevel.WARNING: "warning|warn|wrn",
+    LogLevel.ROUTINE: "info|inf|information|notice|debug|dbg|dbug|trace|verbose|fine",
 }
 _LEVEL_OF = {word: level for level, words in _LEVELS.items() for word in words.split("|")}
-_LEVEL_OF |= {"f": Level.FATAL, "e": Level.ERROR, "w": Level.WARNING} | dict.fromkeys("idv", Level.ROUTINE)
+_LEVEL_OF |= {"f": LogLevel.FATAL, "e": LogLevel.ERROR, "w": LogLevel.WARNING} | dict.fromkeys("idv", LogLevel.ROUTINE)
 _WORDS = "|".join(_LEVELS.values())
 _LEVEL = (
     rf"\b(?:level|lvl|severity)=\"?(?i:({_WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({_WORDS})) *[\]>]"
@@ -60,7 +60,7 @@ _TIME = (
     r"(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 )
 _EPOCH = r"\"(?:time|ts|timestamp)\": ?(1\d{9})"
-CLOCK = rf"\d:\d\d:\d\d|{_EPOCH}"
+TIME_OF_DAY = rf"\d:\d\d:\d\d|{_EPOCH}"
 _MESSAGE_KEYS = ("message", "msg", "@m", "@mt", "Message", "event", "log", "textPayload", "short_message")
 _ERROR_KEYS = ("error", "err", "exception", "error.message")
 _LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "lvl", "@l", "Level", "LogLevel", "level_name")
@@ -71,22 +71,22 @@ def compiled(source: str) -> re.Pattern[str]:
     return re.compile(source)
 
 
-def read_entry(line: str) -> Entry:
+def read_entry(line: str) -> LogEntry:
     line = printable(line).strip()
     if (record := _json_record(line)) is not None:
         return record
     stated = compiled(_LEVEL).search(line, 0, PREFIX_CHARACTERS)
     if not stated:
         message = without_time(line)
-        return Entry(_implied(message), message)
+        return LogEntry(_implied_level(message), message)
     level = _LEVEL_OF[stated[stated.lastindex or 0].lower()]
     rest = without_time(line[stated.end() :])
     message = compiled(r"^(?:[\s\]:|,-]+|\[[^\]]*\](?=.*\w{3})|\d+ ---|\d+#\d+: \*\d+){0,12}").sub("", rest)
     if compiled(_PART_OF_A_TRACE).match(message):
-        return Entry(Level.ROUTINE, message)
-    if level == Level.ROUTINE and compiled(rf"(?:{EXCEPTION}): |{SERVER_FAULT}").search(message):
-        level = _implied(message) if compiled(SERVER_FAULT).search(message) else Level.WARNING
-    return Entry(level, message or line)
+        return LogEntry(LogLevel.ROUTINE, message)
+    if level == LogLevel.ROUTINE and compiled(rf"(?:{EXCEPTION}): |{SERVER_FAULT}").search(message):
+        level = _implied_level(message) if compiled(SERVER_FAULT).search(message) else LogLevel.WARNING
+    return LogEntry(level, message or line)
 
 
 def without_time(line: str) -> str:
@@ -119,17 +119,17 @@ def template(message: str) -> tuple[str, ...]:
     return tuple(masked.split())
 
 
-def _implied(message: str) -> Level:
+def _implied_level(message: str) -> LogLevel:
     if compiled(_PART_OF_A_TRACE).match(message):
-        return Level.ROUTINE
+        return LogLevel.ROUTINE
     if compiled(rf"{EXCEPTION}|{SERVER_FAULT}|\b(?:Error|[Ff]atal error)\b").search(message):
-        return Level.ERROR
+        return LogLevel.ERROR
     # Not within a name or a path, and not "0 failed" or "error=none".
-    said = rf"(?<![/._-])(?<!\b0 )(?<!\bno ){TROUBLE}(?![/_-]|\.\w|\W+(?:null|nil|none|false|0)\b)|Warning\b"
-    return Level.WARNING if compiled(said).search(message) else Level.ROUTINE
+    trouble_word = rf"(?<![/._-])(?<!\b0 )(?<!\bno ){TROUBLE}(?![/_-]|\.\w|\W+(?:null|nil|none|false|0)\b)|Warning\b"
+    return LogLevel.WARNING if compiled(trouble_word).search(message) else LogLevel.ROUTINE
 
 
-def _json_record(line: str) -> Entry | None:
+def _json_record(line: str) -> LogEntry | None:
     opening = line.find('{"', 0, PREFIX_CHARACTERS)
     if opening < 0 or not line.endswith("}") or compiled(_LEVEL).search(line, 0, opening):
         return None
@@ -147,12 +147,12 @@ def _json_record(line: str) -> Entry | None:
     text = ": ".join(filter(None, parts))
     stated = _first(record, _LEVEL_KEYS)
     if isinstance(stated, int) and 10 <= stated <= 60:  # pino and bunyan
-        return Entry(Level(max(0, stated // 10 - 3)), text or line)
+        return LogEntry(LogLevel(max(0, stated // 10 - 3)), text or line)
     if (level := _LEVEL_OF.get(str(stated).lower())) is not None:
-        return Entry(level, text or line)
+        return LogEntry(level, text or line)
     if compiled(SERVER_FAULT).search(line) or (error and isinstance(error, str)):
-        return Entry(Level.ERROR, text or line)
-    return read_entry(text) if text else Entry(Level.ROUTINE, line)  # a container's runtime wraps each line
+        return LogEntry(LogLevel.ERROR, text or line)
+    return read_entry(text) if text else LogEntry(LogLevel.ROUTINE, line)  # a container's runtime wraps each line
 
 
 def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:

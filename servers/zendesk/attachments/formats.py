@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from servers.zendesk.attachments import har
-from servers.zendesk.attachments.limits import LARGEST_PDF, LARGEST_RECORD, MB, MOST_CONTAINERS, MOST_PAGES, Skipped
-from servers.zendesk.attachments.unpack import DAMAGED, Stream, Walk
+from servers.zendesk.attachments.limits import LARGEST_PDF, LARGEST_RECORD, MB, MOST_CONTAINERS, MOST_PAGES, FileSkipped
+from servers.zendesk.attachments.unpack import DAMAGED, MemberStream, Unpacker
 
 PIECE_CHARACTERS = 1 << 18
 
@@ -31,45 +31,47 @@ _JSON_ARRAY = r'\s*\[\s*\{\s*"'
 _NEXT_ITEM = re.compile(r"[\s,]*+(.)")
 
 
-def image_type(stream: Stream) -> str | None:
+def image_type(stream: MemberStream) -> str | None:
     return next((media_type for media_type, magic in _IMAGES.items() if re.match(magic, stream.head, re.S)), None)
 
 
-def text_of(stream: Stream, walk: Walk, notice: Callable[[str], str]) -> Iterator[str]:
+def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], str]) -> Iterator[str]:
     """In pieces of any length. `notice` sees the text as it was sent, with what a HAR's summary leaves out."""
     for magic, reason in _NOT_READ.items():
         if re.match(magic, stream.head, re.S):
-            raise Skipped(reason)
+            raise FileSkipped(reason)
     if stream.head.lstrip().startswith(b"%PDF-"):
-        return map(notice, _pdf(stream, walk))
+        return map(notice, _pdf(stream, unpacker))
 
     encoding = "utf-16" if stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     head = stream.head.decode(encoding, errors="replace").strip("\0")  # truncating a log in place leaves zeros
     if len(re.findall(r"[\0-\6\x0e-\x1a]", head)) * 50 > len(head):
-        raise Skipped("not text in UTF-8, or in UTF-16 with a byte-order mark")
+        raise FileSkipped("not text in UTF-8, or in UTF-16 with a byte-order mark")
     pieces = map(notice, _decoded(stream, encoding))
     if re.match(_HAR, head):
-        return (har.lines(entry) for entry in _records(pieces, r'"entries"\s*:\s*\['))
+        return (har.lines(entry) for entry in _json_items(pieces, r'"entries"\s*:\s*\['))
     if re.match(_JSON_ARRAY, head) and not re.search(r"(?m)^\[.*\]\n.", head):  # and not a line of a log
-        return (json.dumps(record, ensure_ascii=False) + "\n" for record in _records(pieces, r"\["))
+        return (json.dumps(record, ensure_ascii=False) + "\n" for record in _json_items(pieces, r"\["))
     return pieces
 
 
-def _decoded(stream: Stream, encoding: str) -> Iterator[str]:
+def _decoded(stream: MemberStream, encoding: str) -> Iterator[str]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
     while data := stream.read(PIECE_CHARACTERS):
         yield _COLOUR.sub("", decoder.decode(data))  # or a coloured ERROR would not be a word
     yield decoder.decode(b"", final=True)
 
 
-def _records(pieces: Iterator[str], opening: str) -> Iterator[Any]:
+def _json_items(pieces: Iterator[str], opening: str) -> Iterator[Any]:
     """The items of the JSON array that `opening` begins, one at a time, so that memory holds only one."""
     decoder = json.JSONDecoder(strict=False)
     text, at, opened = "", 0, False
-    while more := _at_least(pieces, len(text) - at):  # doubling, so that a large item is not parsed over and over
+    while more := _read_at_least(pieces, len(text) - at):  # doubling, so that a large item is not parsed over and over
         text, at = text[at:] + more, 0
         if len(text) > 2 * LARGEST_RECORD or text.count("[") + text.count("{") > MOST_CONTAINERS:
-            raise Skipped(f"JSON that is damaged, or has an entry larger than the limit of {LARGEST_RECORD // MB} MB")
+            raise FileSkipped(
+                f"JSON that is damaged, or has an entry larger than the limit of {LARGEST_RECORD // MB} MB"
+            )
         if not opened and (found := re.search(opening, text)):
             at, opened = found.end(), True
         while opened and (item := _NEXT_ITEM.match(text, at)):
@@ -80,10 +82,10 @@ def _records(pieces: Iterator[str], opening: str) -> Iterator[Any]:
             except (ValueError, RecursionError):
                 break
             yield record
-    raise Skipped(f"JSON that is {DAMAGED}")
+    raise FileSkipped(f"JSON that is {DAMAGED}")
 
 
-def _at_least(pieces: Iterator[str], characters: int) -> str:
+def _read_at_least(pieces: Iterator[str], characters: int) -> str:
     taken = []
     for piece in pieces:
         taken.append(piece)
@@ -92,29 +94,29 @@ def _at_least(pieces: Iterator[str], characters: int) -> str:
     return "".join(taken)
 
 
-def _pdf(stream: Stream, walk: Walk) -> Iterator[str]:
+def _pdf(stream: MemberStream, unpacker: Unpacker) -> Iterator[str]:
     import pypdf
 
     blank = 0
-    with walk.seekable(stream) as file:
+    with unpacker.seekable(stream) as file:
         if stream.size > LARGEST_PDF:
-            raise Skipped(f"a PDF larger than the limit of {LARGEST_PDF // MB} MB")
+            raise FileSkipped(f"a PDF larger than the limit of {LARGEST_PDF // MB} MB")
         try:
             pages = pypdf.PdfReader(file).pages
             count = len(pages)
         except pypdf.errors.FileNotDecryptedError:
-            raise Skipped("encrypted") from None
+            raise FileSkipped("encrypted") from None
         except Exception:  # pypdf raises whatever a malformed file leads it to
-            raise Skipped(DAMAGED) from None
+            raise FileSkipped(DAMAGED) from None
         if count > MOST_PAGES:
-            raise Skipped(f"a PDF of more than the limit of {MOST_PAGES:,} pages")
+            raise FileSkipped(f"a PDF of more than the limit of {MOST_PAGES:,} pages")
         for number in range(count):
             try:
                 text = pages[number].extract_text()
             except Exception:
                 text = ""
-            walk.meter.count(unpacked=len(text))
+            unpacker.meter.count(unpacked=len(text))
             blank += not text.strip()
             yield text + "\n"
     if blank:
-        raise Skipped(f"{blank} of its {count} pages gave no text, and may be scans")
+        raise FileSkipped(f"{blank} of its {count} pages gave no text, and may be scans")

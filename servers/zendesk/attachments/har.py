@@ -12,18 +12,18 @@ _HEADERS = ("request-id", "correlation-id", "sentry-id", "version", "release")
 
 
 def lines(entry: Any) -> str:
-    request, response = _part(entry, "request"), _part(entry, "response")
+    request, response = _as_object(entry, "request"), _as_object(entry, "response")
     status = response.get("status")
-    failure = response.get("_error") or _part(entry).get("_error")
+    failure = response.get("_error") or _as_object(entry).get("_error")
     failed = not isinstance(status, int) or status <= 0 or status >= 400
     harmless = status in (401, 404) or "ABORTED" in str(failure) or "BLOCKED_BY_CLIENT" in str(failure)
     level = "INFO" if not failed else "WARN" if harmless else "ERROR"
     outcome = failure or (f"{status} {response.get('statusText') or ''}" if status else "no response")
     url = str(request.get("url"))
-    took = _part(entry).get("time")
+    took = _as_object(entry).get("time")
     headers = response.get("headers")
     fields = [
-        _part(entry).get("startedDateTime"),
+        _as_object(entry).get("startedDateTime"),
         level,
         outcome,
         request.get("method"),
@@ -32,17 +32,17 @@ def lines(entry: Any) -> str:
         *(_header(header) for header in (headers if isinstance(headers, list) else ())),
     ]
     summary = " ".join(" ".join(str(field) for field in fields if field).split())
-    body = _body(_part(response, "content")) if failed else ""
+    body = _body(_as_object(response, "content")) if failed else ""
     return "".join([summary, "\n", *(f"  {line}\n" for line in body.splitlines())])
 
 
-def _part(value: Any, key: str | None = None) -> dict[str, Any]:
+def _as_object(value: Any, key: str | None = None) -> dict[str, Any]:
     part = value.get(key) if key and isinstance(value, dict) else value
     return part if isinstance(part, dict) else {}
 
 
 def _header(header: Any) -> str | None:
-    name = str(_part(header).get("name")).lower()
+    name = str(_as_object(header).get("name")).lower()
     return f"{name}: {header.get('value')}" if name.endswith(_HEADERS) else None
 
 

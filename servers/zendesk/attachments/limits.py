@@ -22,11 +22,11 @@ MOST_PAGES = 2_000
 LARGEST_IMAGE = 3_750_000  # 5 MB as base64, the most that model providers take
 
 
-class Skipped(Exception):
+class FileSkipped(Exception):
     """The rest of one file is not read. The message is the reason."""
 
 
-class PastLimit(Exception):
+class AttachmentTooLarge(Exception):
     """The rest of the whole attachment is not read. The message is the reason."""
 
 
@@ -34,11 +34,11 @@ def check_expansion(unpacked: int, packed: int, *, deflate: bool) -> None:
     """For one file, as it is read, so that a bomb is refused long before it reaches the limit on size."""
     most = MOST_DEFLATE_EXPANSION if deflate else MOST_EXPANSION
     if unpacked > max(ANY_EXPANSION, packed * most):
-        raise Skipped(f"unpacks to more than the limit of {most:,} times its size")
+        raise FileSkipped(f"unpacks to more than the limit of {most:,} times its size")
 
 
 @dataclass
-class Meter:
+class UnpackBudget:
     size: int  # of the attachment as it was sent
     unpacked: int = 0
     members: int = 0
@@ -47,11 +47,11 @@ class Meter:
         """Refuse at once what an archive says is coming."""
         total = self.unpacked + unpacked
         if total > MOST_UNPACKED:
-            raise PastLimit(f"unpacks to more than the limit of {MOST_UNPACKED // MB:,} MB")
+            raise AttachmentTooLarge(f"unpacks to more than the limit of {MOST_UNPACKED // MB:,} MB")
         if total > max(ANY_EXPANSION, self.size * MOST_EXPANSION):
-            raise PastLimit(f"unpacks to more than the limit of {MOST_EXPANSION:,} times its size")
+            raise AttachmentTooLarge(f"unpacks to more than the limit of {MOST_EXPANSION:,} times its size")
         if self.members + members > MOST_MEMBERS:
-            raise PastLimit(f"holds more than the limit of {MOST_MEMBERS:,} files")
+            raise AttachmentTooLarge(f"holds more than the limit of {MOST_MEMBERS:,} files")
 
     def count(self, *, unpacked: int = 0, members: int = 0) -> None:
         self.expect(unpacked=unpacked, members=members)

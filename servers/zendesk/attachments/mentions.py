@@ -3,17 +3,17 @@
 from itertools import islice
 
 from servers.common.text.redact import Redactor
-from servers.common.text.redact.rules import linear
+from servers.common.text.redact.rules import re2_pattern
 from servers.common.text.sentry_refs import find_refs
 from servers.common.text.versions import mentions_version
-from servers.zendesk.attachments.blocks import Block
+from servers.zendesk.attachments.blocks import TextBlock
 from servers.zendesk.attachments.entries import compiled, excerpt, time_of, without_time
-from servers.zendesk.attachments.groups import Kind
+from servers.zendesk.attachments.groups import MessageGroup
 
 MOST_VERSIONS = 5
 MOST_REFS = 5
 _MOST_KEPT = 100
-_LOOKS_IN_A_BLOCK = 100  # a log that says its version on every line says nothing new by the hundredth
+_MOST_MATCHES_PER_BLOCK = 100  # a log that says its version on every line says nothing new by the hundredth
 _LONGEST_LINE = 120
 
 _VERSION = (
@@ -28,18 +28,20 @@ _SENTRY = r"(?i:sentry(?:[^_-]|.[^t])|\b(?:event|error|crash)[ _-]?(?:id|ref))"
 _ID = r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|/issues/\w|[A-Z]{2}-[0-9A-Z]"
 
 
-class Mentions:
+class MentionCollector:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._versions: dict[bytes, tuple[str, str] | None] = {}  # the line and its time, by the words that matched
         self._refs: dict[str, tuple[str, int]] = {}  # the member and the line
 
-    def scan(self, member: str, block: Block) -> None:
+    def scan(self, member: str, block: TextBlock) -> None:
         if compiled(r"(?i)(?:^|/)(?:version|release)(?:\.txt)?$").search(member) and block.line == 1:
             stated = block.redacted_line(*block.line_around(0), self._redactor).strip()[:_LONGEST_LINE]
             if compiled(r"\d\.\d").search(stated) and len(self._versions) < _MOST_KEPT:
                 self._versions[stated.encode()] = (f"version {stated}", "")
-        for found in islice(linear(_VERSION).finditer(block.data, block.start, block.end), _LOOKS_IN_A_BLOCK):
+        for found in islice(
+            re2_pattern(_VERSION).finditer(block.data, block.start, block.end), _MOST_MATCHES_PER_BLOCK
+        ):
             if found.group() not in self._versions and len(self._versions) < _MOST_KEPT:
                 self._versions[found.group()] = self._version(
                     block, found.start(), found.group().decode(errors="replace")
@@ -47,7 +49,7 @@ class Mentions:
         if len(self._refs) < _MOST_KEPT:
             self._scan_refs(member, block)
 
-    def _version(self, block: Block, at: int, words: str) -> tuple[str, str] | None:
+    def _version(self, block: TextBlock, at: int, words: str) -> tuple[str, str] | None:
         line = block.redacted_line(*block.line_around(at), self._redactor)
         message = without_time(line.strip())
         shown = excerpt(message, max(0, message.find(words) + len(words) - 10), _LONGEST_LINE)
@@ -55,10 +57,10 @@ class Mentions:
             return None
         return shown, time_of(line) or ""
 
-    def _scan_refs(self, member: str, block: Block) -> None:
+    def _scan_refs(self, member: str, block: TextBlock) -> None:
         end = -1
-        for found in islice(linear(_SENTRY).finditer(block.data, block.start, block.end), _LOOKS_IN_A_BLOCK):
-            if found.start() > end and linear(_ID).search(block.data, found.start(), found.start() + 160):
+        for found in islice(re2_pattern(_SENTRY).finditer(block.data, block.start, block.end), _MOST_MATCHES_PER_BLOCK):
+            if found.start() > end and re2_pattern(_ID).search(block.data, found.start(), found.start() + 160):
                 start, end = block.line_around(found.start())
                 line = block.line + block.data.count(b"\n", block.start, start)
                 text = block.redacted_line(start, end, self._redactor)
@@ -75,16 +77,16 @@ class Mentions:
         latest_first = (sorted(lines, key=lambda stated: stated[1][:10])[::-1][:2] for lines in alike.values())
         return list(dict.fromkeys(line for lines in latest_first for line, _ in lines))[:MOST_VERSIONS]
 
-    def sentry_refs(self, kinds: list[Kind]) -> list[str]:
+    def sentry_refs(self, groups: list[MessageGroup]) -> list[str]:
         """Those logged beside the gravest errors first."""
 
         def rank(ref: str) -> int:
             member, line = self._refs[ref]
             beside = (
-                place for place, kind in enumerate(kinds) if kind.member == member and -3 <= line - kind.line <= 10
+                place for place, group in enumerate(groups) if group.member == member and -3 <= line - group.line <= 10
             )
-            return next(beside, len(kinds))
+            return next(beside, len(groups))
 
         # A log with ids on every line is numbering its own events.
-        refs = [ref for ref in self._refs if len(self._refs) < _MOST_KEPT or rank(ref) < len(kinds)]
+        refs = [ref for ref in self._refs if len(self._refs) < _MOST_KEPT or rank(ref) < len(groups)]
         return sorted(refs, key=rank)[:MOST_REFS]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from servers.common.text.library_frames import is_library_frame
 from servers.common.text.redact import Redactor
-from servers.common.text.redact.rules import linear
+from servers.common.text.redact.rules import re2_pattern
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces import parse_errors
-from servers.zendesk.attachments.entries import EXCEPTION, FRAME, Level, excerpt
-from servers.zendesk.attachments.groups import Kind, Window
+from servers.zendesk.attachments.entries import EXCEPTION, FRAME, LogLevel, excerpt
+from servers.zendesk.attachments.groups import LineContext, MessageGroup
 
 FRAMES_SHOWN = (10, 5, 3, 3)  # for the first error, the second, and so on; there are no more errors than this
 MOST_PARSED = 12
@@ -19,43 +19,43 @@ _GAP = 12  # other lines in a row that a trace may hold: a long message, or anot
 _WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}[:#]\d|\.py in |\w\(\w+(?:\.\w+)?:\d+\)"
 
 
-def errors_of(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> list[ParsedError]:
+def errors_of(groups: list[MessageGroup], stray: LineContext | None, redactor: Redactor) -> list[ParsedError]:
     found: dict[tuple[str | None, str], ParsedError] = {}
-    for error in _candidates(kinds, stray, redactor):
+    for error in _candidates(groups, stray, redactor):
         found.setdefault(_identity(error), error)
         causes = {_identity(cause) for each in found.values() for cause in each.chain()[1:]}
         found = {identity: each for identity, each in found.items() if identity not in causes or each.cause}
         if len(found) > len(FRAMES_SHOWN):
             break
-    return [_shortened(error, frames, redactor) for error, frames in zip(found.values(), FRAMES_SHOWN, strict=False)]
+    return [_cut_to_fit(error, frames, redactor) for error, frames in zip(found.values(), FRAMES_SHOWN, strict=False)]
 
 
 def _identity(error: ParsedError) -> tuple[str | None, str]:
     return error.type, error.frames[0].to_json() if error.frames else re.sub(r"\d+", "", error.message)
 
 
-def _candidates(kinds: list[Kind], stray: Window | None, redactor: Redactor) -> Iterator[ParsedError]:
+def _candidates(groups: list[MessageGroup], stray: LineContext | None, redactor: Redactor) -> Iterator[ParsedError]:
     """Best first: errors with a trace, then those that are only named."""
     traced: set[str | None] = set()
-    for error in _traced(kinds, redactor):
+    for error in _traced(groups, redactor):
         traced.update(each.type for each in error.chain())
         yield error
     if stray and not traced:
         for error in _parse(_trace_text(stray), redactor):
             traced.update(each.type for each in error.chain())
             yield error
-    for kind in kinds[:MOST_PARSED]:
-        if kind.level >= Level.ERROR:
-            yield from (error for error in parse_errors(kind.message)[:1] if error.type and error.type not in traced)
+    for group in groups[:MOST_PARSED]:
+        if group.level >= LogLevel.ERROR:
+            yield from (error for error in parse_errors(group.message)[:1] if error.type and error.type not in traced)
 
 
-def _traced(kinds: list[Kind], redactor: Redactor) -> Iterator[ParsedError]:
+def _traced(groups: list[MessageGroup], redactor: Redactor) -> Iterator[ParsedError]:
     """A second trace of one kind comes after the first of every other."""
-    windows = [(place, kind, window) for kind in kinds for place, window in enumerate(kind.traces.values())]
+    contexts = [(place, group, context) for group in groups for place, context in enumerate(group.traces.values())]
     parsed: dict[tuple[bytes, ...], list[ParsedError]] = {}
-    for _, kind, window in sorted(windows, key=lambda each: each[0])[:MOST_PARSED]:
-        text = _trace_text(window)
-        outline = tuple(linear(rf"{FRAME}|\w*(?:{EXCEPTION})").findall(text))
+    for _, group, context in sorted(contexts, key=lambda each: each[0])[:MOST_PARSED]:
+        text = _trace_text(context)
+        outline = tuple(re2_pattern(rf"{FRAME}|\w*(?:{EXCEPTION})").findall(text))
         if outline not in parsed:  # an entry and the last line of its trace are two kinds with one trace
             parsed[outline] = [
                 error for error in _parse(text, redactor) if error.type and (error.frames or error.cause)
@@ -64,11 +64,14 @@ def _traced(kinds: list[Kind], redactor: Redactor) -> Iterator[ParsedError]:
         if errors := parsed[outline]:
             yield max(
                 errors,
-                key=lambda error: (_likeness(error, kind.message), sum(len(each.frames) for each in error.chain())),
+                key=lambda error: (
+                    _match_with_line(error, group.message),
+                    sum(len(each.frames) for each in error.chain()),
+                ),
             )
 
 
-def _likeness(error: ParsedError, line: str) -> int:
+def _match_with_line(error: ParsedError, line: str) -> int:
     return max(
         bool(each.type and each.type in line) + bool(each.message and each.message[:40] in line)
         for each in error.chain()
@@ -79,26 +82,26 @@ def _parse(text: bytes, redactor: Redactor) -> list[ParsedError]:
     return parse_errors(redactor(text.decode(errors="replace")))
 
 
-def _trace_text(window: Window) -> bytes:
-    before = _while_frames_go_on(window.before.split(b"\n")[-2::-1])
-    after = _while_frames_go_on(window.after.split(b"\n")[1:])
-    return b"\n".join([*reversed(before), window.line, *after])
+def _trace_text(context: LineContext) -> bytes:
+    before = _until_frames_end(context.before.split(b"\n")[-2::-1])
+    after = _until_frames_end(context.after.split(b"\n")[1:])
+    return b"\n".join([*reversed(before), context.line, *after])
 
 
-def _while_frames_go_on(lines: list[bytes]) -> list[bytes]:
+def _until_frames_end(lines: list[bytes]) -> list[bytes]:
     last = 0
     for place, line in enumerate(lines):
-        if linear(_WITHIN_A_TRACE).search(line):
+        if re2_pattern(_WITHIN_A_TRACE).search(line):
             last = place
         elif place - last > _GAP:
             return lines[: last + _GAP // 2]
     return lines
 
 
-def _shortened(error: ParsedError, most: int, redactor: Redactor) -> ParsedError:
+def _cut_to_fit(error: ParsedError, most: int, redactor: Redactor) -> ParsedError:
     """Redacted again, as the parser rejoins what wrapping and escaping had split."""
     chain = error.chain()
-    shortened = None
+    cut = None
     for each in reversed(chain if len(chain) <= MOST_CAUSES else [*chain[: MOST_CAUSES - 1], chain[-1]]):
         frames = [
             Frame(
@@ -106,17 +109,15 @@ def _shortened(error: ParsedError, most: int, redactor: Redactor) -> ParsedError
                 line=frame.line,
                 function=frame.function and redactor(frame.function)[-200:],
             )
-            for frame in _telling(each.frames, most if len(chain) == 1 else most // 2 + 1)
+            for frame in _most_useful_frames(each.frames, most if len(chain) == 1 else most // 2 + 1)
         ]
         message = excerpt(redactor(each.message), 0, LONGEST_MESSAGE)
-        shortened = ParsedError(
-            type=each.type and redactor(each.type)[-200:], message=message, frames=frames, cause=shortened
-        )
-    assert shortened
-    return shortened
+        cut = ParsedError(type=each.type and redactor(each.type)[-200:], message=message, frames=frames, cause=cut)
+    assert cut
+    return cut
 
 
-def _telling(frames: list[Frame], most: int) -> list[Frame]:
+def _most_useful_frames(frames: list[Frame], most: int) -> list[Frame]:
     """The innermost, then the application's own: a framework can put fifty frames between the two."""
     places = sorted(range(len(frames)), key=lambda place: place > 0 and is_library_frame(frames[place]))
     return [frames[place] for place in sorted(places[:most])]

@@ -22,9 +22,9 @@ from servers.zendesk.attachments.limits import (
     MB,
     MOST_LAYERS,
     MOST_MEMBERS,
-    Meter,
-    PastLimit,
-    Skipped,
+    AttachmentTooLarge,
+    FileSkipped,
+    UnpackBudget,
     check_expansion,
 )
 
@@ -32,7 +32,7 @@ HEAD_BYTES = 4096
 LONGEST_NAME = 160
 DAMAGED = "damaged or cut short"
 
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     OSError,
     EOFError,
     ValueError,
@@ -43,22 +43,22 @@ _DAMAGE = (
     tarfile.TarError,
 )
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
-_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$|Thumbs\.db$)")
+_SYSTEM_FILES = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$|Thumbs\.db$)")
 _ENCRYPTED_FLAG = 1
 
 
-class Stream(io.RawIOBase):
+class MemberStream(io.RawIOBase):
     """A file whose first bytes can be looked at. Damage ends it early, so that what came before is still used."""
 
-    def __init__(self, source: Any, name: str, walk: "Walk", *, inflates: bool) -> None:
+    def __init__(self, source: Any, name: str, unpacker: "Unpacker", *, inflates: bool) -> None:
         self.name = name
         self.size = 0
-        self._source, self._walk, self._inflates = source, walk, inflates
-        self.packed: Stream | None = None  # what this is decompressed from
+        self._source, self._unpacker, self._inflates = source, unpacker, inflates
+        self.packed: MemberStream | None = None  # what this is decompressed from
         self.head = b""
-        while len(self.head) < HEAD_BYTES and (more := self._take(HEAD_BYTES - len(self.head))):
+        while len(self.head) < HEAD_BYTES and (more := self._read_source(HEAD_BYTES - len(self.head))):
             self.head += more
-        self._unserved = self.head
+        self._unread_head = self.head
 
     def readable(self) -> bool:
         return True
@@ -66,22 +66,22 @@ class Stream(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         if size < 0:
             return b"".join(iter(lambda: self.read(MB), b""))
-        if not self._unserved:
-            return self._take(size)
-        served, self._unserved = self._unserved[:size], self._unserved[size:]
-        return served + self._take(size - len(served)) if size > len(served) else served
+        if not self._unread_head:
+            return self._read_source(size)
+        served, self._unread_head = self._unread_head[:size], self._unread_head[size:]
+        return served + self._read_source(size - len(served)) if size > len(served) else served
 
-    def _take(self, size: int) -> bytes:
+    def _read_source(self, size: int) -> bytes:
         try:
             # read1 hands over what there is, where read would lose it to an error further on.
             data: bytes = getattr(self._source, "read1", self._source.read)(size)
-        except _DAMAGE:
-            self._walk.skip(self.name, DAMAGED)
+        except _DAMAGE_ERRORS:
+            self._unpacker.skip(self.name, DAMAGED)
             self._source, data = io.BytesIO(), b""
         self.size += len(data)
         if self.packed:
             check_expansion(self.size, self.packed.size, deflate=isinstance(self._source, gzip.GzipFile))
-        self._walk.meter.count(unpacked=len(data) * self._inflates)
+        self._unpacker.meter.count(unpacked=len(data) * self._inflates)
         return data
 
 
@@ -101,29 +101,31 @@ class _TarHeader(tarfile.TarInfo):
 
 
 @dataclass
-class Walk:
+class Unpacker:
     """Names are redacted, unique, and the same on every walk. The attachment itself is named ""."""
 
-    meter: Meter
+    meter: UnpackBudget
     redactor: Redactor
     wanted: str = ""  # a member, or a folder or an inner archive with all that is in it
     unread: dict[str, str] = field(default_factory=dict)  # the reason, by name
-    _taken: Counter[str] = field(default_factory=Counter)
+    _name_counts: Counter[str] = field(default_factory=Counter)
 
-    def files(self, attachment: IO[bytes]) -> Generator[Stream, None, None]:
-        return self._open(Stream(attachment, "", self, inflates=False), 0, attachment)
+    def files(self, attachment: IO[bytes]) -> Generator[MemberStream, None, None]:
+        return self._open(MemberStream(attachment, "", self, inflates=False), 0, attachment)
 
     def skip(self, name: str, reason: str) -> None:
         self.unread.setdefault(name, reason)
 
     @contextmanager
-    def seekable(self, stream: Stream) -> Iterator[IO[bytes]]:
+    def seekable(self, stream: MemberStream) -> Iterator[IO[bytes]]:
         with tempfile.SpooledTemporaryFile(8 * MB) as copy:
             shutil.copyfileobj(stream, copy, MB)
             copy.seek(0)
             yield copy
 
-    def _open(self, stream: Stream, layers: int, seekable: IO[bytes] | None = None) -> Generator[Stream, None, None]:
+    def _open(
+        self, stream: MemberStream, layers: int, seekable: IO[bytes] | None = None
+    ) -> Generator[MemberStream, None, None]:
         decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if stream.head.startswith(magic)), None)
         is_zip = stream.head.startswith((b"PK\3\4", b"PK\5\6"))
         if not (decompress or is_zip or stream.head[257:263] in (b"ustar\0", b"ustar ")):
@@ -132,10 +134,10 @@ class Walk:
             return
         try:
             if layers >= MOST_LAYERS:
-                raise Skipped(f"nested more than the limit of {MOST_LAYERS} layers deep")
+                raise FileSkipped(f"nested more than the limit of {MOST_LAYERS} layers deep")
             if decompress:
                 with decompress(stream) as source:
-                    inner = Stream(source, stream.name, self, inflates=True)
+                    inner = MemberStream(source, stream.name, self, inflates=True)
                     inner.packed = stream
                     yield from self._open(inner, layers + 1)
             elif not is_zip:
@@ -145,17 +147,17 @@ class Walk:
             else:
                 with self.seekable(stream) as copy:
                     yield from self._zip(copy, stream.name, layers + 1)
-        except Skipped as reason:
+        except FileSkipped as reason:
             self.skip(stream.name, str(reason))
-        except _DAMAGE:
+        except _DAMAGE_ERRORS:
             self.skip(stream.name, DAMAGED)
 
-    def _zip(self, file: IO[bytes], parent: str, layers: int) -> Iterator[Stream]:
+    def _zip(self, file: IO[bytes], parent: str, layers: int) -> Iterator[MemberStream]:
         if _zip_index_size(file) > LARGEST_INDEX:
-            raise PastLimit(f"holds more than the limit of {MOST_MEMBERS:,} files")
+            raise AttachmentTooLarge(f"holds more than the limit of {MOST_MEMBERS:,} files")
         with zipfile.ZipFile(file) as archive:
             if "[Content_Types].xml" in archive.NameToInfo:
-                raise Skipped("an Office document; ask for it as PDF or text")
+                raise FileSkipped("an Office document; ask for it as PDF or text")
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
             self.meter.expect(
                 unpacked=0 if self.wanted else sum(entry.file_size for entry in entries), members=len(entries)
@@ -172,13 +174,13 @@ class Walk:
                     try:
                         check_expansion(entry.file_size, entry.compress_size, deflate=True)
                         with archive.open(entry) as member:
-                            yield from self._open(Stream(member, name, self, inflates=True), layers)
-                    except Skipped as reason:
+                            yield from self._open(MemberStream(member, name, self, inflates=True), layers)
+                    except FileSkipped as reason:
                         self.skip(name, str(reason))
-                    except _DAMAGE:
+                    except _DAMAGE_ERRORS:
                         self.skip(name, DAMAGED)
 
-    def _tar(self, stream: Stream, layers: int) -> Iterator[Stream]:
+    def _tar(self, stream: MemberStream, layers: int) -> Iterator[MemberStream]:
         stream.packed = None  # its headers state the sizes, and one file of zeros must not cost us the others
         with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16, tarinfo=_TarHeader) as archive:
             for entry in archive:
@@ -188,7 +190,7 @@ class Walk:
                 elif not (name := self._name(stream.name, entry.name)):
                     continue
                 elif entry.isreg():
-                    member = Stream(archive.extractfile(entry), name, self, inflates=entry.issparse())
+                    member = MemberStream(archive.extractfile(entry), name, self, inflates=entry.issparse())
                     yield from self._open(member, layers)
                 else:
                     self.skip(name, "a link or a device, not a file")
@@ -198,15 +200,15 @@ class Walk:
         """None for a member that is not to be opened."""
         self.meter.count(members=1)
         path = re.sub(r"^(?:\.?/)+|\s+(?=\s)", "", written[:HEAD_BYTES].replace("\\", "/").replace("\n", " "))
-        if _LITTER.search(path):
+        if _SYSTEM_FILES.search(path):
             return None
         path = self.redactor(f"/{path}")[1:]  # an archive drops the slash that marks home/NAME as a home folder
         if len(path) > LONGEST_NAME:
             path = "..." + path[-LONGEST_NAME:]
         name = self.redactor(f"{parent}/{path}" if parent else path).strip().rstrip("/") or "unnamed"
-        self._taken[name] += 1
-        if self._taken[name] > 1:
-            name = f"{name} ({self._taken[name]})"
+        self._name_counts[name] += 1
+        if self._name_counts[name] > 1:
+            name = f"{name} ({self._name_counts[name]})"
         return name if _within(name, self.wanted) or _within(self.wanted, name) else None
 
 

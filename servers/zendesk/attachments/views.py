@@ -6,10 +6,10 @@ from typing import Protocol
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.common.text.redact import Redactor
-from servers.zendesk.attachments.blocks import Block
-from servers.zendesk.attachments.entries import Level, excerpt
-from servers.zendesk.attachments.groups import Groups, Kind
-from servers.zendesk.attachments.mentions import Mentions
+from servers.zendesk.attachments.blocks import TextBlock
+from servers.zendesk.attachments.entries import LogLevel, excerpt
+from servers.zendesk.attachments.groups import LogGrouper, MessageGroup
+from servers.zendesk.attachments.mentions import MentionCollector
 from servers.zendesk.attachments.stacks import errors_of
 from servers.zendesk.schema import AttachmentDigest, LogGroup, ReadAttachment
 
@@ -23,39 +23,39 @@ LONGEST_FIRST_LINE = 3_000  # so that a long line can be read by asking for it
 SHORT_TEXT = 1_200  # a file this short is its own digest
 
 
-class View(Protocol):
-    def add(self, member: str, block: Block) -> bool:
+class AttachmentView(Protocol):
+    def add(self, member: str, block: TextBlock) -> bool:
         """Take in the next block. False when no more is wanted."""
 
     def fill(self, digest: AttachmentDigest) -> None: ...
 
 
-class Summary:
+class SummaryView:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._groups = Groups(redactor)
-        self._mentions = Mentions(redactor)
-        self._only_block: Block | None = None
+        self._grouper = LogGrouper(redactor)
+        self._mentions = MentionCollector(redactor)
+        self._only_block: TextBlock | None = None
         self._blocks = 0
 
-    def add(self, member: str, block: Block) -> bool:
-        self._groups.scan(member, block)
+    def add(self, member: str, block: TextBlock) -> bool:
+        self._grouper.scan(member, block)
         self._mentions.scan(member, block)
         self._blocks += 1
         self._only_block = block if self._blocks == 1 else None
         return True
 
     def fill(self, digest: AttachmentDigest) -> None:
-        kinds = self._groups.ranked()
-        shown = _chosen(kinds)
-        digest.groups = [self._group(kind) for kind in shown]
-        digest.errors = errors_of(kinds, self._groups.stray_trace, self._redactor)
+        groups = self._grouper.ranked()
+        shown = _groups_to_show(groups)
+        digest.groups = [self._as_result(group) for group in shown]
+        digest.errors = errors_of(groups, self._grouper.stray_trace, self._redactor)
         digest.versions = [self._redactor(line) for line in self._mentions.versions()]
         digest.sentry_refs = self._mentions.sentry_refs(shown)
-        if len(kinds) > len(shown):
-            count = f"{'Over ' if self._groups.overflowed else ''}{len(kinds) - len(shown):,}"
+        if len(groups) > len(shown):
+            count = f"{'Over ' if self._grouper.overflowed else ''}{len(groups) - len(shown):,}"
             digest.more = f"{count} more kinds of error or warning. Give search or line to see lines."
-        elif not kinds and not digest.errors and self._blocks:
+        elif not groups and not digest.errors and self._blocks:
             if self._only_block and len(self._only_block.data) <= SHORT_TEXT:
                 digest.lines = [
                     f"{number}: {line}" for number, line in _lines(self._only_block, self._redactor) if line
@@ -63,27 +63,27 @@ class Summary:
             else:
                 digest.more = "No errors found. Give search or line to see lines."
 
-    def _group(self, kind: Kind) -> LogGroup:
+    def _as_result(self, group: MessageGroup) -> LogGroup:
         return LogGroup(
-            message=excerpt(self._redactor(kind.message), 0, LONGEST_GROUP),
-            count=kind.count,
-            member=kind.member or None,
-            line=kind.line,
-            first=kind.first,
-            last=kind.last if kind.last != kind.first else None,
+            message=excerpt(self._redactor(group.message), 0, LONGEST_GROUP),
+            count=group.count,
+            member=group.member or None,
+            line=group.line,
+            first=group.first,
+            last=group.last if group.last != group.first else None,
         )
 
 
-def _chosen(kinds: list[Kind]) -> list[Kind]:
-    errors = [kind for kind in kinds if kind.level >= Level.ERROR]
+def _groups_to_show(groups: list[MessageGroup]) -> list[MessageGroup]:
+    errors = [group for group in groups if group.level >= LogLevel.ERROR]
     if len(errors) > MOST_GROUPS:
         # People save a log just after the fault, so its last error is shown, however rare.
-        last = max(errors, key=lambda kind: kind.latest)
+        last = max(errors, key=lambda group: group.latest)
         return errors[:MOST_GROUPS] if last in errors[:MOST_GROUPS] else [*errors[: MOST_GROUPS - 1], last]
-    return kinds[: min(MOST_GROUPS, len(errors) + MOST_WARNINGS) if errors else MOST_GROUPS]
+    return groups[: min(MOST_GROUPS, len(errors) + MOST_WARNINGS) if errors else MOST_GROUPS]
 
 
-class Lines:
+class LinesView:
     """Lines from a number on: all of them, or those that hold some text."""
 
     def __init__(self, redactor: Redactor, call: ReadAttachment) -> None:
@@ -98,7 +98,7 @@ class Lines:
         self._last_line = 0
         self._more: str | None = None
 
-    def add(self, member: str, block: Block) -> bool:
+    def add(self, member: str, block: TextBlock) -> bool:
         if self._search is None and self._member not in (None, member):
             self._more = f"The next file is {member}. Give it as member."
             return False
@@ -129,7 +129,7 @@ class Lines:
             digest.more = "No line holds that text." if self._search else ended
 
 
-def _lines(block: Block, redactor: Redactor) -> Iterator[tuple[int, str]]:
+def _lines(block: TextBlock, redactor: Redactor) -> Iterator[tuple[int, str]]:
     lines = redactor(block.data.decode(errors="replace")).split("\n")
     first = block.data.count(b"\n", 0, block.start)
     count = block.data.count(b"\n", block.start, block.end - 1) + 1

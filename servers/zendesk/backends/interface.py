@@ -4,16 +4,16 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol, Self
 
-from servers.zendesk.query import Query
-from servers.zendesk.records import RawAttachment, Record
+from servers.zendesk.query import TicketQuery
+from servers.zendesk.records import RawAttachment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
-from servers.zendesk.similar import Background, Candidate
+from servers.zendesk.similar import ComparedTicket, TermFrequencies
 
 CANDIDATES = 50
 NO_BYTES = "the export names this file but does not hold it"
 
 
-class Unreadable(Exception):
+class UnreadableAttachment(Exception):
     """An attachment that can never be read. The message is the reason."""
 
     @classmethod
@@ -22,33 +22,33 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchPage:
     hits: list[TicketHit]
     more: bool
 
 
 @dataclass(frozen=True)
-class Pool:
+class DuplicateCandidates:
     """Tickets that may report the same fault, redacted, for the ranker to put in order."""
 
-    tickets: list[tuple[TicketHit, Candidate]]
-    background: Background | None = None
+    tickets: list[tuple[TicketHit, ComparedTicket]]
+    background: TermFrequencies | None = None
 
 
-class Reader(Protocol):
-    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+class TicketReader(Protocol):
+    async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         """The ticket as it is now. `host` is that of the URL which named it, and must be the account's."""
 
     def open(self, ticket_id: int, attachment: RawAttachment) -> AbstractAsyncContextManager[BinaryIO]:
-        """The attachment's bytes, seekable. Raises Unreadable."""
+        """The attachment's bytes, seekable. Raises UnreadableAttachment."""
 
     async def status(self) -> str: ...
 
 
-class Source(Reader, Protocol):
-    async def search(self, query: Query, page: int, limit: int) -> Found: ...
+class TicketSource(TicketReader, Protocol):
+    async def search(self, query: TicketQuery, page: int, limit: int) -> SearchPage: ...
 
-    async def candidates(self, subject: str, text: str) -> Pool: ...
+    async def candidates(self, subject: str, text: str) -> DuplicateCandidates: ...
 
     async def add_note(self, call: AddInternalNote) -> NoteOutcome: ...
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from servers.common.errors import SourceError
-from servers.zendesk.thread.styles import Look, rules, styled
+from servers.zendesk.thread.styles import TextStyle, rules, styled
 
 MOST_TAGS = 100_000  # a Zendesk comment has room for a fifth as many
 MOST_STYLE_WORK = 2_000_000  # rules times tags, as each rule is matched against the whole document
@@ -21,16 +21,16 @@ _PARAGRAPHS = frozenset(("p", "pre", "blockquote", "table", "ul", "ol", "hr", "h
 _BLOCKS = _PARAGRAPHS | {"div", "li", "tr", "dt", "dd", "section", "article", "header", "footer", "details", "summary"}
 _PRESENTATION = {"bgcolor": "background-color", "color": "color"}
 _SOURCE_BREAK = re.compile(r"[\r\n][\r\n \t]*")
-_LAID_OUT = re.compile(r"<br|</(?:p|div|li)>\s*<(?:p|div|li)\b", re.I)
+_LINE_MARKUP = re.compile(r"<br|</(?:p|div|li)>\s*<(?:p|div|li)\b", re.I)
 
 
 @dataclass(frozen=True)
-class Rendered:
+class RenderedHtml:
     text: str
     had_hidden: bool
 
 
-class _Page:
+class _TextBuilder:
     """Collects lines. A quotation's are marked with `>`, as in plain email."""
 
     def __init__(self) -> None:
@@ -64,39 +64,39 @@ class _Page:
             self.line.append(kept)
 
 
-def render(html: str) -> Rendered:
+def render(html: str) -> RenderedHtml:
     if (tags := html.count("<")) > MOST_TAGS:
         raise SourceError("invalid", f"A message has over {MOST_TAGS:,} HTML tags. Give it as plain text instead.")
     document = LexborHTMLParser(html)
     found = list(dict.fromkeys(rule for style in document.tags("style") for rule in rules(style.text())))
-    affordable = MOST_STYLE_WORK // max(tags, 1)
-    sheet = _stylesheet(document, found[:affordable])
-    had_hidden = len(found) > affordable  # a rule that was not applied may hide something
-    page = _Page()
+    most_rules = MOST_STYLE_WORK // max(tags, 1)
+    sheet = _stylesheet(document, found[:most_rules])
+    had_hidden = len(found) > most_rules  # a rule that was not applied may hide something
+    builder = _TextBuilder()
     # With no markup to end its lines, a body means the line ends that it has.
-    root = Look(preformatted=not _LAID_OUT.search(html))
+    root = TextStyle(preformatted=not _LINE_MARKUP.search(html))
     # A stack, since a long chain of replies nests deeper than Python can recurse.
-    stack: list[tuple[LexborNode, Look, bool]] = [(document.root, root, False)] if document.root else []
+    stack: list[tuple[LexborNode, TextStyle, bool]] = [(document.root, root, False)] if document.root else []
     while stack:
-        node, look, leaving = stack.pop()
+        node, text_style, leaving = stack.pop()
         tag = node.tag or ""
         if leaving:
-            _leave(node, tag, page)
+            _leave(node, tag, builder)
         elif tag == "-text":
             text = node.text_content or ""
-            if look.hidden:
+            if text_style.hidden:
                 had_hidden = had_hidden or any(map(str.isalnum, text))
             else:
-                page.write(text, preformatted=look.preformatted)
+                builder.write(text, preformatted=text_style.preformatted)
         elif tag not in _NEVER_SHOWN:
-            look = _look(node, tag, look, sheet.get(node.mem_id, ""))
-            if not look.removed:
-                _enter(node, tag, page)
-                if tag != "a" or not look.hidden:
-                    stack.append((node, look, True))
-            stack.extend((child, look, False) for child in reversed(list(node.iter(include_text=True))))
-    page.end_block(gap=False)
-    return Rendered("\n".join(page.lines).strip("\n"), had_hidden)
+            text_style = _style_of(node, tag, text_style, sheet.get(node.mem_id, ""))
+            if not text_style.removed:
+                _enter(node, tag, builder)
+                if tag != "a" or not text_style.hidden:
+                    stack.append((node, text_style, True))
+            stack.extend((child, text_style, False) for child in reversed(list(node.iter(include_text=True))))
+    builder.end_block(gap=False)
+    return RenderedHtml("\n".join(builder.lines).strip("\n"), had_hidden)
 
 
 def _stylesheet(document: LexborHTMLParser, found: list[tuple[str, str]]) -> dict[int, str]:
@@ -109,7 +109,7 @@ def _stylesheet(document: LexborHTMLParser, found: list[tuple[str, str]]) -> dic
     return css
 
 
-def _look(node: LexborNode, tag: str, parent: Look, css: str) -> Look:
+def _style_of(node: LexborNode, tag: str, parent: TextStyle, css: str) -> TextStyle:
     attributes = node.attributes
     if "hidden" in attributes or tag in _NOT_RENDERED:
         return replace(parent, removed=True)
@@ -120,32 +120,32 @@ def _look(node: LexborNode, tag: str, parent: Look, css: str) -> Look:
     return styled(parent, css) if css else parent
 
 
-def _enter(node: LexborNode, tag: str, page: _Page) -> None:
+def _enter(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
     if tag == "br":
-        page.end_line()
+        builder.end_line()
     elif tag in _BLOCKS:
-        page.end_block(gap=_stands_apart(node, tag))
+        builder.end_block(gap=_has_margin(node, tag))
     if tag == "blockquote":
-        page.depth += 1
+        builder.depth += 1
     elif tag == "li":
-        page.line = [BULLET]
-    elif tag in ("td", "th") and (before := "".join(page.line[-3:]).strip()):
-        page.line.append(" " if before.endswith((":", "=")) else " | ")  # a label stays next to its value
+        builder.line = [BULLET]
+    elif tag in ("td", "th") and (before := "".join(builder.line[-3:]).strip()):
+        builder.line.append(" " if before.endswith((":", "=")) else " | ")  # a label stays next to its value
 
 
-def _leave(node: LexborNode, tag: str, page: _Page) -> None:
-    if tag == "li" and page.line == [BULLET]:
-        page.line = []
+def _leave(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
+    if tag == "li" and builder.line == [BULLET]:
+        builder.line = []
     if tag in _BLOCKS:
-        page.end_block(gap=_stands_apart(node, tag))
+        builder.end_block(gap=_has_margin(node, tag))
     if tag == "blockquote":
-        page.depth -= 1
+        builder.depth -= 1
     elif tag == "a" and (target := node.attributes.get("href") or "").startswith(("http://", "https://")):
         label = node.text().strip()
         if label and label.rstrip("/") not in target:
-            page.line.append(f" ({target.split()[0]})")
+            builder.line.append(f" ({target.split()[0]})")
 
 
-def _stands_apart(node: LexborNode, tag: str) -> bool:
+def _has_margin(node: LexborNode, tag: str) -> bool:
     """Outlook writes each line as a paragraph with no margin."""
     return tag in _PARAGRAPHS and not (node.attributes.get("class") or "").endswith(("MsoNormal", "MsoPlainText"))

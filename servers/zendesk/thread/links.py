@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from servers.zendesk.records import Record, Via
+from servers.zendesk.records import TicketRecord, Via
 from servers.zendesk.schema import Comment, Link
 
 _MERGED_INTO = re.compile(r"This request was closed and merged into request #(\d{1,18})")
@@ -11,11 +11,11 @@ _MERGED_FROM = re.compile(r"Requests? (#\d.{0,500}?) (?:was|were) closed and mer
 _NUMBER = re.compile(r"(?:^|, |and )#(\d{1,18})")
 
 
-def links(record: Record, comments: Sequence[Comment]) -> list[Link]:
+def links(record: TicketRecord, comments: Sequence[Comment]) -> list[Link]:
     return list({(link.relation, link.ticket_id): link for link in _links(record, comments)}.values())
 
 
-def _links(record: Record, comments: Sequence[Comment]) -> Iterator[Link]:
+def _links(record: TicketRecord, comments: Sequence[Comment]) -> Iterator[Link]:
     ticket = record.ticket
     if ticket.problem_id:
         yield Link(relation="problem", ticket_id=ticket.problem_id)

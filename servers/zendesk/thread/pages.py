@@ -10,7 +10,7 @@ from servers.common.text.strings import shortened
 from servers.common.text.versions import mentions_version
 from servers.zendesk.schema import Comment, Ticket
 from servers.zendesk.thread.links import links
-from servers.zendesk.thread.reading import Reading
+from servers.zendesk.thread.reading import CleanedTicket
 
 PAGE_CHARACTERS = 10_000
 COMMENT_OVERHEAD = 60  # its author, time and JSON
@@ -33,7 +33,7 @@ _HIGHLIGHTS = (
 )
 
 
-def page_of(reading: Reading, page: int) -> Ticket:
+def page_of(reading: CleanedTicket, page: int) -> Ticket:
     record, ticket = reading.record, reading.record.ticket
     pages = _pages(reading.comments)
     last = max(len(pages), -(-len(reading.attachments) // ATTACHMENTS_A_PAGE))

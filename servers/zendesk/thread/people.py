@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from servers.common.text.redact import Redactor
-from servers.zendesk.records import Party, RawComment, Record
+from servers.zendesk.records import RawComment, TicketRecord, ViaParty
 
 SYSTEM_ID = -1
 
 
-def redactor_for(record: Record) -> Redactor:
+def redactor_for(record: TicketRecord) -> Redactor:
     parties = list(_parties(record))
     names = [
         *(name for user in record.users for name in (user.name, user.alias)),
@@ -23,7 +23,7 @@ def redactor_for(record: Record) -> Redactor:
     return Redactor(names=dict.fromkeys(filter(None, names)), contacts=dict.fromkeys(filter(None, contacts)))
 
 
-def _parties(record: Record) -> Iterator[Party]:
+def _parties(record: TicketRecord) -> Iterator[ViaParty]:
     """The customer's end of each email and call. The other end is the help desk, often named after the product."""
     for via in (record.ticket.via, *(comment.via for comment in record.comments)):
         if via and via.source:
@@ -32,10 +32,10 @@ def _parties(record: Record) -> Iterator[Party]:
                 yield party
 
 
-class Speakers:
+class AuthorLabels:
     """Names each author by role and number, so that a reader can follow who said what without knowing who they are."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: TicketRecord) -> None:
         self._ticket = record.ticket
         self._users = {user.id: user for user in record.users if user.id is not None}
         self._labels: dict[int | None, str] = {}

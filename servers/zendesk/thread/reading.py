@@ -13,11 +13,11 @@ from servers.common.text.signature import signature
 from servers.common.text.strings import shortened
 from servers.common.text.traces import parse_errors
 from servers.zendesk.note import is_note
-from servers.zendesk.records import RawComment, Record
+from servers.zendesk.records import RawComment, TicketRecord
 from servers.zendesk.schema import Attachment, Comment, TicketHit
-from servers.zendesk.similar import Candidate
-from servers.zendesk.thread.people import Speakers, redactor_for
-from servers.zendesk.thread.trim import Trimmer
+from servers.zendesk.similar import ComparedTicket
+from servers.zendesk.thread.people import AuthorLabels, redactor_for
+from servers.zendesk.thread.trim import QuoteTrimmer
 
 LONGEST_LABEL = 300  # a subject, a tag, a field's value or a file's name
 GIST_CHARACTERS = 4000
@@ -27,8 +27,8 @@ _PRIVATE_LINK = re.compile(r"https?://[^\s/]{1,255}/(?:attachments/token|api/v2/
 
 
 @dataclass(frozen=True)
-class Reading:
-    record: Record
+class CleanedTicket:
+    record: TicketRecord
     redactor: Redactor
     subject: str
     tags: list[str]
@@ -66,21 +66,23 @@ class Reading:
         ticket = self.record.ticket
         return TicketHit(id=ticket.id, subject=self.subject, status=ticket.status, created_at=ticket.created_at)
 
-    def candidate(self) -> Candidate:
+    def candidate(self) -> ComparedTicket:
         """What the ranker compares: the signature of the whole thread, and its first comment."""
         text = "\n".join((*signature(self.errors, self.sentry_refs), *(each.text for each in self.comments[:1])))
-        return Candidate(self.record.ticket.id, self.subject, text[:GIST_CHARACTERS], self.record.ticket.created_at)
+        return ComparedTicket(
+            self.record.ticket.id, self.subject, text[:GIST_CHARACTERS], self.record.ticket.created_at
+        )
 
 
-def read(record: Record) -> Reading:
+def read(record: TicketRecord) -> CleanedTicket:
     """Blocks for as long as the thread is long."""
-    cleaner = _Cleaner(record)
+    cleaner = _TicketCleaner(record)
     reading = _read(record, cleaner)
     # The redactor now knows the secrets that were labelled, and can find a bare copy that came before its label.
     return _read(record, cleaner) if cleaner.redactor.found_credential else reading
 
 
-def _read(record: Record, cleaner: "_Cleaner") -> Reading:
+def _read(record: TicketRecord, cleaner: "_TicketCleaner") -> CleanedTicket:
     subject = cleaner.label(record.ticket.subject)
     comments = list(cleaner.comments())
     tags = [cleaner.label(tag) for tag in record.ticket.tags]
@@ -92,11 +94,11 @@ def _read(record: Record, cleaner: "_Cleaner") -> Reading:
     ]
     raised = {"leaked_credential": cleaner.redactor.found_credential, "hidden_text": cleaner.found_hidden}
     flags = [flag for flag, is_raised in raised.items() if is_raised]
-    return Reading(record, cleaner.redactor, subject, tags, fields, comments, attachments, flags)
+    return CleanedTicket(record, cleaner.redactor, subject, tags, fields, comments, attachments, flags)
 
 
-class _Cleaner:
-    def __init__(self, record: Record) -> None:
+class _TicketCleaner:
+    def __init__(self, record: TicketRecord) -> None:
         self._record = record
         self.redactor = redactor_for(record)
         self.found_hidden = False
@@ -105,7 +107,7 @@ class _Cleaner:
         return shortened(" ".join(self.redactor(self._visible(text)).split()), LONGEST_LABEL)
 
     def comments(self) -> Iterator[Comment]:
-        speakers, trim = Speakers(self._record), Trimmer()
+        speakers, trim = AuthorLabels(self._record), QuoteTrimmer()
         for comment in self._record.comments:
             by = speakers.label(comment)
             # An export holds the notes that we wrote in the account, under a user whom we cannot tell from any agent.

@@ -18,7 +18,7 @@ Declarations = Mapping[str, tuple[Any, ...]]  # each property's tokens
 
 
 @dataclass(frozen=True)
-class Look:
+class TextStyle:
     """What a text inherits. A child can undo a size or a colour, as email layouts do, but not `removed`."""
 
     removed: bool = False
@@ -30,7 +30,9 @@ class Look:
 
     @property
     def hidden(self) -> bool:
-        contrast = max(abs(ink - paper) for ink, paper in zip(self.colour[:3], self.background[:3], strict=True))
+        contrast = max(
+            abs(text - background) for text, background in zip(self.colour[:3], self.background[:3], strict=True)
+        )
         faint = contrast * self.colour[3] < FAINTEST_LEGIBLE
         return self.removed or self.invisible or faint or self.pixels < SMALLEST_LEGIBLE_PIXELS
 
@@ -45,23 +47,23 @@ def rules(stylesheet: str) -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=2048)
-def styled(parent: Look, css: str) -> Look:
+def styled(parent: TextStyle, css: str) -> TextStyle:
     declared = _declarations(css)
-    look = replace(parent, removed=parent.removed or _removes(declared))
+    style = replace(parent, removed=parent.removed or _removes(declared))
     if visibility := _keyword(declared, "visibility"):
-        look = replace(look, invisible=visibility in ("hidden", "collapse"))
+        style = replace(style, invisible=visibility in ("hidden", "collapse"))
     if spacing := _keyword(declared, "white-space"):
-        look = replace(look, preformatted=spacing.startswith(("pre", "break")))
+        style = replace(style, preformatted=spacing.startswith(("pre", "break")))
     for name, tokens in declared.items():
         if name in ("font", "font-size"):
             sizes = [size for token in tokens if (size := _pixels(token, parent.pixels)) is not None]
             inherits = _keyword(declared, name) in ("inherit", "unset", "smaller", "larger")
-            look = replace(look, pixels=sizes[0] if sizes else parent.pixels if inherits else BASE_PIXELS)
+            style = replace(style, pixels=sizes[0] if sizes else parent.pixels if inherits else BASE_PIXELS)
         elif name in ("color", "-webkit-text-fill-color") and (colour := _colour(tokens)):
-            look = replace(look, colour=colour)
+            style = replace(style, colour=colour)
         elif name in ("background", "background-color") and (colour := _colour(tokens)) and colour[3] > 0.5:
-            look = replace(look, background=colour)
-    return look
+            style = replace(style, background=colour)
+    return style
 
 
 def _declarations(css: str) -> Declarations:

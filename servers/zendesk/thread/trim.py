@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import pairwise
 
-RUN = 4  # a rewrapped or shortened quote is known by its runs of this many words
+WORDS_IN_A_RUN = 4  # a rewrapped or shortened quote is known by its runs of this many words
 LONGEST_SIGNATURE_LINES = 10
 LONGEST_SIGNATURE_LINE = 100
 
@@ -44,7 +44,7 @@ _CONTACT_LABEL = re.compile(
     r"\b(?:[tmepfw]|tel|phone|mobile|cell|office|direct|fax|e-?mail|web(?:site)?)\.? ?:|\((?:s?he|they)/\w+\)", re.I
 )
 _REFERENCE = re.compile(r"\b(?:order|account|invoice|ticket|case|id|ref|code)\W{1,3}\d", re.I)
-_JOINERS = frozenset(("of", "and", "at", "for", "the", "de", "la", "van", "von", "der"))
+_SMALL_WORDS_OF_NAMES = frozenset(("of", "and", "at", "for", "the", "de", "la", "van", "von", "der"))
 _DISCLAIMER_START = re.compile(
     r"\W{0,5}(?:confidential|disclaimer|(?:important |legal )?notice|privileged|this (?:e-?mail|message|communication|"
     r"transmission)|the (?:information|contents?) (?:contained |transmitted )?(?:in|of) this|diese e-?mail)",
@@ -58,7 +58,7 @@ _LEGAL_CUES = (
 _LEGAL_CLOSINGS = (*_LEGAL_CUES, "delete", "destroy", "virus", "liab", "opinions", "thank you")
 
 
-class _Kind(Enum):
+class _BlockKind(Enum):
     OWN = auto()
     CODE = auto()
     QUOTED = auto()
@@ -66,8 +66,8 @@ class _Kind(Enum):
 
 
 @dataclass
-class _Block:
-    kind: _Kind
+class _EmailBlock:
+    kind: _BlockKind
     depth: int
     apart: bool  # a blank line comes before it
     lines: list[str] = field(default_factory=list)
@@ -75,62 +75,62 @@ class _Block:
     keep: bool = True
 
 
-class Trimmer:
+class QuoteTrimmer:
     """Takes the comments of one thread, oldest first."""
 
     def __init__(self) -> None:
         self._paragraphs: set[str] = set()
-        self._runs: set[int] = set()
+        self._word_runs: set[int] = set()
         self._unindexed: list[str] = []  # runs are worked out only when some quote is not an exact copy
 
     def __call__(self, text: str, author: str = "") -> str:
         blocks = _blocks(text)
         for block in blocks:
-            if block.kind is _Kind.QUOTED:
-                block.keep = not self._has("\n".join(block.bare))
+            if block.kind is _BlockKind.QUOTED:
+                block.keep = not self._was_seen("\n".join(block.bare))
         self._remember([block for block in blocks if block.keep])
         _keep_questions(blocks)
         following = None
         for block in reversed(blocks):
-            if block.kind is _Kind.LEAD_IN:
+            if block.kind is _BlockKind.LEAD_IN:
                 block.keep = following is None or following.keep
             following = block
         for index, block in enumerate(blocks):
-            if block.keep and block.kind in (_Kind.OWN, _Kind.QUOTED):
+            if block.keep and block.kind in (_BlockKind.OWN, _BlockKind.QUOTED):
                 end = _disclaimer_start(block.bare)
-                if block.kind is _Kind.OWN:
+                if block.kind is _BlockKind.OWN:
                     end = _signature_start(block.bare[:end], author, opens=index == 0)
                 del block.lines[end:]
         kept = ("\n" * block.apart + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
         return "\n".join(kept).strip("\n")
 
-    def _remember(self, blocks: list[_Block]) -> None:
+    def _remember(self, blocks: list[_EmailBlock]) -> None:
         texts = ["\n".join(block.bare) for block in blocks]
-        self._paragraphs.update(map(_squashed, texts))
+        self._paragraphs.update(map(_without_spaces, texts))
         self._unindexed.append("\n".join(texts))
 
-    def _has(self, paragraph: str) -> bool:
-        if _squashed(paragraph) in self._paragraphs:
+    def _was_seen(self, paragraph: str) -> bool:
+        if _without_spaces(paragraph) in self._paragraphs:
             return True
         while self._unindexed:
-            self._runs.update(_runs(self._unindexed.pop()))
-        runs = _runs(paragraph)
-        return bool(runs) and self._runs.issuperset(runs)
+            self._word_runs.update(_word_runs(self._unindexed.pop()))
+        runs = _word_runs(paragraph)
+        return bool(runs) and self._word_runs.issuperset(runs)
 
 
-def _squashed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.split())
 
 
-def _runs(text: str) -> list[int]:
+def _word_runs(text: str) -> list[int]:
     words = _WORD.findall(text)
-    return list(map(hash, zip(*(words[start:] for start in range(RUN)), strict=False)))
+    return list(map(hash, zip(*(words[start:] for start in range(WORDS_IN_A_RUN)), strict=False)))
 
 
-def _blocks(text: str) -> list[_Block]:
+def _blocks(text: str) -> list[_EmailBlock]:
     lines = [line.rstrip() for line in text.split("\n")]
     split = [_without_marks(line) for line in lines]
-    blocks: list[_Block] = []
+    blocks: list[_EmailBlock] = []
     apart = fenced = False
     unmarked_history = False  # Outlook quotes without marks: all that follows its headers is history
     lead_in_ends = 0
@@ -146,10 +146,16 @@ def _blocks(text: str) -> list[_Block]:
             lead_in_ends = index + length
             upcoming = next((each for each, words in split[lead_in_ends : lead_in_ends + 5] if words), 0)
             unmarked_history = unmarked_history or upcoming == 0
-        kind = _Kind.LEAD_IN if index < lead_in_ends else _Kind.QUOTED if depth or unmarked_history else _Kind.OWN
-        kind = _Kind.CODE if fenced else kind
+        kind = (
+            _BlockKind.LEAD_IN
+            if index < lead_in_ends
+            else _BlockKind.QUOTED
+            if depth or unmarked_history
+            else _BlockKind.OWN
+        )
+        kind = _BlockKind.CODE if fenced else kind
         if apart or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
-            blocks.append(_Block(kind, depth, apart))
+            blocks.append(_EmailBlock(kind, depth, apart))
         blocks[-1].lines.append(line)
         blocks[-1].bare.append(bare)
         apart = False
@@ -173,11 +179,11 @@ def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
     return headers if headers >= 3 else 0
 
 
-def _keep_questions(blocks: list[_Block]) -> None:
+def _keep_questions(blocks: list[_EmailBlock]) -> None:
     """An inline answer such as "4.2.1" means nothing without the quoted question above it."""
     for quote, answer in pairwise(blocks):
-        is_question = quote.kind is _Kind.QUOTED and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
-        if is_question and answer.kind is _Kind.OWN and "?" in quote.bare[-1]:
+        is_question = quote.kind is _BlockKind.QUOTED and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
+        if is_question and answer.kind is _BlockKind.OWN and "?" in quote.bare[-1]:
             quote.keep = True
 
 
@@ -215,5 +221,5 @@ def _is_signature_line(line: str) -> bool:
     rest = _CONTACT.sub("", _CONTACT_LABEL.sub("", line)).strip()
     words = _WORD.findall(rest)
     return not _CONTENT.search(rest) and all(
-        word[0].isupper() or (word.isdigit() and len(words) > 1) or word in _JOINERS for word in words
+        word[0].isupper() or (word.isdigit() and len(words) > 1) or word in _SMALL_WORDS_OF_NAMES for word in words
     )

@@ -3,15 +3,15 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from servers.zendesk.note import Marker, due_note, is_note, marker_of
-from servers.zendesk.records import RawComment, RawTicket, Record
+from servers.zendesk.note import NoteMarker, due_note, is_note, marker_of
+from servers.zendesk.records import RawComment, RawTicket, TicketRecord
 from servers.zendesk.schema import AddInternalNote
 
 PIECES = [*"{}%[]()!<>/:@&\n\u200b\uff5b\uff1c", "img", "https", "www.", "x.example", "&#123;"]
 
 
 def written(text):
-    return due_note(AddInternalNote(ticket_id=1, note=text), Record(RawTicket(id=1), [RawComment(id=5)]), [])
+    return due_note(AddInternalNote(ticket_id=1, note=text), TicketRecord(RawTicket(id=1), [RawComment(id=5)]), [])
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
@@ -21,7 +21,7 @@ def test_any_text_is_inert_and_marked(text):
     assert not re.search(r"\{[{%]|\]\(|://|<[a-z/]|\bwww\.|\s@\w", note.text)
     assert not re.search(r"[<>]|&#", re.sub("^<div>|<br>|</div>$", "", note.html))
     posted = RawComment(public=False, html_body=note.html)
-    assert (marker_of(posted), is_note(posted)) == (Marker(5, partial=False), True)
+    assert (marker_of(posted), is_note(posted)) == (NoteMarker(5, partial=False), True)
 
 
 def test_a_note_is_redacted():

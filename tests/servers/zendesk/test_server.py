@@ -4,7 +4,7 @@ from agent.connect.connection import in_process
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
 from servers.hosting.protocol import mcp_server
-from servers.zendesk.backends.rest.account import Account
+from servers.zendesk.backends.rest.account import ZendeskAccount
 from servers.zendesk.schema import AddInternalNote, GetTicket
 from servers.zendesk.server import service
 
@@ -50,7 +50,7 @@ def test_half_a_configuration_is_refused(env, cause):
     ],
 )
 def test_the_account_as_people_type_it(env):
-    assert Account.of(Settings(env=env | TOKEN)).origin == "https://acme.zendesk.com"
+    assert ZendeskAccount.of(Settings(env=env | TOKEN)).origin == "https://acme.zendesk.com"
 
 
 async def test_by_default_nothing_can_write(zendesk):

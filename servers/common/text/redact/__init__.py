@@ -11,12 +11,12 @@ from typing import Self
 
 from servers.common.text.clean import normalised, printable
 from servers.common.text.redact import addresses, labelled, numbers, protocols, shapes
-from servers.common.text.redact.people import People
-from servers.common.text.redact.rules import Finding, Kind, Rules
+from servers.common.text.redact.people import KnownPeople
+from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
 
 _EVERYWHERE = (*shapes.RULES, *protocols.RULES, addresses.email, numbers.iban)
-_IN_CODE = Rules((*_EVERYWHERE, labelled.IN_CODE))
-_IN_TEXT = Rules(
+_IN_CODE = RuleSet((*_EVERYWHERE, labelled.IN_CODE))
+_IN_TEXT = RuleSet(
     (
         *_EVERYWHERE,
         labelled.IN_TEXT,
@@ -32,7 +32,7 @@ _IN_TEXT = Rules(
         numbers.phone_before_a_word,
     )
 )
-_CREDENTIALS = Rules((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby, labelled.passphrase))
+_CREDENTIALS = RuleSet((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby, labelled.passphrase))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 
@@ -42,11 +42,11 @@ class Redactor:
 
     def __init__(self, *, names: Iterable[str] = (), contacts: Iterable[str] = ()) -> None:
         self.found_credential = False
-        self._people = People(names, contacts)
+        self._people = KnownPeople(names, contacts)
         self._placeholders: dict[tuple[Kind, bytes], bytes] = {}
         self._issued: Counter[Kind] = Counter()
         self._secrets: list[bytes] = []
-        self._numbers = True
+        self._issues_numbers = True
         for kind, identity in self._people.identities:
             self._placeholder(kind, identity)
 
@@ -58,22 +58,22 @@ class Redactor:
 
         For text that is read in pieces and in any order, where a new number would mean another value on each call.
         """
-        twin = copy.copy(self)
-        twin._placeholders, twin._secrets = dict(self._placeholders), list(self._secrets)
-        twin._numbers = twin.found_credential = False
-        return twin
+        frozen = copy.copy(self)
+        frozen._placeholders, frozen._secrets = dict(self._placeholders), list(self._secrets)
+        frozen._issues_numbers = frozen.found_credential = False
+        return frozen
 
     def notice(self, text: str) -> None:
         """Take note of the credentials in text that will not itself be shown. Several times faster than redacting."""
         data = text.encode(errors="replace")
         self._remember(data, _CREDENTIALS.find(data))
 
-    def _find(self, data: bytes) -> list[Finding]:
+    def _find(self, data: bytes) -> list[SensitiveSpan]:
         findings = _IN_TEXT.find(data)
         self._remember(data, findings)
-        return [*findings, *self._repeats(data), *self._people.find(data)]
+        return [*findings, *self._known_secrets(data), *self._people.find(data)]
 
-    def _remember(self, data: bytes, findings: list[Finding]) -> None:
+    def _remember(self, data: bytes, findings: list[SensitiveSpan]) -> None:
         for finding in findings:
             if finding.leaked:
                 self.found_credential = True
@@ -81,16 +81,16 @@ class Redactor:
                 if len(self._secrets) < _MOST_REMEMBERED and len(secret) >= 8 and secret not in self._secrets:
                     self._secrets.append(secret)
 
-    def _repeats(self, data: bytes) -> Iterator[Finding]:
+    def _known_secrets(self, data: bytes) -> Iterator[SensitiveSpan]:
         """A secret that was labelled once is a secret wherever it comes again."""
         for secret in self._secrets:
             end = 0
             while (start := data.find(secret, end)) >= 0:
                 end = start + len(secret)
-                yield Finding(start, end, "secret")
+                yield SensitiveSpan(start, end, "secret")
 
     def _placeholder(self, kind: Kind, identity: bytes) -> bytes:
-        if self._numbers and (kind, identity) not in self._placeholders:
+        if self._issues_numbers and (kind, identity) not in self._placeholders:
             self._issued[kind] += 1
             self._placeholders[kind, identity] = f"[{kind}-{self._issued[kind]}]".encode()
         return self._placeholders.get((kind, identity)) or _unnumbered(kind, identity)
@@ -110,7 +110,9 @@ def _unnumbered(kind: Kind, identity: bytes) -> bytes:
     return f"[{kind}]".encode()
 
 
-def _rewrite(text: str, find: Callable[[bytes], list[Finding]], placeholder: Callable[[Kind, bytes], bytes]) -> str:
+def _rewrite(
+    text: str, find: Callable[[bytes], list[SensitiveSpan]], placeholder: Callable[[Kind, bytes], bytes]
+) -> str:
     typed = printable(text)
     # Rules read the normal form, so that full-width digits and the like hide nothing.
     lines = [] if typed.isascii() else typed.split("\n")
@@ -129,7 +131,9 @@ def _rewrite(text: str, find: Callable[[bytes], list[Finding]], placeholder: Cal
     return "\n".join([as_typed if after == before else after for as_typed, before, after in versions])
 
 
-def _replaced(data: bytes, findings: list[Finding], placeholder: Callable[[Kind, bytes], bytes]) -> Iterator[bytes]:
+def _replaced(
+    data: bytes, findings: list[SensitiveSpan], placeholder: Callable[[Kind, bytes], bytes]
+) -> Iterator[bytes]:
     """Where findings overlap, the first names the placeholder and all of each is removed."""
     done = 0
     for start, end, kind, _, identity in sorted(findings, key=lambda finding: (finding.start, -finding.end)):

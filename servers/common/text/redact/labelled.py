@@ -6,7 +6,16 @@ from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from servers.common.text.redact import values
-from servers.common.text.redact.rules import Finding, Rule, ahead, follows, holds, pattern, rule, whole
+from servers.common.text.redact.rules import (
+    RedactionRule,
+    SensitiveSpan,
+    contains,
+    match_at,
+    matches_whole,
+    pattern,
+    preceded_by,
+    rule,
+)
 
 # password, key: any literal is a secret. token: only what looks generated is.
 # session: the same, but it expires by itself or is no secret of the customer's, so there is nothing to rotate.
@@ -58,10 +67,10 @@ _QUOTED = (
 _BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
 _REMOVED = (b"[secret", b'"[secret', b' "[secret', b" [secret")
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_JUDGED = 400  # bytes of a value. The rest of a longer one is only measured.
+_JUDGED_BYTES = 400  # bytes of a value. The rest of a longer one is only measured.
 
 
-class _Site(NamedTuple):
+class _LabelledValue(NamedTuple):
     """A label, its value, and what joins them."""
 
     name: bytes
@@ -73,45 +82,45 @@ class _Site(NamedTuple):
     in_url: bool
 
     def then(self, source: str) -> bool:
-        return bool(ahead(source, self.join.string, self.start + len(self.value)))
+        return bool(match_at(source, self.join.string, self.start + len(self.value)))
 
 
 @lru_cache(maxsize=4096)
 def _label(name: bytes) -> Label | None:
-    if name.isalnum() and values.is_random(name) and not holds("passw|secret|token|apikey", name):
+    if name.isalnum() and values.is_random(name) and not contains("passw|secret|token|apikey", name):
         return None  # an id that happens to end like a short label
     words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
     for label, ending in _LABELS:
-        if holds(rf"(?:{ending}){_QUALIFIER}$", words):
+        if contains(rf"(?:{ending}){_QUALIFIER}$", words):
             # max_tokens and the names in "secrets" are no secrets.
             return "token" if label in ("password", "key") and name.endswith((b"ts", b"ns", b"ys")) else label
-    return "token" if whole(r"(?-i:[A-Z0-9_]+_KEY)", name) else None
+    return "token" if matches_whole(r"(?-i:[A-Z0-9_]+_KEY)", name) else None
 
 
-def _site(data: bytes, start: int) -> _Site | None:
-    word = ahead(rf"{_WORD}(?![a-z])", data, start + (data[start] == ord("-")))
+def _labelled_value(data: bytes, start: int) -> _LabelledValue | None:
+    word = match_at(rf"{_WORD}(?![a-z])", data, start + (data[start] == ord("-")))
     if not word:
         return None
     head = pattern(_NAME_START).search(data, max(0, word.start() - 48), word.start())
     name = (head[0] if head else b"") + word[0]
     opener = data[max(0, word.end() - len(name) - 1) : word.end() - len(name)]
     label = _label(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
-    join = label and ahead(_JOIN, data, word.end())
+    join = label and match_at(_JOIN, data, word.end())
     if not label or not join or data.startswith(b"::", word.end()) or (opener == b"/" and name == b"passwd"):
         return None
 
     at = join.end() - (join.lastgroup == "argument")
     if join[0].endswith((b">", b"[")) and not join[0].endswith(b"=>"):
-        found = ahead(r"([^<\n]+?)(?:\]\]>)?</", data, at, 10 * _JUDGED)
+        found = match_at(r"([^<\n]+?)(?:\]\]>)?</", data, at, 10 * _JUDGED_BYTES)
         value, at, quoted = found[1] if found else b"", at, True
-    elif found := ahead(_QUOTED, data, at, _JUDGED):
+    elif found := match_at(_QUOTED, data, at, _JUDGED_BYTES):
         group = "value" if found["quote"] else "curly"
         value, at, quoted = found[group], found.start(group), True
-    elif found := ahead(_BARE, data, at, _JUDGED):
+    elif found := match_at(_BARE, data, at, _JUDGED_BYTES):
         value, at, quoted = _unpunctuated(found[1]), found.start(1), False
     else:
         return None
-    return _Site(name, label, join, value, at, quoted, opener in (b"?", b"&", b"%") or b"%" in join[0])
+    return _LabelledValue(name, label, join, value, at, quoted, opener in (b"?", b"&", b"%") or b"%" in join[0])
 
 
 def _unpunctuated(value: bytes) -> bytes:
@@ -119,76 +128,89 @@ def _unpunctuated(value: bytes) -> bytes:
     return value.rstrip(b".:" + unopened)
 
 
-def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Finding]:
-    site = None if data.startswith(_REMOVED, end) else _site(data, start)
-    if not site or values.is_stand_in(site.value) or values.is_place(site.value):
+def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[SensitiveSpan]:
+    labelled = None if data.startswith(_REMOVED, end) else _labelled_value(data, start)
+    if not labelled or values.is_placeholder(labelled.value) or values.is_location(labelled.value):
         return
-    name, label, join, value = site[:4]
-    if not site.quoted and values.is_expression(value):
+    name, label, join, value = labelled[:4]
+    if not labelled.quoted and values.is_expression(value):
         return
-    if label == "session" and holds("sess|sid", name) and whole(_UUID, value):
+    if label == "session" and contains("sess|sid", name) and matches_whole(_UUID, value):
         return  # the id that ties a log's lines together
-    if (join[0] == b":" and follows(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
+    if (join[0] == b":" and preceded_by(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
         return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
     if name == b"PASS" and join[0].startswith(b":"):
         return  # a test runner's verdict
 
-    odd = values.is_opaque(value) or (label in ("password", "key") and values.is_contrived(value))
+    looks_secret = values.looks_like_token(value) or (
+        label in ("password", "key") and values.looks_like_password(value)
+    )
     if join.lastgroup in ("pair", "assign", "element") or name.startswith(b"--"):
-        if site.quoted or site.in_url or _is_setting(site, code=code):
-            found = odd or _is_plain_secret(site)
+        if labelled.quoted or labelled.in_url or _is_setting(labelled, code=code):
+            found = looks_secret or _is_plain_secret(labelled)
         else:
-            found = odd and (values.is_random(value) or not values.is_variable(value))
+            found = looks_secret and (values.is_random(value) or not values.is_variable(value))
     elif join.lastgroup == "argument" and name.isupper() and label in ("password", "key"):
-        found = not value.isupper() and (odd or _is_plain_secret(site))  # define("DB_PASSWORD", "...")
+        found = not value.isupper() and (looks_secret or _is_plain_secret(labelled))  # define("DB_PASSWORD", "...")
     elif label != "password":
-        found = label != "session" and values.is_opaque(value) and (label == "key" or values.is_random(value))
-    elif whole(_ALSO_A_WORD, name):
-        found = values.is_unmistakable(value) or (value.isdigit() and len(value) >= 4 and join[0] == b" is ")
+        found = label != "session" and values.looks_like_token(value) and (label == "key" or values.is_random(value))
+    elif matches_whole(_ALSO_A_WORD, name):
+        found = values.is_surely_password(value) or (value.isdigit() and len(value) >= 4 and join[0] == b" is ")
     else:
-        found = (odd and not values.is_variable(value)) or (join.lastgroup == "prose" and not code and _is_stated(site))
+        found = (looks_secret and not values.is_variable(value)) or (
+            join.lastgroup == "prose" and not code and _is_stated(labelled)
+        )
     if found:
-        expires = label == "session" or (label == "token" and site.in_url)
-        rest = len(value) > _JUDGED - 8 and not site.quoted and ahead(_BARE, data, site.start, len(data))
-        yield Finding(site.start, rest.end() if rest else site.start + len(value), "secret", leaked=odd and not expires)
+        expires = label == "session" or (label == "token" and labelled.in_url)
+        rest = (
+            len(value) > _JUDGED_BYTES - 8 and not labelled.quoted and match_at(_BARE, data, labelled.start, len(data))
+        )
+        yield SensitiveSpan(
+            labelled.start,
+            rest.end() if rest else labelled.start + len(value),
+            "secret",
+            leaked=looks_secret and not expires,
+        )
 
 
-def _is_setting(site: _Site, *, code: bool) -> bool:
+def _is_setting(labelled: _LabelledValue, *, code: bool) -> bool:
     """Whether an unquoted value is the value itself, as in a shell or in YAML, and not a variable of some program."""
-    join = site.join[0]
-    if join == b"=" and site.name.isupper():
-        return not site.then(r"[,)]")
-    if site.name.startswith(b"--"):
-        return join == b"=" or not (site.value.isupper() or site.then(r" [a-z]+ [a-z]") or site.value == b"option")
-    if values.is_variable(site.value):
+    join = labelled.join[0]
+    if join == b"=" and labelled.name.isupper():
+        return not labelled.then(r"[,)]")
+    if labelled.name.startswith(b"--"):
+        return join == b"=" or not (
+            labelled.value.isupper() or labelled.then(r" [a-z]+ [a-z]") or labelled.value == b"option"
+        )
+    if values.is_variable(labelled.value):
         return False
     if join == b"=":
-        return site.then(r"\n|$" if code else r"[\s;&\"']|$")
+        return labelled.then(r"\n|$" if code else r"[\s;&\"']|$")
     operator = join.strip(b" \t*")
-    return (operator == b":" or (operator == b"=" and not code)) and site.then(r"\.?[ \t]*(?:\n|\\n|$)")
+    return (operator == b":" or (operator == b"=" and not code)) and labelled.then(r"\.?[ \t]*(?:\n|\\n|$)")
 
 
-def _is_plain_secret(site: _Site) -> bool:
+def _is_plain_secret(labelled: _LabelledValue) -> bool:
     """A literal with nothing odd about it, which only a firm label makes a secret."""
-    name, label, _, value = site[:4]
+    name, label, _, value = labelled[:4]
     if label in ("token", "session"):
         return name.endswith(b"_TOKEN") and len(value) >= 8 and not values.is_variable(value) and label == "token"
     if value.isdigit():
-        return len(value) >= (3 if holds("cv[vc]", name) else 4)
-    if whole(_ALSO_A_WORD, name) and not site.quoted:
+        return len(value) >= (3 if contains("cv[vc]", name) else 4)
+    if matches_whole(_ALSO_A_WORD, name) and not labelled.quoted:
         return False
-    names_itself = site.quoted and whole(r"[a-z_ .-]*(?:password|key|token)[a-z_ .-]*", value)
+    names_itself = labelled.quoted and matches_whole(r"[a-z_ .-]*(?:password|key|token)[a-z_ .-]*", value)
     return len(value) >= 3 and not values.is_prose(value) and not names_itself
 
 
-def _is_stated(site: _Site) -> bool:
+def _is_stated(labelled: _LabelledValue) -> bool:
     """As in `my password is sunshine`, and not `my password is rejected` or `the password is sent by mail`."""
-    if values.is_prose(site.value) or len(site.value) < 4:
+    if values.is_prose(labelled.value) or len(labelled.value) < 4:
         return False
-    if site.quoted:
+    if labelled.quoted:
         return True
-    ends_a_clause = site.value.isdigit() or site.then(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
-    return ends_a_clause and site.join[0].strip() not in (b"to", b"'s")
+    ends_a_clause = labelled.value.isdigit() or labelled.then(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
+    return ends_a_clause and labelled.join[0].strip() not in (b"to", b"'s")
 
 
 # A space joins too many words to judge each, so there the value must show a quote, a digit or a symbol.
@@ -197,56 +219,56 @@ _CANDIDATES = (
     rf"|{_JOINS['space']}[A-Za-z_./-]*[\d\"'`!@#$%^&*+])"
     r"|(?:password|token|secret|key)[ \t]+[A-Za-z]{16}|-(?:password|passwd|token|secret|key) "
 )
-IN_TEXT = Rule(_CANDIDATES, partial(_secret, code=False))
-IN_CODE = Rule(_CANDIDATES, partial(_secret, code=True))
+IN_TEXT = RedactionRule(_CANDIDATES, partial(_secret, code=False))
+IN_CODE = RedactionRule(_CANDIDATES, partial(_secret, code=True))
 
 _WORDS = r"[a-z]{2,15}(?: [a-z]{2,15}){2,7}"
 _SPEECH = r"i|we|you|my|our|no|n?t|an?|as|at|by|do|does|has|have|was|if|but|so|from|on|too|very|just|please|can|will"
 
 
 @rule(rf"(?im)pass(?:word|phrase)(?: is:?|:|=) ?{_WORDS}\.?[ \t]*$")
-def passphrase(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def passphrase(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """Plain words up to the line's end, with none of the small words that would make them a sentence."""
-    found = ahead(rf"pass\w+(?: is:?|:|=) ?((?-i:{_WORDS}))\.?[ \t]*(?:\n|$)", data, start)
+    found = match_at(rf"pass\w+(?: is:?|:|=) ?((?-i:{_WORDS}))\.?[ \t]*(?:\n|$)", data, start)
     if found and not values.is_prose(found[1]):
         first, *rest = found[1].split()
         # One word that describes, as "correct" does, may open a passphrase. Two make a complaint.
         describing = sum(map(values.is_prose, (first, *rest)))
-        if describing < 2 and not first.endswith((b"ed", b"ing")) and not holds(rf"\b(?:{_SPEECH})\b", found[1]):
-            yield Finding(*found.span(1), "secret", leaked=len(rest) > 2)
+        if describing < 2 and not first.endswith((b"ed", b"ing")) and not contains(rf"\b(?:{_SPEECH})\b", found[1]):
+            yield SensitiveSpan(*found.span(1), "secret", leaked=len(rest) > 2)
 
 
-_SPOKEN_OF = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
+_ANY_LABEL = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
 _MIXED = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|\d[a-z]+[A-Z]|\d[A-Z]+[a-z]|\d[!#$%^&*]|[a-z][!@#$%^&*]\w*\d"
 _SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|order|invoice|ticket|event|number|ref"
 
 
-@rule(rf"{_SPOKEN_OF}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
-def nearby(data: bytes, start: int, end: int) -> Iterator[Finding]:
+@rule(rf"{_ANY_LABEL}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
+def nearby(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """People word it in endless ways. What can only be a secret is taken for one, a few words after any label."""
-    label = ahead(_SPOKEN_OF, data, start)
-    if not label or follows(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or ahead("%", data, label.end()):
+    label = match_at(_ANY_LABEL, data, start)
+    if not label or preceded_by(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or match_at("%", data, label.end()):
         return
     name = label[0].lower()
     if data[start - 1 : start] in (b"[", b"?", b"&") or data.startswith(b"=[", label.end()):
         return  # a placeholder, or a query's parameter, which has been judged by its label
-    if ahead(r"s?\.\w", data, label.end()) or follows(r"\w\.", data, start, 2):
+    if match_at(r"s?\.\w", data, label.end()) or preceded_by(r"\w\.", data, start, 2):
         return  # part of a package's name
     in_url = b"/" in b"".join(data[max(0, start - 80) : start + 1].split()[-1:])
-    spoken = not follows(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
+    in_prose = not preceded_by(r"[\w?&-]|[cx]srf ", data, start, 5) and not in_url
     words = pattern(r"[\w~-]+" if in_url else r"(?:[\w+~!@#$%^*-]|\.(?=\w)|&(?![\w-]+[=;]))+")
     for word in words.finditer(data, label.end(), end + 200):
-        if word.start() > end or whole(_SOMETHING_ELSE, word[0]):
+        if word.start() > end or matches_whole(_SOMETHING_ELSE, word[0]):
             return
         if name != b"login" and _is_generated(word[0]):
-            rest = None if in_url else ahead(r"[\w+/=]+", data, word.end())
-            leaked = spoken and (name != b"key" or follows(rf"\b(?:{_KEY_KINDS}|my|our) ", data, start))
-            yield Finding(word.start(), (rest or word).end(), "secret", leaked=leaked)
-        elif name not in (b"token", b"key") and not in_url and values.is_unmistakable(word[0]):
-            yield Finding(*word.span(), "secret", leaked=spoken)
+            rest = None if in_url else match_at(r"[\w+/=]+", data, word.end())
+            leaked = in_prose and (name != b"key" or preceded_by(rf"\b(?:{_KEY_KINDS}|my|our) ", data, start))
+            yield SensitiveSpan(word.start(), (rest or word).end(), "secret", leaked=leaked)
+        elif name not in (b"token", b"key") and not in_url and values.is_surely_password(word[0]):
+            yield SensitiveSpan(*word.span(), "secret", leaked=in_prose)
 
 
 def _is_generated(word: bytes) -> bool:
     """Random, and neither hexadecimal as ids are, nor an object's name such as cus_..., an address or a file."""
-    mixed_case = holds(r"(?-i:[G-Z])", word) and holds(r"(?-i:[g-z])", word)
-    return mixed_case and values.is_random(word) and not holds(r"^(?-i:[a-z]{2,5}_)|@|\.\w{2,4}$", word)
+    mixed_case = contains(r"(?-i:[G-Z])", word) and contains(r"(?-i:[g-z])", word)
+    return mixed_case and values.is_random(word) and not contains(r"^(?-i:[a-z]{2,5}_)|@|\.\w{2,4}$", word)

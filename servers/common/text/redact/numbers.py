@@ -5,7 +5,15 @@ Logs are full of other long numbers, so each needs a checksum, a telling layout 
 
 from collections.abc import Iterator
 
-from servers.common.text.redact.rules import Finding, ahead, follows, holds, pattern, rule, whole
+from servers.common.text.redact.rules import (
+    SensitiveSpan,
+    contains,
+    match_at,
+    matches_whole,
+    pattern,
+    preceded_by,
+    rule,
+)
 
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _REFERENCE = (
@@ -21,8 +29,10 @@ def digits(number: bytes) -> bytes:
 
 def _stands_alone(data: bytes, start: int, end: int) -> bool:
     """Not a piece of a decimal, a path or an identifier, and not labelled as an order number or the like."""
-    joined = follows(r"(?<!\\)\w|\w[/-]|\d\.|\d:", data, start, 2) or ahead(r"\w|[./-]\d|-[0-9a-f]{4}", data, end)
-    return not joined and not follows(_REFERENCE, data, start)
+    joined = preceded_by(r"(?<!\\)\w|\w[/-]|\d\.|\d:", data, start, 2) or match_at(
+        r"\w|[./-]\d|-[0-9a-f]{4}", data, end
+    )
+    return not joined and not preceded_by(_REFERENCE, data, start)
 
 
 _CARD_WORD = r"(?:card|\b(?:cc|pan|visa|amex|maestro|debit|credit|karte|carte|tarjeta)(?:\b|_))[^\n]{0,40}\n?"
@@ -32,7 +42,7 @@ _ISSUED = r"4\d{15}|(?:5[1-5]|2[2-7]|35|6[025])\d{14}|3[47]\d{13}"
 @rule(
     r"\b(?:[02-9]\d{11,18}|1800\d{11}|[2-6]\d{3}[ .-](?:\d{4}[ .-]\d{4}[ .-]\d{1,4}(?:[ -]\d{3})?|\d{6}[ -]\d{4,5}))\b"
 )
-def card(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def card(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     if len(digits(data[start:end])) == 19 and data[end - 4] in b" -" and not _passes_luhn(digits(data[start:end])):
         end -= 4  # a security code, or the start of what follows
     number = digits(data[start:end])
@@ -40,16 +50,21 @@ def card(data: bytes, start: int, end: int) -> Iterator[Finding]:
     valid = _passes_luhn(number)
     if not (valid or grouped):
         return
-    issued = valid and whole(_ISSUED, number)
-    if follows(_CARD_WORD, data, start, 60) or ahead(r"[^\n]{0,20}\bcard\b", data, end):
+    issued = valid and matches_whole(_ISSUED, number)
+    if preceded_by(_CARD_WORD, data, start, 60) or match_at(r"[^\n]{0,20}\bcard\b", data, end):
         found = issued or _stands_alone(data, start, end)
     elif grouped:  # no order number is written as a card is, but a UUID or a table of codes can be
-        in_a_table = follows(r"\b[0-9a-f]{4}\s", data, start, 6) and ahead(r"\s[0-9a-f]{4}\b", data, end)
-        found = issued and not in_a_table and not follows(r"[0-9a-f]-", data, start, 2) and not ahead(r"-\w", data, end)
+        in_a_table = preceded_by(r"\b[0-9a-f]{4}\s", data, start, 6) and match_at(r"\s[0-9a-f]{4}\b", data, end)
+        found = (
+            issued
+            and not in_a_table
+            and not preceded_by(r"[0-9a-f]-", data, start, 2)
+            and not match_at(r"-\w", data, end)
+        )
     else:
         found = issued and _stands_alone(data, start, end)
     if found:
-        yield Finding(start, end, "card", identity=number)
+        yield SensitiveSpan(start, end, "card", identity=number)
 
 
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
@@ -83,21 +98,21 @@ _IBAN_LENGTH = {country: length for length, countries in _IBAN_COUNTRIES.items()
 
 
 @rule(rf"(?i)\b(?:{'|'.join(_IBAN_LENGTH)})\d\d[ -]?[a-z0-9]{{4}}[ -]?[a-z0-9]\d")
-def iban(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def iban(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     length = _IBAN_LENGTH[data[start : start + 2].decode().upper()]
-    if written := ahead(rf"(?:[ -]?[a-z0-9]){{{length}}}\b", data, start):
+    if written := match_at(rf"(?:[ -]?[a-z0-9]){{{length}}}\b", data, start):
         account = written[0].translate(None, b" -").upper()
         remainder = int("".join(str(int(symbol, 36)) for symbol in (account[4:] + account[:4]).decode())) % 97
-        in_a_uuid = b"-" in written[0] and whole(r"(?-i:[0-9a-f-]+)", written[0])
-        if (remainder == 1 and not in_a_uuid) or follows(r"iban.{0,12}", data, start):
-            yield Finding(start, written.end(), "iban", identity=account)
+        in_a_uuid = b"-" in written[0] and matches_whole(r"(?-i:[0-9a-f-]+)", written[0])
+        if (remainder == 1 and not in_a_uuid) or preceded_by(r"iban.{0,12}", data, start):
+            yield SensitiveSpan(start, written.end(), "iban", identity=account)
 
 
 @rule(r"\b\d{3}-\d\d-\d{4}\b|(?i:\bssn|social security)[^\d\n]{1,16}\d{3}[ -]?\d\d[ -]?\d{4}\b")
-def social_security(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def social_security(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     number = pattern(r"\d.*").search(data, start, end)
     if number and _stands_alone(data, *number.span()):
-        yield Finding(*number.span(), "ssn", identity=digits(number[0]))
+        yield SensitiveSpan(*number.span(), "ssn", identity=digits(number[0]))
 
 
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,5})?"
@@ -117,11 +132,11 @@ _PHONE_WORD = (
 )
 
 
-def _phone(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def _phone(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     number = data[start:end]
     dialled = digits(pattern("[xe]").split(number)[0])
-    if 7 <= len(dialled) <= 17 and not whole(_NOT_A_PHONE, number) and not ahead(r"\w|[.:]\d", data, end):
-        yield Finding(start, end, "phone", identity=phone_identity(dialled))
+    if 7 <= len(dialled) <= 17 and not matches_whole(_NOT_A_PHONE, number) and not match_at(r"\w|[.:]\d", data, end):
+        yield SensitiveSpan(start, end, "phone", identity=phone_identity(dialled))
 
 
 def phone_identity(number: bytes) -> bytes:
@@ -135,23 +150,23 @@ def phone_identity(number: bytes) -> bytes:
     r"|\(0?\d{2,3}\) \d{3,5}[ -]\d{3,4}|\b0[1-9]\d{1,3}[ -]\d{3,4}[ -]?\d{3,4}\b"
     r"|\b0[1-9]\d{0,2}(?:(?: \d{2,3}){3,4}|(?:\.\d\d){4})\b"
 )
-def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    number = ahead(_NUMBER if data[start] in b"+0" else rf"[\d() .-]{{{end - start}}}{_EXTENSION}", data, start)
+def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    number = match_at(_NUMBER if data[start] in b"+0" else rf"[\d() .-]{{{end - start}}}{_EXTENSION}", data, start)
     if not number or (len(digits(data[start:end])) < 9 and data[start] != ord("+")):
         return
-    if len(digits(number[0])) > 15 and not holds("x", number[0]):
+    if len(digits(number[0])) > 15 and not contains("x", number[0]):
         number = pattern(".+").match(data, start, end) or number
     length = len(digits(number[0]))
     if data[start] == ord("+"):
         plausible = (
             length >= 9
-            and not follows(r"[\w)+]|\d\d:\d\d ", data, start, 6)
-            and not holds(r"^\+\d+\.\d+(?:[ -]|$)", number[0])
+            and not preceded_by(r"[\w)+]|\d\d:\d\d ", data, start, 6)
+            and not contains(r"^\+\d+\.\d+(?:[ -]|$)", number[0])
         )
     else:
-        in_a_row = follows(r"\d[ ,:]{1,2}|\[ ?", data, start, 3) or ahead(r" +\d|\]", data, number.end())
-        plausible = (length <= 11 or holds("^00|x", number[0])) and not (
-            in_a_row and holds(r"^[\d ]+$|^0[\d.]+$", number[0])
+        in_a_row = preceded_by(r"\d[ ,:]{1,2}|\[ ?", data, start, 3) or match_at(r" +\d|\]", data, number.end())
+        plausible = (length <= 11 or contains("^00|x", number[0])) and not (
+            in_a_row and contains(r"^[\d ]+$|^0[\d.]+$", number[0])
         )
         plausible = plausible and _stands_alone(data, start, number.end())
     if plausible:
@@ -159,13 +174,13 @@ def phone_by_layout(data: bytes, start: int, end: int) -> Iterator[Finding]:
 
 
 @rule(rf"(?i)(?:{_PHONE_WORD})\+?\(?\d[\d ().-]{{5}}")
-def phone_after_a_word(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    if number := ahead(rf"(?:{_PHONE_WORD})({_NUMBER})", data, start):
+def phone_after_a_word(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    if number := match_at(rf"(?:{_PHONE_WORD})({_NUMBER})", data, start):
         yield from _phone(data, *number.span(1))
 
 
 @rule(r"(?i)\d\d[ -]\(?(?:office|mobile|cell|fax|phone|work|home)\b")
-def phone_before_a_word(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def phone_before_a_word(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     number = pattern(rf"(?<![\w.:/-]){_NUMBER}\Z").search(data, max(0, start - 30), start + 2)
-    if number and not follows(_REFERENCE, data, number.start()) and not ahead(r" [a-z]", data, end):
+    if number and not preceded_by(_REFERENCE, data, number.start()) and not match_at(r" [a-z]", data, end):
         yield from _phone(data, *number.span())

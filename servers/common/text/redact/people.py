@@ -9,7 +9,7 @@ import re2
 
 from servers.common.text.clean import visible
 from servers.common.text.redact.numbers import digits, phone_identity
-from servers.common.text.redact.rules import Finding, Kind, ahead, follows
+from servers.common.text.redact.rules import Kind, SensitiveSpan, match_at, preceded_by
 
 # An account called "Acme Support" is no person, and its words mean something else in the text.
 _ROLES = frozenset(
@@ -37,12 +37,12 @@ _SPEAKS = r" (?:said|says|wrote|asked|told|here|reported|mentioned|confirmed)\b"
 _MOST_PEOPLE = 500  # more than a ticket can copy in; keeps the pattern within RE2's memory
 
 
-class People:
+class KnownPeople:
     def __init__(self, names: Iterable[str], contacts: Iterable[str]) -> None:
         self.identities: list[tuple[Kind, bytes]] = []
         self._full: dict[str, bytes] = {}  # by the name's words, lower-cased and joined with spaces
         self._parts: dict[str, bytes] = {}
-        self._doubtful: set[str] = set()
+        self._ambiguous: set[str] = set()
         self._phones: set[bytes] = set()
         for value in list(dict.fromkeys(visible(value).strip()[:200] for value in (*names, *contacts)))[:_MOST_PEOPLE]:
             if "@" in value:
@@ -72,7 +72,7 @@ class People:
             if len(word) > 1:
                 self._parts.setdefault(word, identity)
                 if is_role or word in _ALSO_WORDS:
-                    self._doubtful.add(word)
+                    self._ambiguous.add(word)
 
     @cached_property
     def _candidates(self) -> Any:
@@ -81,43 +81,43 @@ class People:
         choices += [r"(?:\+?\(?\d{1,4}[ ().-]{0,2})?" + r"[ ().-]{0,2}".join(phone.decode()) for phone in self._phones]
         return re2.compile(f"(?i){'|'.join(choices)}".encode()) if choices else None
 
-    def find(self, data: bytes) -> Iterator[Finding]:
+    def find(self, data: bytes) -> Iterator[SensitiveSpan]:
         for match in self._candidates.finditer(data) if self._candidates else ():
             start, end = match.span()
-            if follows(r"(?<!\\)[a-z0-9]|[\xc3-\xd4].", data, start, 2) or ahead(
+            if preceded_by(r"(?<!\\)[a-z0-9]|[\xc3-\xd4].", data, start, 2) or match_at(
                 r"[a-z0-9\xc3-\xd4]|-\d+\]", data, end
             ):
                 continue
             written = match.group().decode()
             key = " ".join(_words(written.replace("%20", " ")))
             if phone_identity(match.group()) in self._phones:
-                yield Finding(start, end, "phone", identity=phone_identity(match.group()))
+                yield SensitiveSpan(start, end, "phone", identity=phone_identity(match.group()))
             elif key in self._parts:
                 if self._is_person(key, written, data, start, end):
-                    yield Finding(start, end, "name", identity=self._parts[key])
+                    yield SensitiveSpan(start, end, "name", identity=self._parts[key])
             elif (identity := self._full.get(key) or self._run_together.get(key)) and (
                 # mark_page and MarkPage may be identifiers. dana.whitfield is not.
-                " " in written or identity.decode().split()[0] not in self._doubtful
+                " " in written or identity.decode().split()[0] not in self._ambiguous
             ):
-                yield Finding(start, end, "name", identity=identity)
+                yield SensitiveSpan(start, end, "name", identity=identity)
 
     @cached_property
     def _run_together(self) -> dict[str, bytes]:
         return {name.replace(" ", ""): identity for name, identity in self._full.items()}
 
     def _is_person(self, word: str, written: str, data: bytes, start: int, end: int) -> bool:
-        if follows(r"[_/\\$<]|\w[.-]|::|\w@|\]@|\b(?:class|def|import|new|struct) ", data, start, 8):
+        if preceded_by(r"[_/\\$<]|\w[.-]|::|\w@|\]@|\b(?:class|def|import|new|struct) ", data, start, 8):
             return False
-        if ahead(r"[_/(=>@]|\\(?!n)|[.-]\w|::|' object", data, end):
+        if match_at(r"[_/(=>@]|\\(?!n)|[.-]\w|::|' object", data, end):
             return False
-        if follows(_ADDRESSED, data, start) and (
-            not written.islower() or word not in self._doubtful or ahead(r"[,!]|\n|$", data, end)
+        if preceded_by(_ADDRESSED, data, start) and (
+            not written.islower() or word not in self._ambiguous or match_at(r"[,!]|\n|$", data, end)
         ):
             return True
-        if word not in self._doubtful:
+        if word not in self._ambiguous:
             return not written.islower() or len(word) > 3
-        signs = follows(r"(?:\A|\n)[>\s-]*", data, start) and ahead(r"[,.]?[ \t]*(?:\n|$)", data, end)
-        return written.istitle() and bool(signs or ahead(_SPEAKS, data, end))
+        signs = preceded_by(r"(?:\A|\n)[>\s-]*", data, start) and match_at(r"[,.]?[ \t]*(?:\n|$)", data, end)
+        return written.istitle() and bool(signs or match_at(_SPEAKS, data, end))
 
 
 def _words(name: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from servers.common.text.redact import values
-from servers.common.text.redact.rules import Finding, ahead, holds, pattern, rule, whole
+from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, matches_whole, pattern, rule
 
 _LONGEST_HEADER = 16_000
 # A header as it is sent, as a JSON member or a subscript, or as a HAR's pair of name and value.
@@ -12,14 +12,14 @@ _COOKIE_ATTRIBUTE = r"path|domain|expires|max-age|samesite|priority|version|comm
 
 
 def _is_literal(value: bytes) -> bool:
-    return not (values.is_stand_in(value) or values.is_expression(value) or values.is_variable(value))
+    return not (values.is_placeholder(value) or values.is_expression(value) or values.is_variable(value))
 
 
 @rule(
     rf"(?i)authorization{_HEADER_JOIN}|\b(?:bearer(?: +|%20)|(?-i:Basic) )[A-Za-z._~+/-]*[0-9=]|\bbearer +[\w.-]{{20}}"
 )
-def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    header = ahead(
+def authorization(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    header = match_at(
         rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate"
         r"|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
         r"(?P<value>(?:[\w.~+/|$-]++:?){1,4}+=*+)(?![(\[{]|\*\*)",
@@ -30,28 +30,28 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Finding]:
     if not header:
         return
     value = header["value"].rstrip(b".:")
-    if value.endswith(b"=") and ahead(r"\"\w", data, header.end()):  # a parameter's name, which labels its value
+    if value.endswith(b"=") and match_at(r"\"\w", data, header.end()):  # a parameter's name, which labels its value
         return
-    certain = values.is_opaque(value) or (len(value) >= 12 and value.endswith(b"="))
+    certain = values.looks_like_token(value) or (len(value) >= 12 and value.endswith(b"="))
     if header["header"] and header["scheme"]:
         found = certain or (len(value) >= 4 and _is_literal(value) and not values.is_prose(value))
-    elif holds("basic", header["scheme"] or b""):
-        found = certain and whole(r"[a-z0-9+/]+=*", value) and len(value) % 4 == 0
+    elif contains("basic", header["scheme"] or b""):
+        found = certain and matches_whole(r"[a-z0-9+/]+=*", value) and len(value) % 4 == 0
     else:
-        found = certain or (bool(header["scheme"]) and values.is_contrived(value))
-    if found and not values.is_stand_in(value) and not whole(r"AWS4-HMAC-SHA256", value):
-        yield Finding(header.start("value"), header.start("value") + len(value), "secret", leaked=certain)
+        found = certain or (bool(header["scheme"]) and values.looks_like_password(value))
+    if found and not values.is_placeholder(value) and not matches_whole(r"AWS4-HMAC-SHA256", value):
+        yield SensitiveSpan(header.start("value"), header.start("value") + len(value), "secret", leaked=certain)
 
 
 @rule(rf"(?i)(?:cookies?{_HEADER_JOIN}|(?:--cookie| -b) \$?[\"']?)[\w.%-]+=")
-def cookies(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def cookies(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """Every value goes. The names stay, as a missing cookie is often the fault."""
-    if ahead(r"cookies?,|-b [\"']?(?:dc|ou|cn)=", data, start + (data[start] == ord(" "))):  # an argument list; LDAP
+    if match_at(r"cookies?,|-b [\"']?(?:dc|ou|cn)=", data, start + (data[start] == ord(" "))):  # an argument list; LDAP
         return
     first = pattern(r"[\w.%-]+=\Z").search(data, max(start, end - 200), end)
     at = first.start() if first else end
     for _ in range(200):  # more than a browser keeps for one site
-        pair = ahead(
+        pair = match_at(
             r"([\w.%-]+)(?:=(?:\\?\"(?=\w))?([^\s;\"'\\]*)(?:\\?\"(?=;))?(?:(?<=,) [^;\n]{0,30})?)?(; ?)?",
             data,
             at,
@@ -60,37 +60,37 @@ def cookies(data: bytes, start: int, end: int) -> Iterator[Finding]:
         if not pair:
             return
         name, value, more = pair.groups()
-        if value and len(value) > 3 and not whole(_COOKIE_ATTRIBUTE, name) and not values.is_stand_in(value):
-            signs_in = holds(r"sess|auth|token|jwt|sid$", name) and not holds(r"[cx]srf", name)
-            yield Finding(*pair.span(2), "secret", leaked=signs_in and values.is_opaque(value))
+        if value and len(value) > 3 and not matches_whole(_COOKIE_ATTRIBUTE, name) and not values.is_placeholder(value):
+            signs_in = contains(r"sess|auth|token|jwt|sid$", name) and not contains(r"[cx]srf", name)
+            yield SensitiveSpan(*pair.span(2), "secret", leaked=signs_in and values.looks_like_token(value))
         if not more:
             return
         at = pair.end()
 
 
 @rule(r":(?://|\\/\\/)(?:[^\s/@:\"'<>]*(?:@[\w.-]+)?:[^\s\"<>/]+(?:/[^\s\"<>/:]+)?|[\w-]{20}[\w-]*)@[\w\[$]")
-def url_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def url_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     start += 3 if data[start + 1] == ord("/") else 5
     user, colon, password = data[start : end - 2].partition(b":")
     if not colon:
-        if values.is_opaque(user):  # a token in the user's place, or the public key of a Sentry DSN
-            yield Finding(start, end - 2, "secret", leaked=not whole(r"[0-9a-f]{32}", user))
-    elif not values.is_stand_in(password) and not holds(
+        if values.looks_like_token(user):  # a token in the user's place, or the public key of a Sentry DSN
+            yield SensitiveSpan(start, end - 2, "secret", leaked=not matches_whole(r"[0-9a-f]{32}", user))
+    elif not values.is_placeholder(password) and not contains(
         r"^\d+[/?#]|^[^@]*\]", password
     ):  # a port, then a path with an @
-        leaked = values.is_contrived(password) and not values.is_variable(password)
-        if password == b"x-oauth-basic" and values.is_opaque(user):
-            yield Finding(start, start + len(user), "secret", leaked=True)
+        leaked = values.looks_like_password(password) and not values.is_variable(password)
+        if password == b"x-oauth-basic" and values.looks_like_token(user):
+            yield SensitiveSpan(start, start + len(user), "secret", leaked=True)
         elif password != b"x-oauth-basic":
-            yield Finding(end - 2 - len(password), end - 2, "secret", leaked=leaked)
+            yield SensitiveSpan(end - 2 - len(password), end - 2, "secret", leaked=leaked)
 
 
 @rule(r"\w:[^\s:/\"']+@(?:tcp|unix)\(|jdbc:oracle:\w+:\w+/[^\s@]+@")
-def database_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def database_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """Go's MySQL driver and Oracle's write their addresses without the //."""
-    address = ahead(r"(?:jdbc:oracle:\w+:\w+/|\w:)(.+)@", data, start, end - start)
-    if address and not values.is_stand_in(address[1]):
-        yield Finding(*address.span(1), "secret", leaked=values.is_contrived(address[1]))
+    address = match_at(r"(?:jdbc:oracle:\w+:\w+/|\w:)(.+)@", data, start, end - start)
+    if address and not values.is_placeholder(address[1]):
+        yield SensitiveSpan(*address.span(1), "secret", leaked=values.looks_like_password(address[1]))
 
 
 _GAP = r"(?:[ \t]|\\\n)++"
@@ -116,22 +116,22 @@ _COMMANDS = (
     r"|(?:with|encrypted|login) password [\"']|login \S+\s+password "
     r"|(?:auth ?= ?|BasicAuth|DigestAuth|Credentials?|\.login)\([\"']"
 )
-def command_password(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    command = ahead(
+def command_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    command = match_at(
         rf"(?:{'|'.join(_COMMANDS)})(?:'([^'\n]+)'|\"([^\"\n]+)\"|([^\s\"'`\\-][^\s\"'`\\]*))", data, start, 1000
     )
     if command and command.lastindex:
         value = command[command.lastindex]
-        if not values.is_stand_in(value) and not values.is_prose(value):
-            leaked = values.is_contrived(value) and not values.is_variable(value)
-            yield Finding(*command.span(command.lastindex), "secret", leaked=leaked)
+        if not values.is_placeholder(value) and not values.is_prose(value):
+            leaked = values.looks_like_password(value) and not values.is_variable(value)
+            yield SensitiveSpan(*command.span(command.lastindex), "secret", leaked=leaked)
 
 
 @rule(r"[?&](?:code|ticket|SAMLResponse|SAMLRequest|code_verifier|client_assertion)=[\w.~%+/-]{16}[\w.~%+/=-]*")
-def sign_in_code(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def sign_in_code(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     start = data.index(b"=", start) + 1
-    if values.is_opaque(data[start:end]):
-        yield Finding(start, end, "secret")
+    if values.looks_like_token(data[start:end]):
+        yield SensitiveSpan(start, end, "secret")
 
 
 RULES = (authorization, cookies, url_password, database_password, command_password, sign_in_code)

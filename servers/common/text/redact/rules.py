@@ -15,7 +15,7 @@ import re2
 Kind = Literal["secret", "email", "phone", "card", "iban", "ssn", "ip", "user", "name"]
 
 
-class Finding(NamedTuple):
+class SensitiveSpan(NamedTuple):
     start: int
     end: int
     kind: Kind
@@ -23,10 +23,10 @@ class Finding(NamedTuple):
     identity: bytes | None = None  # what is the same however the value is written; by default, the value
 
 
-_STRETCH = 8192  # bytes screened at a time, so that a rule reads only where it has a candidate
+_CHUNK_BYTES = 8192  # bytes screened at a time, so that a rule reads only where it has a candidate
 _OVERLAP = 128  # for a label that ends one stretch and has its value in the next
 
-Judge = Callable[[bytes, int, int], Iterable[Finding]]
+Judge = Callable[[bytes, int, int], Iterable[SensitiveSpan]]
 
 
 def _options() -> Any:
@@ -39,19 +39,19 @@ def _options() -> Any:
 
 
 @cache
-def linear(source: str) -> Any:
+def re2_pattern(source: str) -> Any:
     """An RE2 pattern over bytes, without groups. Compiled on first use."""
     return re2.compile(source.encode(), _options())
 
 
 @dataclass(frozen=True)
-class Rule:
+class RedactionRule:
     candidates: str
     judge: Judge
 
-    def find(self, data: bytes, start: int, end: int) -> Iterator[Finding]:
+    def find(self, data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
         removed_to = 0
-        for match in linear(self.candidates).finditer(data, start, end):
+        for match in re2_pattern(self.candidates).finditer(data, start, end):
             span = match.span()
             if span[1] > removed_to:
                 for finding in self.judge(data, *span):
@@ -59,30 +59,30 @@ class Rule:
                     yield finding
 
 
-def rule(candidates: str) -> Callable[[Judge], Rule]:
-    return lambda judge: Rule(candidates, judge)
+def rule(candidates: str) -> Callable[[Judge], RedactionRule]:
+    return lambda judge: RedactionRule(candidates, judge)
 
 
 @dataclass(frozen=True)
-class Rules:
+class RuleSet:
     """One pass tells which rules have a candidate at all, so a clean string costs one call."""
 
-    rules: Sequence[Rule]
+    rules: Sequence[RedactionRule]
 
     @cached_property
-    def _any(self) -> Any:
+    def _candidate_set(self) -> Any:
         patterns = re2.Set.SearchSet(_options())
         for each in self.rules:
             patterns.Add(each.candidates.encode())
         patterns.Compile()
         return patterns
 
-    def find(self, data: bytes) -> list[Finding]:
-        findings: list[Finding] = []
+    def find(self, data: bytes) -> list[SensitiveSpan]:
+        findings: list[SensitiveSpan] = []
         start = 0
         while True:
-            end = data.find(b"\n", start + _STRETCH) + 1 or len(data)
-            for index in sorted(self._any.Match(data[start:end]) or ()):
+            end = data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(data)
+            for index in sorted(self._candidate_set.Match(data[start:end]) or ()):
                 findings += self.rules[index].find(data, start, end)
             if end == len(data):
                 return findings
@@ -95,18 +95,18 @@ def pattern(source: str) -> re.Pattern[bytes]:
     return re.compile(source.encode(), re.IGNORECASE)
 
 
-def follows(source: str, data: bytes, at: int, reach: int = 40) -> bool:
+def preceded_by(source: str, data: bytes, at: int, reach: int = 40) -> bool:
     """Whether the bytes just before `at` match."""
     return bool(pattern(rf"(?:{source})\Z").search(data, max(0, at - reach), at))
 
 
-def ahead(source: str, data: bytes, at: int, reach: int = 200) -> re.Match[bytes] | None:
+def match_at(source: str, data: bytes, at: int, reach: int = 200) -> re.Match[bytes] | None:
     return pattern(source).match(data, at, at + reach)
 
 
-def whole(source: str, value: bytes) -> bool:
+def matches_whole(source: str, value: bytes) -> bool:
     return bool(pattern(source).fullmatch(value))
 
 
-def holds(source: str, value: bytes) -> bool:
+def contains(source: str, value: bytes) -> bool:
     return bool(pattern(source).search(value))

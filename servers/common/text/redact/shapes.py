@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from servers.common.text.redact.rules import Finding, ahead, follows, holds, pattern, rule
-from servers.common.text.redact.values import is_opaque, is_random
+from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, pattern, preceded_by, rule
+from servers.common.text.redact.values import is_random, looks_like_token
 
 _PREFIXES = (
     r"gh[pousr]_|github_pat_|gl(?:pat|ptt|rt|dt|sa|c)[_-]|xox[abeprs]-|xapp-\d-|whsec_|sk-|gsk_|xai-|pplx-"
@@ -18,34 +18,40 @@ _MASKED = r"x{6}|\*{3}|your"
 
 
 @rule(rf"\b(?:(?:{_PREFIXES})[\w+=-]{{16}}[\w+=-]*(?:\.[\w-]{{8}}[\w-]*)*|A[KS]IA[A-Z0-9]{{16}}\b)")
-def vendor_token(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def vendor_token(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     token = data[start:end]
-    body = ahead(rf"(?-i:{_PREFIXES}|A[KS]IA)", data, start)
+    body = match_at(rf"(?-i:{_PREFIXES}|A[KS]IA)", data, start)
     assert body
     tail = data[body.end() : end]
     # Some prefixes also begin ordinary names: sk-toggleable-container-1, hf_hub_download_timeout, npm_package_version.
-    unbroken = holds(r"[a-z0-9]{16}", tail) and (is_opaque(tail) or tail.isupper() or holds(r"^(?:gh._|xox)", token))
-    if (unbroken or is_random(tail) or holds(r"^(?:xox|sk-ant-|sk-proj-|glpat-|sntry)", token)) and not holds(
+    unbroken = contains(r"[a-z0-9]{16}", tail) and (
+        looks_like_token(tail) or tail.isupper() or contains(r"^(?:gh._|xox)", token)
+    )
+    if (unbroken or is_random(tail) or contains(r"^(?:xox|sk-ant-|sk-proj-|glpat-|sntry)", token)) and not contains(
         _MASKED, tail
     ):
-        yield Finding(start, end, "secret", leaked=True)
+        yield SensitiveSpan(start, end, "secret", leaked=True)
 
 
 @rule(r"_(?:key|token|secret|live|test|prod|api|sk|pat)_[A-Za-z0-9]{16}[\w-]*")
-def prefixed_token(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def prefixed_token(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """The convention that Stripe began and many products follow: acme_key_..., sk_live_..."""
     prefix = pattern(r"(?<![a-z0-9])[a-z]{2,12}\Z").search(data, max(0, start - 12), start)
     tail = data[start + 1 : end].partition(b"_")[2]
-    if not prefix or holds(_MASKED, tail) or prefix[0] in (b"pk", b"cs", b"cache", b"idempotency"):
+    if not prefix or contains(_MASKED, tail) or prefix[0] in (b"pk", b"cs", b"cache", b"idempotency"):
         return
-    if is_random(tail) or prefix[0] in (b"sk", b"rk") or (is_opaque(tail) and holds(r"^[a-z0-9]*\d{3}", tail)):
-        yield Finding(prefix.start(), end, "secret", leaked=True)
+    if (
+        is_random(tail)
+        or prefix[0] in (b"sk", b"rk")
+        or (looks_like_token(tail) and contains(r"^[a-z0-9]*\d{3}", tail))
+    ):
+        yield SensitiveSpan(prefix.start(), end, "secret", leaked=True)
 
 
 @rule(r"eyJ[\w-]{8}[\w-]*\.[\w-]{2}[\w-]*\.[\w-]*(?:\.[\w-]{8}[\w-]*)*")
-def web_token(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def web_token(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     # One in a link, such as a pasted image's, is the site's short-lived signature.
-    yield Finding(start, end, "secret", leaked=not follows(r"[?&;]jwt=", data, start))
+    yield SensitiveSpan(start, end, "secret", leaked=not preceded_by(r"[?&;]jwt=", data, start))
 
 
 @rule(
@@ -53,37 +59,37 @@ def web_token(data: bytes, start: int, end: int) -> Iterator[Finding]:
     r"|\.office\.com/webhookb2)/[\w/@-]{16}[\w/@-]*"
     r"|api\.telegram\.org/bot\d+:[\w-]+"
 )
-def webhook(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    host = ahead(r"[^/]+/(?:bot|(?:api/)?\w+/)", data, start)
-    if host and not holds(_MASKED, data[start:end]):
-        yield Finding(host.end(), end, "secret", leaked=True)
+def webhook(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    host = match_at(r"[^/]+/(?:bot|(?:api/)?\w+/)", data, start)
+    if host and not contains(_MASKED, data[start:end]):
+        yield SensitiveSpan(host.end(), end, "secret", leaked=True)
 
 
 @rule(r"(?:\$(?:2[aby]|argon2i?d?|[156y]|apr1|scrypt)|pbkdf2_sha\d+)\$[\w./][\w./+=,$]{24}[\w./+=,$]*")
-def password_hash(data: bytes, start: int, end: int) -> Iterator[Finding]:
-    if is_random(data[start:end]) and not follows(r"[a-z$]", data, start, 1):
-        yield Finding(start, end, "secret")
+def password_hash(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    if is_random(data[start:end]) and not preceded_by(r"[a-z$]", data, start, 1):
+        yield SensitiveSpan(start, end, "secret")
 
 
 @rule(r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
-def private_key(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def private_key(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """Up to its END line, whatever quoting lies between; or, if that was cut off, for as long as base64 goes on."""
     closing = data.find(b"----", end, end + _LONGEST_KEY)
-    if closing > 0 and ahead(r"-+ ?END", data, closing):
+    if closing > 0 and match_at(r"-+ ?END", data, closing):
         body = data[end:closing]
     else:
-        cut_short = ahead(r"(?:(?>\\[rn]|\n[\w-]+: .*|[^a-z0-9]){1,40}?[a-z0-9+/=]{16,}+)+", data, end, _LONGEST_KEY)
+        cut_short = match_at(r"(?:(?>\\[rn]|\n[\w-]+: .*|[^a-z0-9]){1,40}?[a-z0-9+/=]{16,}+)+", data, end, _LONGEST_KEY)
         body = cut_short[0] if cut_short else b""
-    if holds(r"[a-z0-9+/]{16}", body) and (len(body) < 200 or is_random(body) or holds(r"[a-z0-9+/]{40}", body)):
-        yield Finding(end + len(body) - len(body.lstrip()), end + len(body.rstrip()), "secret", leaked=True)
+    if contains(r"[a-z0-9+/]{16}", body) and (len(body) < 200 or is_random(body) or contains(r"[a-z0-9+/]{40}", body)):
+        yield SensitiveSpan(end + len(body) - len(body.lstrip()), end + len(body.rstrip()), "secret", leaked=True)
 
 
 @rule(r"(?m)(?:^|[ \t:\"'-])[A-Za-z0-9+/]{64}[A-Za-z0-9+/]{0,7}(?:\\n)?[\"', +]*$")
-def line_of_a_key(data: bytes, start: int, end: int) -> Iterator[Finding]:
+def line_of_a_key(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """A search hit or a page can begin inside a key, far from its BEGIN line."""
     line = pattern(r"[a-z0-9+/]{64,71}").search(data, start, end)
-    if line and is_random(line[0]) and holds(r"(?-i:[G-Z].*[g-z])", line[0]):
-        yield Finding(line.start() + line[0].startswith(b"+"), line.end(), "secret")
+    if line and is_random(line[0]) and contains(r"(?-i:[G-Z].*[g-z])", line[0]):
+        yield SensitiveSpan(line.start() + line[0].startswith(b"+"), line.end(), "secret")
 
 
 RULES = (vendor_token, prefixed_token, web_token, webhook, password_hash, private_key, line_of_a_key)

@@ -1,6 +1,6 @@
 """Tells a secret from what else stands where one could: a mask, a variable, an expression, a word of prose."""
 
-from servers.common.text.redact.rules import holds, pattern, whole
+from servers.common.text.redact.rules import contains, matches_whole, pattern
 
 _STAND_IN = (
     r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*"
@@ -28,7 +28,7 @@ _NOT_A_SECRET = (
     r"|(?:sha|md|aes|rsa|utf|base|oauth|argon|pbkdf|hs|rs|es|ed|pkcs|x|u?int|float|tls|ipv|python|log|k|i|e"
     r"|err|error|http)[_-]?\d+[\w-]{0,8}"
 )
-_PLACE = (
+_LOCATION = (
     r"[a-z+]+://.*|arn:.*|(?:~|\.{0,2})(?-i:/[a-z_.]+|/Users)(?:/.*)?|[a-z]:\\.*"
     r"|[\w/.-]+\.(?:pem|key|json|txt|ya?ml|p12|jks|py|js)"
 )
@@ -50,54 +50,54 @@ _FUNCTION_WORD = (
 )
 
 
-def is_stand_in(value: bytes) -> bool:
+def is_placeholder(value: bytes) -> bool:
     """Already masked, or a reference to where the secret really is."""
-    return whole(_STAND_IN, value)
+    return matches_whole(_STAND_IN, value)
 
 
-def is_place(value: bytes) -> bool:
-    return whole(_PLACE, value)
+def is_location(value: bytes) -> bool:
+    return matches_whole(_LOCATION, value)
 
 
 def is_expression(value: bytes) -> bool:
-    return whole(_EXPRESSION, value[:200]) and not is_random(value.split(b"(")[0])
+    return matches_whole(_EXPRESSION, value[:200]) and not is_random(value.split(b"(")[0])
 
 
 def is_variable(value: bytes) -> bool:
-    return whole(f"{_VARIABLE}|{_TYPE}", value)
+    return matches_whole(f"{_VARIABLE}|{_TYPE}", value)
 
 
 def is_prose(value: bytes) -> bool:
-    return whole(_SAID_OF_A_SECRET, value) or (
-        b" " in value and holds(_FUNCTION_WORD, value) and not holds(r"[a-z]\d", value)
+    return matches_whole(_SAID_OF_A_SECRET, value) or (
+        b" " in value and contains(_FUNCTION_WORD, value) and not contains(r"[a-z]\d", value)
     )
 
 
-def is_contrived(value: bytes) -> bool:
+def looks_like_password(value: bytes) -> bool:
     """Like a password that someone chose: letters with digits or symbols, as no word has."""
-    if len(value) < 6 or b" " in value or whole(_NOT_A_SECRET, value):
+    if len(value) < 6 or b" " in value or matches_whole(_NOT_A_SECRET, value):
         return False
-    return holds(r"[a-z]", value) and holds(r"\d|\w[!@#$%^&*+]|[!#$%^]\w", value)
+    return contains(r"[a-z]", value) and contains(r"\d|\w[!@#$%^&*+]|[!#$%^]\w", value)
 
 
-def is_unmistakable(value: bytes) -> bool:
+def is_surely_password(value: bytes) -> bool:
     """Letters, digits and a symbol together, and no address or escape: nothing but a password looks like it."""
-    mixed = holds(r"[a-z]{2}", value) and holds(r"\d", value) and holds(r"\w[!@#$%^&*]", value)
+    mixed = contains(r"[a-z]{2}", value) and contains(r"\d", value) and contains(r"\w[!@#$%^&*]", value)
     return (
         mixed
         and 8 <= len(value) <= 64
-        and not holds(r"@.*\.|@[0-9a-f]{5,}$|%[0-9a-f]{2}|[a-z][#$]\d+$|\$\d+\.|\..*\$|\$\$|[(<]|^\d+\*", value)
+        and not contains(r"@.*\.|@[0-9a-f]{5,}$|%[0-9a-f]{2}|[a-z][#$]\d+$|\$\d+\.|\..*\$|\$\$|[(<]|^\d+\*", value)
     )
 
 
-def is_opaque(value: bytes) -> bool:
+def looks_like_token(value: bytes) -> bool:
     """Like a token: long, unbroken and not made of words alone."""
-    if len(value) < 12 or not whole(r"[\w.~+/=%:|!$*-]+", value):
+    if len(value) < 12 or not matches_whole(r"[\w.~+/=%:|!$*-]+", value):
         return False
     return is_random(value) or (
-        holds(r"[a-z]", value)
-        and holds(r"\d.*\d|^(?=.{32})(?-i:.*[a-z][A-Z]{2}).*\d", value[:200])
-        and not whole(_NOT_A_SECRET, value)
+        contains(r"[a-z]", value)
+        and contains(r"\d.*\d|^(?=.{32})(?-i:.*[a-z][A-Z]{2}).*\d", value[:200])
+        and not matches_whole(_NOT_A_SECRET, value)
     )
 
 

@@ -11,7 +11,7 @@ LONGEST_MESSAGE_LINES = 15
 
 
 @dataclass(slots=True)
-class Line:
+class TraceLine:
     text: str  # with no prefix, and no space at either end
     indent: int = 0
     prefix: str = ""  # what a logger or container put before it
@@ -20,16 +20,16 @@ class Line:
     padded: bool = False  # it ended in a space
 
 
-Lines = Sequence[Line]
+Lines = Sequence[TraceLine]
 
 
 @dataclass(slots=True)
-class Found:
+class ParsedTrace:
     chain: list[ParsedError]  # the error finally raised, then each cause
     end: int  # the first line that is not part of it
 
 
-def ahead(lines: Lines, start: int, count: int) -> Iterator[tuple[int, Line]]:
+def next_lines(lines: Lines, start: int, count: int) -> Iterator[tuple[int, TraceLine]]:
     """The next `count` lines that are not blank."""
     for index in range(start, min(len(lines), start + 3 * count + 2)):
         if lines[index].text:
@@ -38,7 +38,7 @@ def ahead(lines: Lines, start: int, count: int) -> Iterator[tuple[int, Line]]:
                 return
 
 
-def following(lines: Lines, at: int) -> tuple[int, str]:
+def next_own_line(lines: Lines, at: int) -> tuple[int, str]:
     """The next line that the same program wrote: a log record amid unprefixed lines is another's."""
-    own = ((i, line.text) for i, line in ahead(lines, at + 1, MOST_NOISE) if lines[at].prefix or not line.prefix)
+    own = ((i, line.text) for i, line in next_lines(lines, at + 1, MOST_NOISE) if lines[at].prefix or not line.prefix)
     return next(own, (at, ""))

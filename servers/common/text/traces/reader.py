@@ -10,7 +10,7 @@ from servers.common.text.traces.repair import repair
 
 MOST_FRAMES = 200
 MOST_CAUSES = 10
-COMPARED = 24  # characters that a shortened repeat of a message must keep
+COMPARED_CHARACTERS = 24  # characters that a shortened repeat of a message must keep
 
 # The last takes any "Type: message", so the stricter ones go first.
 _READERS = (python.read, pytest.read, go.read, rust.read, php.read, ruby.read, r.read, stacked.read)
@@ -50,20 +50,23 @@ def _linked(chain: list[ParsedError]) -> ParsedError:
 def _merged(errors: list[ParsedError]) -> list[ParsedError]:
     """Drop exact repeats, and a mention (in a subject, say) of an error that is also there with its frames."""
     distinct = list({error.to_json(): error for error in errors}.values())
-    told = {
-        _gist(link, length)
+    with_frames = {
+        _type_and_message(link, length)
         for error in distinct
         for link in error.chain()
         if error.cause or _has_line(error)
-        for length in range(min(len(link.message), COMPARED) + 1)
+        for length in range(min(len(link.message), COMPARED_CHARACTERS) + 1)
     }
-    with_message = {_gist(error, 0) for error in distinct if error.message}
+    with_message = {_type_and_message(error, 0) for error in distinct if error.message}
     return [
         error
         for error in distinct
         if error.cause
         or _has_line(error)
-        or not (_gist(error, COMPARED) in told or (not error.message and _gist(error, 0) in with_message))
+        or not (
+            _type_and_message(error, COMPARED_CHARACTERS) in with_frames
+            or (not error.message and _type_and_message(error, 0) in with_message)
+        )
     ]
 
 
@@ -71,5 +74,5 @@ def _has_line(error: ParsedError) -> bool:
     return len(error.frames) > 1 or any(frame.line or not frame.file for frame in error.frames)
 
 
-def _gist(error: ParsedError, length: int) -> tuple[str, str]:
+def _type_and_message(error: ParsedError, length: int) -> tuple[str, str]:
     return error.short_type, error.message.partition("...")[0].rstrip(".")[:length]

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from servers.common.errors import SourceError
-from servers.zendesk.records import RawComment, RawTicket, Record, TicketField, User, page_url
+from servers.zendesk.records import RawComment, RawTicket, TicketField, TicketRecord, User, page_url
 
 DESCRIPTION_ID = -1  # a comment that has no id gets one below zero, which no later export can clash with
 SAME_TEXT_SHARE = 0.8
@@ -32,7 +32,7 @@ def decoded(name: str, content: bytes) -> str:
 
 
 @dataclass
-class Export:
+class TicketExport:
     """A file's tickets, with the users and field titles that it lists beside them."""
 
     name: str
@@ -40,23 +40,23 @@ class Export:
     users: dict[int, User] = field(default_factory=dict)
     fields: dict[str, TicketField] = field(default_factory=dict)
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[TicketRecord]:
         """A record has no comments at all only where its row has neither comments nor a description."""
         for place, row in self.rows:
             try:
                 yield _record(row, self.users, self.fields)
             except (ValueError, TypeError, AttributeError, OverflowError) as error:
-                raise _fault(self.name, place, error) from None
+                raise _invalid_row(self.name, place, error) from None
 
 
-def read_export(name: str, content: bytes) -> Export:
-    export = Export(name)
+def read_export(name: str, content: bytes) -> TicketExport:
+    export = TicketExport(name)
     for line, value in _values(name, decoded(name, content)):
         if isinstance(value, list):
             for number, item in enumerate(value, 1):
-                _take(export, f"item {number}", item)
+                _add_value(export, f"item {number}", item)
         else:
-            _take(export, f"line {line}", value)
+            _add_value(export, f"line {line}", value)
     return export
 
 
@@ -76,7 +76,7 @@ def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _take(export: Export, place: str, value: Any) -> None:
+def _add_value(export: TicketExport, place: str, value: Any) -> None:
     if not isinstance(value, dict):
         raise SourceError("invalid", f"{export.name}, {place}: a ticket must be a JSON object. Export it again.")
     try:
@@ -99,10 +99,10 @@ def _take(export: Export, place: str, value: Any) -> None:
             row = export.rows[-1][1]
             row["comments"] = [*(row.get("comments") or ()), *value["comments"]]
     except (ValueError, TypeError, AttributeError) as error:
-        raise _fault(export.name, place, error) from None
+        raise _invalid_row(export.name, place, error) from None
 
 
-def _fault(name: str, place: str, error: Exception) -> SourceError:
+def _invalid_row(name: str, place: str, error: Exception) -> SourceError:
     cause = str(error) if isinstance(error, ValueError) else "it is not in the shape of a Zendesk ticket"
     if isinstance(error, ValidationError):  # whose own text quotes the input
         first = error.errors()[0]
@@ -110,14 +110,14 @@ def _fault(name: str, place: str, error: Exception) -> SourceError:
     return SourceError("invalid", f"{name}, {place}: {cause}. Correct it, or export it again.")
 
 
-def _record(row: Row, listed: Mapping[int, User], fields: Mapping[str, TicketField]) -> Record:
+def _record(row: Row, listed: Mapping[int, User], fields: Mapping[str, TicketField]) -> TicketRecord:
     row = dict(row)
     users = [_person(each) for each in (*(row.get("collaborator") or ()), *(row.get("collaborators") or ()))]
     users += [_person(each) for each in row.get("users") or ()]
     for key in _PEOPLE:
-        users += _unfold(row, key)
+        users += _flatten_nested(row, key)
     for key in ("organization", "group"):
-        _unfold(row, key)
+        _flatten_nested(row, key)
     if isinstance(row.get("tags"), str):
         row["tags"] = row["tags"].replace(",", " ").split()
     row["custom_fields"] = row.get("custom_fields") or row.get("fields")
@@ -126,14 +126,14 @@ def _record(row: Row, listed: Mapping[int, User], fields: Mapping[str, TicketFie
     comments = []
     for position, given in enumerate(row.get("comments") or (), 1):
         comment: Row = {"body": given} if isinstance(given, str) else dict(given)
-        users += _unfold(comment, "author")
+        users += _flatten_nested(comment, "author")
         comment["attachments"] = [_with_bytes(each) for each in comment.get("attachments") or ()]
         comments.append(RawComment.model_validate(comment | {"id": comment.get("id") or -position - 1}))
     comments = _thread(ticket, comments, [_with_bytes(each) for each in row.get("attachments") or ()])
     ids = ticket.user_ids() | {comment.author_id for comment in comments if comment.author_id}
     users += [listed[each] for each in sorted(ids) if each in listed]
     named = {each.id: fields[each.id] for each in ticket.custom_fields if each.id in fields and each.value}
-    record = Record(ticket, comments, users, named, page_url(ticket.url, ticket.id))
+    record = TicketRecord(ticket, comments, users, named, page_url(ticket.url, ticket.id))
     _number_attachments(record)
     return record
 
@@ -144,7 +144,7 @@ def _person(given: Any) -> User:
     return User(id=given) if isinstance(given, int) else User.model_validate(given)
 
 
-def _unfold(row: Row, key: str) -> list[User]:
+def _flatten_nested(row: Row, key: str) -> list[User]:
     """An account's export nests whole records where the API gives ids."""
     if not row.get(key):
         return []
@@ -182,19 +182,19 @@ def _thread(ticket: RawTicket, comments: list[RawComment], files: list[Row]) -> 
 
 
 def _is_description(first: RawComment, ticket: RawTicket) -> bool:
-    said = _WORD.findall(ticket.description)
+    described = _WORD.findall(ticket.description)
     if not first.html_body:
-        return " ".join(said) in " ".join(_WORD.findall(f"{first.body} {first.plain_body}"))
+        return " ".join(described) in " ".join(_WORD.findall(f"{first.body} {first.plain_body}"))
     # A description keeps the text that its HTML hides, so a mere difference of formatting must not bring it in.
     written = set(_WORD.findall(f"{first.body} {first.plain_body} {html.unescape(first.html_body)}"))
-    return sum(word in written for word in said) >= SAME_TEXT_SHARE * len(said)
+    return sum(word in written for word in described) >= SAME_TEXT_SHARE * len(described)
 
 
-def _number_attachments(record: Record) -> None:
+def _number_attachments(record: TicketRecord) -> None:
     files = [file for _, file in record.attachments()]
-    spare = max((file.id or 0 for file in files), default=0)
+    highest_id = max((file.id or 0 for file in files), default=0)
     taken = set()
     for file in files:
         if file.id is None or file.id in taken:
-            file.id = spare = spare + 1
+            file.id = highest_id = highest_id + 1
         taken.add(file.id)

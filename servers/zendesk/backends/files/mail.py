@@ -9,29 +9,29 @@ from email.utils import getaddresses
 from typing import Any
 
 from servers.common.errors import SourceError
-from servers.zendesk.records import RawAttachment, RawComment, RawTicket, Record, User
+from servers.zendesk.records import RawAttachment, RawComment, RawTicket, TicketRecord, User
 from servers.zendesk.schema import FILE_TICKET_ID
 
 _ADDRESS_HEADERS = ("from", "reply-to", "cc", "to")
 
 
-def read_mail(name: str, content: bytes) -> Record:
+def read_mail(name: str, content: bytes) -> TicketRecord:
     try:
         message = email.message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default)
         if not any(header in message for header in ("from", "subject", "content-type")):
             raise SourceError("invalid", f"{name} has no email headers. Save the whole message, or name it .txt.")
-        mail = _Mail()
+        mail = _MailParts()
         mail.read(message)
         subject = _header(message, "subject")
     except LookupError as error:
         raise SourceError("invalid", f"{name} cannot be decoded ({error}). Save it again as UTF-8.") from None
     except (RecursionError, ValueError):
         raise SourceError("invalid", f"{name} is a damaged email. Save it again, or paste it into a .txt.") from None
-    ticket = RawTicket(id=FILE_TICKET_ID, subject=subject, created_at=_sent(message))
-    return Record(ticket, mail.comments, mail.users)
+    ticket = RawTicket(id=FILE_TICKET_ID, subject=subject, created_at=_sent_at(message))
+    return TicketRecord(ticket, mail.comments, mail.users)
 
 
-class _Mail:
+class _MailParts:
     def __init__(self) -> None:
         self.comments: list[RawComment] = []
         self.users: list[User] = []
@@ -46,7 +46,7 @@ class _Mail:
         via: Any = {"source": {"from": {"name": sender}}}
         own = [RawComment(body=f"Forwarded: {_header(message, 'subject')}")] if forwarded else []
         files, inner = [], []
-        for part in _leaves(message):
+        for part in _shown_parts(message):
             if part.get_content_type() == "message/rfc822":
                 inner.append(part.get_content())
             elif _is_body(part):
@@ -57,7 +57,7 @@ class _Mail:
             else:
                 files.append(self._attachment(part))
         for comment in own or [RawComment()]:
-            given = {"id": len(self.comments) + 1, "created_at": _sent(message), "via": via, "attachments": files}
+            given = {"id": len(self.comments) + 1, "created_at": _sent_at(message), "via": via, "attachments": files}
             self.comments.append(RawComment.model_validate(comment.model_dump() | given))
             files = []
         for each in inner:
@@ -70,7 +70,7 @@ class _Mail:
         return RawAttachment(id=self._files, file_name=name, size=len(data), data=data, inline="content-id" in part)
 
 
-def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
+def _shown_parts(part: MIMEPart) -> Iterator[MIMEPart]:
     """The parts that a mail program shows: of alternatives, the HTML, in which hidden text can be told."""
     if part.get_content_maintype() != "multipart":
         yield part
@@ -81,7 +81,7 @@ def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
     if part.get_content_subtype() == "alternative":
         children = [each for each in children if each.get_body(("html",)) is not None][-1:] or children[:1]
     for child in children:
-        yield from _leaves(child)
+        yield from _shown_parts(child)
 
 
 def _is_body(part: MIMEPart) -> bool:
@@ -98,5 +98,5 @@ def _header(message: EmailMessage, name: str) -> str:
     return ", ".join(map(str, message.get_all(name, ())))
 
 
-def _sent(message: EmailMessage) -> Any:
+def _sent_at(message: EmailMessage) -> Any:
     return message["date"].datetime if "date" in message else None

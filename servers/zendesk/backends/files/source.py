@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from servers.common.errors import SourceError
 from servers.zendesk.backends.files.exports import decoded, read_export
-from servers.zendesk.backends.interface import NO_BYTES, Unreadable
-from servers.zendesk.records import RawAttachment, RawComment, RawTicket, Record
+from servers.zendesk.backends.interface import NO_BYTES, UnreadableAttachment
+from servers.zendesk.records import RawAttachment, RawComment, RawTicket, TicketRecord
 from servers.zendesk.schema import FILE_TICKET_ID
 from servers.zendesk.thread.reading import LONGEST_LABEL
 
@@ -22,11 +22,11 @@ _TITLE_MARK = re.compile(r"(?:#{1,6}\s+)?(?:(?:subject|title):\s*)?", re.I)
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})[ \t]*(?:\n|$)")
 
 
-class TicketFile:
+class FileSource:
     def __init__(self, name: str, content: bytes) -> None:
         self._record = _parse(name, content)
 
-    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+    async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         if ticket_id != FILE_TICKET_ID:
             raise SourceError("not_found", f"Only the file's ticket can be read here, as number {FILE_TICKET_ID}.")
         return self._record
@@ -34,14 +34,14 @@ class TicketFile:
     @asynccontextmanager
     async def open(self, ticket_id: int, attachment: RawAttachment) -> AsyncIterator[BinaryIO]:
         if attachment.data is None:
-            raise Unreadable(NO_BYTES)
+            raise UnreadableAttachment(NO_BYTES)
         yield io.BytesIO(attachment.data)
 
     async def status(self) -> str:
         return "one ticket, from a file"
 
 
-def _parse(path: str, content: bytes) -> Record:
+def _parse(path: str, content: bytes) -> TicketRecord:
     name, suffix = ("Standard input", "") if path == "-" else (PurePath(path).name, PurePath(path).suffix.lower())
     if suffix == ".eml":
         from servers.zendesk.backends.files.mail import read_mail
@@ -54,7 +54,7 @@ def _parse(path: str, content: bytes) -> Record:
     raise SourceError("invalid", f"{name} is not a kind of ticket file. Save it as .md, .txt, .eml or .json.")
 
 
-def _from_text(name: str, content: bytes) -> Record:
+def _from_text(name: str, content: bytes) -> TicketRecord:
     if len(content) > LARGEST_TEXT_BYTES:
         advice = "Attach long logs to an .eml file instead."
         raise SourceError("invalid", f"{name} is over the limit of {LARGEST_TEXT_BYTES >> 20} MB for text. {advice}")
@@ -70,10 +70,10 @@ def _from_text(name: str, content: bytes) -> Record:
     # With no blank line below it, the first line may be the start of a trace or of a key that is redacted only whole.
     elif not body.strip() or len(subject) > LONGEST_LABEL or (subject == first and body.split("\n", 1)[0].strip()):
         body = f"{subject}\n{body}"
-    return Record(RawTicket(id=FILE_TICKET_ID, subject=subject), [RawComment(id=1, body=body)])
+    return TicketRecord(RawTicket(id=FILE_TICKET_ID, subject=subject), [RawComment(id=1, body=body)])
 
 
-def _from_json(name: str, content: bytes) -> Record:
+def _from_json(name: str, content: bytes) -> TicketRecord:
     export = read_export(name, content)
     if len(export.rows) != 1:
         advice = "Give one ticket, or load them with `python -m servers import`."

@@ -18,7 +18,7 @@ _API_TOKEN = ("ZENDESK_EMAIL", "ZENDESK_API_TOKEN")
 
 
 @dataclass(frozen=True)
-class Account:
+class ZendeskAccount:
     origin: httpx2.URL
     variables: str  # those that hold the credentials, for messages
     secret: str = field(repr=False)

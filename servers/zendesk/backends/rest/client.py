@@ -11,14 +11,14 @@ import httpx2
 from servers.common.deadline import still_working
 from servers.common.errors import FailureKind, SourceError
 from servers.common.upstream import REQUEST_SECONDS, raise_if_transient, with_retries
-from servers.zendesk.backends.interface import Unreadable
-from servers.zendesk.backends.rest.account import Account
+from servers.zendesk.backends.interface import UnreadableAttachment
+from servers.zendesk.backends.rest.account import ZendeskAccount
 
 TOKEN_SECONDS = 1800
 RENEW_AFTER = 0.9  # of a token's life
 CONNECTIONS = 32
 MOST_REDIRECTS = 5
-SPARE_SHARE = 0.25  # of the minute's requests: the account's other integrations draw on them too
+RESERVED_SHARE = 0.25  # of the minute's requests: the account's other integrations draw on them too
 
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "ticket-triage-agent"}
 _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found", 409: "conflict"}
@@ -26,13 +26,13 @@ _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found"
 Json = dict[str, Any]
 
 
-class Client:
-    def __init__(self, account: Account) -> None:
+class ZendeskClient:
+    def __init__(self, account: ZendeskAccount) -> None:
         self.account = account
         self.near_rate_limit = False
         self._header = account.header
         self._expires = 0.0
-        self._granting = asyncio.Lock()
+        self._token_lock = asyncio.Lock()
 
     @cached_property
     def _http(self) -> httpx2.AsyncClient:
@@ -52,10 +52,10 @@ class Client:
     ) -> httpx2.Response:
         """One try of a request to the API."""
         url = self.account.origin.copy_with(path=f"/api/v2/{path}.json")
-        response = await self._signed(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
+        response = await self._send_authorized(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
         left, limit = (response.headers.get(f"ratelimit-{name}", "") for name in ("remaining", "limit"))
         if left.isdecimal() and limit.isdecimal():
-            self.near_rate_limit = int(left) < SPARE_SHARE * int(limit)
+            self.near_rate_limit = int(left) < RESERVED_SHARE * int(limit)
         return response
 
     def read(self, response: httpx2.Response) -> Json:
@@ -76,10 +76,10 @@ class Client:
         raise SourceError(_KINDS.get(status, "invalid"), f"Zendesk refused the request ({cause}). {advice}")
 
     async def download(self, address: str, file: BinaryIO, limit: int) -> None:
-        """Stream an attachment into `file`. Raises Unreadable, or SourceError if another try might work."""
+        """Stream an attachment into `file`. Raises UnreadableAttachment, or SourceError if another try might work."""
 
         async def attempt() -> httpx2.Response:
-            response = await self._follow(address)
+            response = await self._follow_redirects(address)
             try:
                 if response.is_success:
                     await _save(response, file, limit)
@@ -89,25 +89,25 @@ class Client:
 
         response = await with_retries("Zendesk", attempt)
         if response.status_code in (404, 410):
-            raise Unreadable("no longer in Zendesk")
+            raise UnreadableAttachment("no longer in Zendesk")
         if not response.is_success:
             advice = f"Check that the user of {self.account.variables} can open it."
             raise SourceError("denied", f"An attachment's download was refused (HTTP {response.status_code}). {advice}")
 
-    async def _follow(self, address: str) -> httpx2.Response:
+    async def _follow_redirects(self, address: str) -> httpx2.Response:
         url, trusted = self.account.origin, True
         for _ in range(MOST_REDIRECTS + 1):
             try:
                 url = url.join(address)
             except httpx2.InvalidURL:
-                raise Unreadable("its address is malformed") from None
+                raise UnreadableAttachment("its address is malformed") from None
             if url.scheme not in ("https", self.account.origin.scheme):
-                raise Unreadable("its address is not https")
+                raise UnreadableAttachment("its address is not https")
             # Once another host has had a say, the way back could lead to any page of the account.
             trusted = trusted and self.account.owns(url)
             # A bare request, since the client's own would carry the cookies that Zendesk has set.
             request = httpx2.Request("GET", url, headers={"User-Agent": _HEADERS["User-Agent"]})
-            response = await (self._signed if trusted else self._http.send)(request, stream=True)
+            response = await (self._send_authorized if trusted else self._http.send)(request, stream=True)
             if not response.has_redirect_location:
                 return response
             await response.aclose()
@@ -116,9 +116,9 @@ class Client:
                 raise SourceError(
                     "denied", f"Zendesk wants a sign-in for an attachment. Check {self.account.variables}."
                 )
-        raise Unreadable("its address redirects without end")
+        raise UnreadableAttachment("its address redirects without end")
 
-    async def _signed(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
+    async def _send_authorized(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
         request.headers["Authorization"] = used = await self._authorization()
         response = await self._http.send(request, stream=stream)
         if response.status_code == 401 and self.account.client_id:
@@ -130,12 +130,12 @@ class Client:
     async def _authorization(self, rejected: str | None = None) -> str:
         if self.account.header:
             return self.account.header
-        async with self._granting:  # so that requests made together share one new token
+        async with self._token_lock:  # so that requests made together share one new token
             if not self._header or self._header == rejected or time.monotonic() >= self._expires:
-                self._header = await self._grant()
+                self._header = await self._request_token()
             return self._header
 
-    async def _grant(self) -> str:
+    async def _request_token(self) -> str:
         """One try: a transient failure is retried with the request that needed the token."""
         account = self.account
         grant = {"grant_type": "client_credentials", "client_id": account.client_id, "client_secret": account.secret}
@@ -164,9 +164,9 @@ def explanation(body: Json) -> str:
 
     def sentences(value: Any) -> list[str]:
         if isinstance(value, dict):
-            told = [value[key] for key in ("details", "errors", "error_description", "description") if value.get(key)]
-            told = told or [value[key] for key in ("message", "detail", "title", "error") if value.get(key)]
-            return sentences(told[0] if told else list(value.values()))
+            fields = [value[key] for key in ("details", "errors", "error_description", "description") if value.get(key)]
+            fields = fields or [value[key] for key in ("message", "detail", "title", "error") if value.get(key)]
+            return sentences(fields[0] if fields else list(value.values()))
         if isinstance(value, list):
             return [sentence for each in value for sentence in sentences(each)]
         return [value.rstrip(".")] if isinstance(value, str) else []
@@ -187,7 +187,7 @@ async def _save(response: httpx2.Response, file: BinaryIO, limit: int) -> None:
     file.truncate()
     async for chunk in response.aiter_bytes():
         if file.tell() + len(chunk) > limit:
-            raise Unreadable.too_large(limit)
+            raise UnreadableAttachment.too_large(limit)
         file.write(chunk)
         still_working()
     file.seek(0)

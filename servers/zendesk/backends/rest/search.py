@@ -11,15 +11,15 @@ from datetime import datetime
 from servers.common.concurrency import together
 from servers.common.deadline import still_working
 from servers.common.errors import SourceError
-from servers.common.text.signature import MARK
+from servers.common.text.signature import SIGNATURE_PREFIX
 from servers.zendesk import similar
-from servers.zendesk.backends.interface import CANDIDATES, Found
-from servers.zendesk.backends.rest.client import Client
-from servers.zendesk.backends.rest.tickets import PAGE_SIZE, Tickets, parsed, side_loaded
-from servers.zendesk.query import WORDS_TABLE, Phrase, Query, searchable
-from servers.zendesk.records import RawComment, RawTicket, Record
+from servers.zendesk.backends.interface import CANDIDATES, SearchPage
+from servers.zendesk.backends.rest.client import ZendeskClient
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, parsed, side_loaded_users
+from servers.zendesk.query import WORDS_TABLE, SearchPhrase, TicketQuery, searchable
+from servers.zendesk.records import RawComment, RawTicket, TicketRecord
 from servers.zendesk.schema import TicketHit
-from servers.zendesk.thread.reading import Reading, read
+from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_RESULTS = 1000  # Zendesk's limit for one search
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
@@ -32,27 +32,27 @@ _IDENTIFIER = re.compile(r"[a-z][A-Z]|[_\d]")
 _PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")
 
 
-class Search:
-    def __init__(self, client: Client, tickets: Tickets) -> None:
+class ZendeskSearch:
+    def __init__(self, client: ZendeskClient, tickets: TicketFetcher) -> None:
         self._client = client
         self._tickets = tickets
-        self._threads: OrderedDict[tuple[int, datetime | None], Record] = OrderedDict()
+        self._threads: OrderedDict[tuple[int, datetime | None], TicketRecord] = OrderedDict()
 
-    def remember(self, record: Record) -> None:
+    def remember(self, record: TicketRecord) -> None:
         """A thread that was just read need not be fetched again to check a hit, until its ticket changes."""
         self._threads[record.ticket.id, record.ticket.updated_at] = record
         if len(self._threads) > THREADS_KEPT:
             self._threads.popitem(last=False)
 
-    async def page(self, query: Query, page: int, limit: int) -> Found:
+    async def page(self, query: TicketQuery, page: int, limit: int) -> SearchPage:
         if not query.phrases:
-            listed, more = await self._listed(query, page, limit)
-            return Found([reading.hit() for reading in await _read_all(listed)], more)
+            listed, more = await self._search_page(query, page, limit)
+            return SearchPage([reading.hit() for reading in await _read_all(listed)], more)
         # Pages count matching hits only, or a gap in one would show that a guess had matched the raw text.
         hits: dict[int, TicketHit] = {}
         upstream_page, mismatches, more = 0, 0, True
         while more and len(hits) <= page * limit:
-            listed, more = await self._listed(query, upstream_page := upstream_page + 1, PAGE_SIZE)
+            listed, more = await self._search_page(query, upstream_page := upstream_page + 1, PAGE_SIZE)
             while listed and len(hits) <= page * limit:
                 batch, listed = listed[:THREADS_AT_ONCE], listed[THREADS_AT_ONCE:]
                 matching = await self._matching(query, batch, threads=len(batch))
@@ -60,20 +60,20 @@ class Search:
                 if (mismatches := mismatches + len(batch) - len(matching)) > MOST_MISMATCHES:
                     raise SourceError("invalid", "This search is too broad to check. Add a word or a filter.")
                 still_working()
-        return Found(list(hits.values())[(page - 1) * limit : page * limit], more=len(hits) > page * limit)
+        return SearchPage(list(hits.values())[(page - 1) * limit : page * limit], more=len(hits) > page * limit)
 
-    async def candidates(self, subject: str, text: str) -> list[Reading]:
+    async def candidates(self, subject: str, text: str) -> list[CleanedTicket]:
         queries = _candidate_queries(subject, text)[: 1 if self._client.near_rate_limit else None]
 
-        async def find(query: Query, threads: int) -> list[Reading]:
-            listed, _ = await self._listed(query, 1, CANDIDATES // 2)
+        async def find(query: TicketQuery, threads: int) -> list[CleanedTicket]:
+            listed, _ = await self._search_page(query, 1, CANDIDATES // 2)
             return await self._matching(query, listed, threads=0 if self._client.near_rate_limit else threads)
 
         budgets = [THREADS_FOR_CANDIDATES] + [0] * len(queries)
         found = await together(*map(find, queries, budgets))
         return list({each.record.ticket.id: each for readings in reversed(found) for each in readings}.values())
 
-    async def _listed(self, query: Query, page: int, size: int) -> tuple[list[Record], bool]:
+    async def _search_page(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
         """One page of Zendesk's hits, each with its description for a thread, and whether there is another page."""
         if (page - 1) * size >= MOST_RESULTS:
             advice = "Narrow it, with created>2026-03-01 for example."
@@ -85,10 +85,10 @@ class Search:
         results = (each for each in reply.get("results") or () if each.get("result_type", "ticket") == "ticket")
         tickets = {ticket.id: ticket for ticket in (parsed(RawTicket, each) for each in results)}.values()
         users = await self._tickets.users(
-            {each for ticket in tickets for each in ticket.user_ids()}, side_loaded(reply)
+            {each for ticket in tickets for each in ticket.user_ids()}, side_loaded_users(reply)
         )
         records = [
-            Record(
+            TicketRecord(
                 ticket,
                 [RawComment(author_id=ticket.requester_id, body=ticket.description)] if query.phrases else [],
                 [users[each] for each in sorted(ticket.user_ids()) if each in users],
@@ -97,18 +97,22 @@ class Search:
         ]
         return records, bool(reply.get("next_page"))
 
-    async def _matching(self, query: Query, listed: Sequence[Record], *, threads: int) -> list[Reading]:
+    async def _matching(
+        self, query: TicketQuery, listed: Sequence[TicketRecord], *, threads: int
+    ) -> list[CleanedTicket]:
         """Those that match once redacted. Up to `threads` are fetched whole, where a description does not settle it."""
         known = [self._threads.get((each.ticket.id, each.ticket.updated_at), each) for each in listed]
         readings = await _read_all(known)
-        settled = set() if query.unwanted else _matches(query, readings)
-        open_questions = [at for at, each in enumerate(listed) if at not in settled and known[at] is each][:threads]
-        wholes = await together(*(self._whole(listed[at]) for at in open_questions))
-        for at, reading in zip(open_questions, await _read_all(wholes), strict=True):
+        matched = set() if query.unwanted else _matches(query, readings)
+        undecided = [at for at, each in enumerate(listed) if at not in matched and known[at] is each][:threads]
+        whole_tickets = await together(*(self._whole_ticket(listed[at]) for at in undecided))
+        for at, reading in zip(undecided, await _read_all(whole_tickets), strict=True):
             readings[at] = reading
-        return [readings[at] for at in sorted(_matches(query, readings) if wholes or query.unwanted else settled)]
+        return [
+            readings[at] for at in sorted(_matches(query, readings) if whole_tickets or query.unwanted else matched)
+        ]
 
-    async def _whole(self, listed: Record) -> Record:
+    async def _whole_ticket(self, listed: TicketRecord) -> TicketRecord:
         try:
             record = await self._tickets.fetch(listed.ticket.id)
         except SourceError as error:
@@ -119,25 +123,25 @@ class Search:
         return record
 
 
-async def _read_all(records: Sequence[Record]) -> list[Reading]:
+async def _read_all(records: Sequence[TicketRecord]) -> list[CleanedTicket]:
     return await asyncio.to_thread(lambda: [read(record) for record in records]) if records else []
 
 
-def _matches(query: Query, readings: Sequence[Reading]) -> set[int]:
+def _matches(query: TicketQuery, readings: Sequence[CleanedTicket]) -> set[int]:
     """The places of the readings that have the query's words, by the same rules as in a ticket database."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(WORDS_TABLE)
         rows = ((at, searchable(each.subject), searchable(each.text)) for at, each in enumerate(readings))
         db.executemany("INSERT INTO words (rowid, subject, body) VALUES (?, ?, ?)", rows)
 
-        def having(words: str) -> set[int]:
+        def matching(words: str) -> set[int]:
             return {at for [at] in db.execute("SELECT rowid FROM words WHERE words MATCH ?", (words,))}
 
-        wanted = having(query.wanted) if query.wanted else set(range(len(readings)))
-        return wanted - having(query.unwanted) if query.unwanted else wanted
+        wanted = matching(query.wanted) if query.wanted else set(range(len(readings)))
+        return wanted - matching(query.unwanted) if query.unwanted else wanted
 
 
-def _as_zendesk(query: Query) -> str:
+def _as_zendesk(query: TicketQuery) -> str:
     """Excluded words stay here: Zendesk would leave out a ticket for having one in its raw text."""
 
     def quoted(value: str) -> str:
@@ -152,20 +156,25 @@ def _as_zendesk(query: Query) -> str:
     return " ".join(("type:ticket", *filters, *words))
 
 
-def _candidate_queries(subject: str, text: str) -> list[Query]:
+def _candidate_queries(subject: str, text: str) -> list[TicketQuery]:
     """A few searches, the most telling first. Zendesk wants every word, so each has only a few."""
     subject, text = _PLACEHOLDER.sub(" ", subject), _PLACEHOLDER.sub(" ", text)
     topic = similar.key_words(subject, text, 6)
     # Zendesk does not say how common a word is. Identifiers and long words tend to be the rare ones.
     rare = sorted(topic, key=lambda word: -len(word) - 6 * bool(_IDENTIFIER.search(word)))
-    searches = [_fault_words(text), topic[:2], rare[:1], rare[1:2]]
+    searches = [_signature_words(text), topic[:2], rare[:1], rare[1:2]]
     distinct = list(dict.fromkeys(tuple(words) for words in searches if words))[:MOST_SEARCHES]
-    return [Query(phrases=[Phrase(word, None, prefix=False, negated=False) for word in words]) for words in distinct]
+    return [
+        TicketQuery(phrases=[SearchPhrase(word, None, prefix=False, negated=False) for word in words])
+        for words in distinct
+    ]
 
 
-def _fault_words(text: str) -> list[str]:
+def _signature_words(text: str) -> list[str]:
     """From the report's signature: its error's type and function, or else the start of its message or a Sentry id."""
-    lines = [line.removeprefix(MARK).split() for line in text.split("\n") if line.startswith(MARK)]
+    lines = [
+        line.removeprefix(SIGNATURE_PREFIX).split() for line in text.split("\n") if line.startswith(SIGNATURE_PREFIX)
+    ]
     for words in lines:
         if len(words) == 3 and "." in words[1]:
             return re.findall(r"\w+", f"{words[0]} {words[2]}")[:4]

@@ -13,13 +13,13 @@ import httpx2
 from servers.common.errors import SourceError
 from servers.common.upstream import Transient, with_retries
 from servers.zendesk import attachments, note
-from servers.zendesk.backends.interface import Found, Pool, Unreadable
-from servers.zendesk.backends.rest.account import Account
-from servers.zendesk.backends.rest.client import Client, Json
-from servers.zendesk.backends.rest.search import Search
-from servers.zendesk.backends.rest.tickets import Tickets
-from servers.zendesk.query import Query
-from servers.zendesk.records import RawAttachment, RawTicket, Record
+from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
+from servers.zendesk.backends.rest.account import ZendeskAccount
+from servers.zendesk.backends.rest.client import Json, ZendeskClient
+from servers.zendesk.backends.rest.search import ZendeskSearch
+from servers.zendesk.backends.rest.tickets import TicketFetcher
+from servers.zendesk.query import TicketQuery
+from servers.zendesk.records import RawAttachment, RawTicket, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
 STAMP_SECONDS = 1  # the precision of `updated_at`
@@ -29,15 +29,15 @@ class _AlreadyNoted(Exception):
     pass
 
 
-class Zendesk:
-    def __init__(self, account: Account) -> None:
+class RestSource:
+    def __init__(self, account: ZendeskAccount) -> None:
         self._account = account
-        self._client = Client(account)
-        self._tickets = Tickets(self._client)
-        self._search = Search(self._client, self._tickets)
-        self._writing: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._client = ZendeskClient(account)
+        self._tickets = TicketFetcher(self._client)
+        self._search = ZendeskSearch(self._client, self._tickets)
+        self._note_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
-    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+    async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         if host and host.lower() != self._account.host:
             advice = "Give the ticket's number if it is the same account, or change ZENDESK_SUBDOMAIN."
             raise SourceError("invalid", f"That URL is on {host}, but the account is {self._account.host}. {advice}")
@@ -48,41 +48,43 @@ class Zendesk:
     @asynccontextmanager
     async def open(self, ticket_id: int, attachment: RawAttachment) -> AsyncIterator[BinaryIO]:
         if not attachment.content_url:
-            raise Unreadable("Zendesk gives no address for it")
+            raise UnreadableAttachment("Zendesk gives no address for it")
         with tempfile.TemporaryFile() as file:
             await self._client.download(attachment.content_url, file, attachments.MAX_DOWNLOAD_BYTES)
             yield file
 
-    async def search(self, query: Query, page: int, limit: int) -> Found:
+    async def search(self, query: TicketQuery, page: int, limit: int) -> SearchPage:
         return await self._search.page(query, page, limit)
 
-    async def candidates(self, subject: str, text: str) -> Pool:
+    async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         readings = await self._search.candidates(subject, text)
-        return Pool(await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings]))
+        return DuplicateCandidates(
+            await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings])
+        )
 
     async def add_note(self, call: AddInternalNote) -> NoteOutcome:
         """Every try reads the thread and decides anew, so neither a lost reply nor another writer makes two notes."""
-        unanswered = False
+        may_have_posted = False
 
         async def attempt() -> httpx2.Response:
-            nonlocal unanswered
+            nonlocal may_have_posted
             # The ticket is read before its thread: a note that the thread lacks has then made the stamp stale.
             ticket, _ = await self._tickets.ticket(call.ticket_id)
-            await _outlast_stamp(ticket)
+            await _wait_out_update_second(ticket)
             if not (due := note.due_note(call, *await self._tickets.for_note(ticket))):
                 raise _AlreadyNoted
-            unanswered = True
-            response = await self._client.send("PUT", f"tickets/{ticket.id}", json=_update(ticket, due))
-            unanswered = not response.is_client_error
+            may_have_posted = True
+            response = await self._client.send("PUT", f"tickets/{ticket.id}", json=_update_request(ticket, due))
+            may_have_posted = not response.is_client_error
             if response.status_code == 409:
                 raise Transient("HTTP 409: the ticket keeps changing")
             return response
 
-        async with self._writing.setdefault(call.ticket_id, asyncio.Lock()):
+        async with self._note_locks.setdefault(call.ticket_id, asyncio.Lock()):
             try:
                 response = await with_retries("Zendesk", attempt)
             except _AlreadyNoted:
-                return note.POSTED if unanswered else note.ALREADY_THERE
+                return note.POSTED if may_have_posted else note.ALREADY_THERE
         if response.status_code == 422 and "closed" in response.text:
             raise note.closed(call.ticket_id)
         _confirm_private(call.ticket_id, self._client.read(response))
@@ -100,13 +102,13 @@ class Zendesk:
         await self._client.close()
 
 
-async def _outlast_stamp(ticket: RawTicket) -> None:
+async def _wait_out_update_second(ticket: RawTicket) -> None:
     """safe_update cannot see a change made in the same second as the one before, so let that second pass."""
     if ticket.updated_at and 0 <= (age := (datetime.now(UTC) - ticket.updated_at).total_seconds()) < STAMP_SECONDS:
         await asyncio.sleep(STAMP_SECONDS - age)
 
 
-def _update(ticket: RawTicket, due: note.Note) -> Json:
+def _update_request(ticket: RawTicket, due: note.InternalNote) -> Json:
     if not ticket.updated_at:
         raise SourceError("unavailable", "Zendesk gave no time of last change, so no note is safe to add. Try again.")
     # Without `public`, a comment takes after the ticket's first, which on an email ticket is sent to the customer.

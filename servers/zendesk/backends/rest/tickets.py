@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from servers.common.concurrency import both, together
 from servers.common.deadline import still_working
 from servers.common.errors import SourceError
-from servers.zendesk.backends.rest.client import Client, Json
-from servers.zendesk.note import Marker, marker_of
-from servers.zendesk.records import Raw, RawComment, RawTicket, Record, TicketField, User, page_url
+from servers.zendesk.backends.rest.client import Json, ZendeskClient
+from servers.zendesk.note import NoteMarker, marker_of
+from servers.zendesk.records import RawComment, RawModel, RawTicket, TicketField, TicketRecord, User, page_url
 
 PAGE_SIZE = 100
 MOST_PAGES = 200  # four times the comments that Zendesk lets a ticket have
@@ -21,7 +21,7 @@ FIELDS_SECONDS = 600
 FIELDS_RETRY_SECONDS = 60
 
 log = structlog.get_logger()
-M = TypeVar("M", bound=Raw)
+M = TypeVar("M", bound=RawModel)
 
 
 def parsed(model: type[M], value: Any) -> M:
@@ -35,31 +35,33 @@ def parsed(model: type[M], value: Any) -> M:
         ) from None
 
 
-class Tickets:
-    def __init__(self, client: Client) -> None:
+class TicketFetcher:
+    def __init__(self, client: ZendeskClient) -> None:
         self._client = client
         self._me: User | None = None
         self._fields: dict[str, TicketField] = {}
         self._fields_expire = 0.0
-        self._listing_fields = asyncio.Lock()
+        self._fields_lock = asyncio.Lock()
 
-    async def fetch(self, ticket_id: int) -> Record:
+    async def fetch(self, ticket_id: int) -> TicketRecord:
         whole = both(self.ticket(ticket_id), self._thread(ticket_id))
         ((ticket, people), (comments, authors)), fields = await both(whole, self._field_titles())
         comments, _ = await self._without_our_notes(comments)
         ids = ticket.user_ids() | {comment.author_id for comment in comments}
         users = await self.users(ids, [*people, *authors])
         url = page_url(str(self._client.account.origin), ticket_id)
-        return Record(ticket, comments, list(users.values()), fields, url)
+        return TicketRecord(ticket, comments, list(users.values()), fields, url)
 
-    async def for_note(self, ticket: RawTicket) -> tuple[Record, list[Marker]]:
+    async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[NoteMarker]]:
         """The thread as it is after `ticket` was read, and the markers of our notes on it."""
         comments, markers = await self._without_our_notes((await self._thread(ticket.id))[0])
-        return Record(ticket, comments), markers
+        return TicketRecord(ticket, comments), markers
 
     async def ticket(self, ticket_id: int) -> tuple[RawTicket, list[User]]:
-        reply = await self._of_ticket(ticket_id, self._client.get(f"tickets/{ticket_id}", {"include": "users"}))
-        return parsed(RawTicket, reply.get("ticket")), side_loaded(reply)
+        reply = await self._naming_missing_ticket(
+            ticket_id, self._client.get(f"tickets/{ticket_id}", {"include": "users"})
+        )
+        return parsed(RawTicket, reply.get("ticket")), side_loaded_users(reply)
 
     async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
         """The known users, and those of `ids` that were not side-loaded: a name that we lack cannot be redacted."""
@@ -69,7 +71,7 @@ class Tickets:
         for reply in await together(
             *(self._client.get("users/show_many", {"ids": ",".join(map(str, b))}) for b in batches)
         ):
-            users.update((user.id, user) for user in side_loaded(reply))
+            users.update((user.id, user) for user in side_loaded_users(reply))
         return users
 
     async def me(self, *, afresh: bool = False) -> User:
@@ -83,19 +85,19 @@ class Tickets:
 
     async def _thread(self, ticket_id: int) -> tuple[list[RawComment], list[User]]:
         params = {"include": "users", "include_inline_images": "true"}
-        pages = await self._of_ticket(ticket_id, self._pages(f"tickets/{ticket_id}/comments", params))
+        pages = await self._naming_missing_ticket(ticket_id, self._pages(f"tickets/{ticket_id}/comments", params))
         comments = (parsed(RawComment, each) for page in pages for each in page.get("comments") or ())
-        users = [user for page in pages for user in side_loaded(page)]
+        users = [user for page in pages for user in side_loaded_users(page)]
         return list({comment.id: comment for comment in comments}.values()), users
 
-    async def _without_our_notes(self, comments: list[RawComment]) -> tuple[list[RawComment], list[Marker]]:
+    async def _without_our_notes(self, comments: list[RawComment]) -> tuple[list[RawComment], list[NoteMarker]]:
         marked = [(comment, marker) for comment in comments if (marker := marker_of(comment))]
         me = await self.me() if marked else User()
         ours = {comment.id: marker for comment, marker in marked if comment.author_id == me.id}
         return [comment for comment in comments if comment.id not in ours], list(ours.values())
 
     async def _field_titles(self) -> dict[str, TicketField]:
-        async with self._listing_fields:
+        async with self._fields_lock:
             if time.monotonic() >= self._fields_expire:
                 try:
                     listed = (
@@ -127,7 +129,7 @@ class Tickets:
                 break
         raise SourceError("unavailable", f"Zendesk's pages of {path} do not come to an end. Try again later.")
 
-    async def _of_ticket(self, ticket_id: int, request: Awaitable[Any]) -> Any:
+    async def _naming_missing_ticket(self, ticket_id: int, request: Awaitable[Any]) -> Any:
         try:
             return await request
         except SourceError as error:
@@ -137,5 +139,5 @@ class Tickets:
             raise SourceError("not_found", f"Ticket {ticket_id} is not on {host}. Check the number.") from None
 
 
-def side_loaded(reply: Json) -> list[User]:
+def side_loaded_users(reply: Json) -> list[User]:
     return [parsed(User, each) for each in reply.get("users") or ()]

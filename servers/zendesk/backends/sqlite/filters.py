@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from servers.common.errors import SourceError
 from servers.zendesk.backends.sqlite.index import sortable_time
-from servers.zendesk.query import SCALES, Filter, Query
+from servers.zendesk.query import SCALES, SearchFilter, TicketQuery
 
 _COMPARE = {":": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _IDS = ("requester", "submitter", "assignee", "organization", "group")
@@ -20,12 +20,12 @@ Clause = tuple[str, list[object]]
 
 
 @dataclass(frozen=True)
-class Sql:
+class SearchSql:
     text: str  # selects id, subject, status and created
     values: list[object]
 
 
-def as_sql(query: Query) -> Sql:
+def as_sql(query: TicketQuery) -> SearchSql:
     ordering = {each.key: each.value.lower() for each in query.filters if each.key in ("order_by", "sort")}
     # A repeated filter offers alternatives, as in `status:new status:open`. Bounds and exclusions all hold.
     groups: dict[object, list[Clause]] = defaultdict(list)
@@ -44,10 +44,10 @@ def as_sql(query: Query) -> Sql:
     values = [value for group in groups.values() for _, each in group for value in each]
     order = _order(ordering) if ordering else order
     text = f"SELECT id, subject, status, created FROM {tables} WHERE {where} ORDER BY {order}, id DESC"
-    return Sql(text, [query.wanted, *values] if query.wanted else values)
+    return SearchSql(text, [query.wanted, *values] if query.wanted else values)
 
 
-def _clause(given: Filter) -> Clause:
+def _clause(given: SearchFilter) -> Clause:
     key, value = given.key, given.value.lower()
     if key in (*SCALES, *_IDS) and value == "none":
         return f'"{key}" IS NULL', []
@@ -74,7 +74,7 @@ def _clause(given: Filter) -> Clause:
     raise SourceError("invalid", f"A ticket database cannot filter by {key}. Use words, or: {known}.")
 
 
-def _period(given: Filter) -> Clause:
+def _period(given: SearchFilter) -> Clause:
     """A date stands for its whole day in UTC, so `created>2026-03-01` starts on 2 March."""
     key, length = given.key, timedelta(seconds=1)
     try:

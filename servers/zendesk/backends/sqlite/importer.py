@@ -9,7 +9,7 @@ from servers.common.errors import SourceError
 from servers.zendesk.backends.files.exports import DESCRIPTION_ID, read_export
 from servers.zendesk.backends.sqlite import index, rebuild
 from servers.zendesk.backends.sqlite.layout import connected, record_json, stored_record
-from servers.zendesk.records import Record
+from servers.zendesk.records import TicketRecord
 
 CACHE_KB = 256_000  # readers are locked out once an import outgrows this and starts writing to the file
 
@@ -36,7 +36,7 @@ def import_tickets(export: Path, db: Path) -> int:
     return imported
 
 
-def _import_records(db: sqlite3.Connection, records: Iterable[Record]) -> int:
+def _import_records(db: sqlite3.Connection, records: Iterable[TicketRecord]) -> int:
     index_was_current = rebuild.is_current(db)
     db.execute("INSERT INTO imports DEFAULT VALUES")
     ticket_ids = set()
@@ -53,7 +53,7 @@ def _import_records(db: sqlite3.Connection, records: Iterable[Record]) -> int:
     return len(ticket_ids)
 
 
-def _merged(old: Record | None, new: Record) -> Record:
+def _merged(old: TicketRecord | None, new: TicketRecord) -> TicketRecord:
     """A row that lacks comments, users or field titles, as a list of tickets does, keeps the ones imported before."""
     if not old:
         return new
@@ -64,7 +64,7 @@ def _merged(old: Record | None, new: Record) -> Record:
     return replace(new, comments=comments, users=users, fields={**old.fields, **new.fields}, url=new.url or old.url)
 
 
-def _store(db: sqlite3.Connection, record: Record) -> None:
+def _store(db: sqlite3.Connection, record: TicketRecord) -> None:
     ticket_id = record.ticket.id
     db.execute("REPLACE INTO records VALUES (?, ?)", (ticket_id, record_json(record)))
     files = {file.id: file for _, file in record.attachments() if not file.deleted}

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from servers.common.text.terms import terms
 from servers.zendesk.query import WORDS_TABLE, searchable
-from servers.zendesk.records import Record
+from servers.zendesk.records import TicketRecord
 from servers.zendesk.thread.reading import read
 
 _TABLES = {
@@ -32,7 +32,7 @@ def create_empty(db: sqlite3.Connection) -> None:
     db.execute("CREATE INDEX tickets_by_time ON tickets (created, id)")
 
 
-def rows_for(record: Record) -> IndexRows:
+def rows_for(record: TicketRecord) -> IndexRows:
     ticket, reading = record.ticket, read(record)
     gist = reading.candidate().text
     return {

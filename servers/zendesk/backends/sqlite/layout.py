@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from servers.common.errors import SourceError
-from servers.zendesk.records import Record
+from servers.zendesk.records import TicketRecord
 
 VERSION = 1
 APPLICATION_ID = 0x54524941  # "TRIA", which tells our files from other programs'
@@ -85,16 +85,16 @@ def _advice(error: sqlite3.DatabaseError) -> str:
     return "Check its path, its permissions and the disk's free space."
 
 
-def stored_record(db: sqlite3.Connection, ticket_id: int) -> Record | None:
+def stored_record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord | None:
     row = db.execute("SELECT json FROM records WHERE id = ?", (ticket_id,)).fetchone()
     return _record_adapter().validate_json(row[0]) if row else None
 
 
-def record_json(record: Record) -> str:
+def record_json(record: TicketRecord) -> str:
     return _record_adapter().dump_json(record, by_alias=True, exclude_defaults=True).decode()
 
 
-def records_after(db: sqlite3.Connection, ticket_id: int, limit: int) -> list[Record]:
+def records_after(db: sqlite3.Connection, ticket_id: int, limit: int) -> list[TicketRecord]:
     rows = db.execute("SELECT json FROM records WHERE id > ? ORDER BY id LIMIT ?", (ticket_id, limit))
     return [_record_adapter().validate_json(text) for [text] in rows]
 
@@ -104,5 +104,5 @@ def import_count(db: sqlite3.Connection) -> int:
 
 
 @cache
-def _record_adapter() -> TypeAdapter[Record]:
-    return TypeAdapter(Record)
+def _record_adapter() -> TypeAdapter[TicketRecord]:
+    return TypeAdapter(TicketRecord)

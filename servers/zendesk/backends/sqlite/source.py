@@ -14,12 +14,18 @@ from urllib.parse import urlsplit
 
 from servers.common.errors import ConfigError, SourceError
 from servers.zendesk import note, similar
-from servers.zendesk.backends.interface import CANDIDATES, NO_BYTES, Found, Pool, Unreadable
+from servers.zendesk.backends.interface import (
+    CANDIDATES,
+    NO_BYTES,
+    DuplicateCandidates,
+    SearchPage,
+    UnreadableAttachment,
+)
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
-from servers.zendesk.query import Query
-from servers.zendesk.records import LARGEST_ID, RawAttachment, Record
+from servers.zendesk.query import TicketQuery
+from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
 
 KEY_TERMS = 40
@@ -29,7 +35,7 @@ SAMPLE_TICKETS = 2000
 T = TypeVar("T")
 
 
-class Database:
+class SqliteSource:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise ConfigError(f"TRIAGE_TICKETS_DB: there is no file {path}. Make it with `python -m servers import`.")
@@ -42,10 +48,10 @@ class Database:
         self._index = CurrentIndex(path)
         self._statistics_lock = threading.Lock()
         self._imports = 0
-        self._background: similar.Background | None = None
+        self._background: similar.TermFrequencies | None = None
         self._counts: dict[str, int] = {}  # how many tickets have each common term
 
-    async def fetch(self, ticket_id: int, host: str | None = None) -> Record:
+    async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         record = await self._read(lambda db: _record(db, ticket_id))
         ours = urlsplit(record.url).netloc if record.url else "an unknown account"
         if host and host.lower() != ours:
@@ -58,7 +64,7 @@ class Database:
         def copy(db: sqlite3.Connection) -> None:
             select = "SELECT rowid FROM attachments WHERE ticket_id = ? AND id = ?"
             if not (row := db.execute(select, (ticket_id, attachment.id)).fetchone()):
-                raise Unreadable(NO_BYTES)
+                raise UnreadableAttachment(NO_BYTES)
             with db.blobopen("attachments", "data", row[0], readonly=True) as blob:
                 shutil.copyfileobj(blob, file)
             file.seek(0)
@@ -68,13 +74,13 @@ class Database:
             await self._read(copy)
             yield file
 
-    async def search(self, query: Query, page: int, limit: int) -> Found:
+    async def search(self, query: TicketQuery, page: int, limit: int) -> SearchPage:
         sql = as_sql(query)
         values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
         rows = await self._index.read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
-        return Found([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
+        return SearchPage([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
 
-    async def candidates(self, subject: str, text: str) -> Pool:
+    async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         def find(db: sqlite3.Connection) -> list[Any]:
             self._refresh_statistics(db)
             if not (chosen := self._rarest_terms(db, similar.key_terms(subject, text, KEY_TERMS))):
@@ -89,15 +95,15 @@ class Database:
             return list(json.loads(rows))
 
         found = [(_hit(row), row[4]) for row in await self._index.read(find)]
-        tickets = [(hit, similar.Candidate(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
-        return Pool(tickets, self._background)
+        tickets = [(hit, similar.ComparedTicket(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+        return DuplicateCandidates(tickets, self._background)
 
     async def add_note(self, call: AddInternalNote) -> NoteOutcome:
         def write() -> NoteOutcome:
             with connected(self._path, "rw") as db:
                 record = _record(db, call.ticket_id)
                 earlier = db.execute("SELECT read_to, partial FROM notes WHERE ticket_id = ?", (call.ticket_id,))
-                if not (due := note.due_note(call, record, [note.Marker(*row) for row in earlier])):
+                if not (due := note.due_note(call, record, [note.NoteMarker(*row) for row in earlier])):
                     return note.ALREADY_THERE
                 values = (call.ticket_id, due.marker.read_to, due.marker.partial, due.text)
                 db.execute("INSERT INTO notes (ticket_id, read_to, partial, body) VALUES (?, ?, ?, ?)", values)
@@ -125,7 +131,7 @@ class Database:
         with self._statistics_lock:
             if imports != self._imports:
                 newest = db.execute("SELECT subject, body FROM terms ORDER BY rowid DESC LIMIT ?", (SAMPLE_TICKETS,))
-                self._background = similar.Background(f"{subject} {body}".split() for subject, body in newest)
+                self._background = similar.TermFrequencies(f"{subject} {body}".split() for subject, body in newest)
                 self._counts, self._imports = {}, imports
 
     def _rarest_terms(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
@@ -145,7 +151,7 @@ class Database:
         return chosen
 
 
-def _record(db: sqlite3.Connection, ticket_id: int) -> Record:
+def _record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord:
     if abs(ticket_id) > LARGEST_ID or not (record := stored_record(db, ticket_id)):
         advice = "Check the number, or add it with `python -m servers import`."
         raise SourceError("not_found", f"Ticket {ticket_id} is not in the database. {advice}")

@@ -1,6 +1,6 @@
 import pytest
 
-from servers.common.text.sentry_refs import MOST_REFS, Home, find_refs, read_ref
+from servers.common.text.sentry_refs import MOST_REFS, SentryOrganization, find_refs, read_ref
 
 EVENT = "9b1de4c07a5f4e0c8d3b62f1a7c45e90"
 DASHED = "9B1DE4C0-7A5F-4E0C-8D3B-62F1A7C45E90"
@@ -38,12 +38,12 @@ def test_a_labelled_id_is_found_after_thousands_of_others():
 @pytest.mark.parametrize(
     ("link", "home"),
     [
-        ("https://acme.sentry.io/issues/58/", Home("sentry.io", "acme")),
-        ("https://us.sentry.io/organizations/Acme/issues/58/", Home("sentry.io", "acme")),
-        ("https://sentry.io/acme/billing/issues/58/", Home("sentry.io", "acme")),
-        ("https://sentry.io/issues/58/", Home("sentry.io", None)),
-        ("https://acme.sentry.io.other.example/issues/58/", Home("acme.sentry.io.other.example", None)),
-        ("https://errors.example/sentry/organizations/acme/issues/58/", Home("errors.example", "acme")),
+        ("https://acme.sentry.io/issues/58/", SentryOrganization("sentry.io", "acme")),
+        ("https://us.sentry.io/organizations/Acme/issues/58/", SentryOrganization("sentry.io", "acme")),
+        ("https://sentry.io/acme/billing/issues/58/", SentryOrganization("sentry.io", "acme")),
+        ("https://sentry.io/issues/58/", SentryOrganization("sentry.io", None)),
+        ("https://acme.sentry.io.other.example/issues/58/", SentryOrganization("acme.sentry.io.other.example", None)),
+        ("https://errors.example/sentry/organizations/acme/issues/58/", SentryOrganization("errors.example", "acme")),
     ],
 )
 def test_a_link_names_its_organization(link, home):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from servers.zendesk.thread.trim import Trimmer
+from servers.zendesk.thread.trim import QuoteTrimmer
 
 REPLIES = [json.loads(line) for line in (Path(__file__).parents[1] / "data/replies.jsonl").read_text().splitlines()]
 EARLIER = (
@@ -16,7 +16,7 @@ DISCLAIMER = "This email is confidential. If you are not the intended recipient,
 
 
 def reply(text, earlier=EARLIER):
-    trim = Trimmer()
+    trim = QuoteTrimmer()
     trim(earlier)
     return trim(text, "Dana Whitfield")
 

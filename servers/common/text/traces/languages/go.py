@@ -3,7 +3,7 @@
 import re
 
 from servers.common.text.schema import Frame, ParsedError
-from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines, ahead
+from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Lines, ParsedTrace, next_lines
 
 _PANIC = re.compile(r"(?:\bpanic(?: serving \S+| recovered)?|^fatal error): (.+?)(?: \[recovered[\w, ]*\])?$")
 _GOROUTINE = re.compile(r"goroutine \d+ (?:\S+=\S+ )*\[.*\]:$")
@@ -22,7 +22,7 @@ def _is_place(text: str) -> bool:
     return ".go:" in text and bool(_PLACE.fullmatch(text))
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     panic = _PANIC.search(text) if "panic" in text or text.startswith("fatal") else None
     if not panic:
@@ -31,9 +31,9 @@ def read(lines: Lines, at: int) -> Found | None:
         ):
             return None
         frames, end = _frames(lines, at)
-        return Found([ParsedError(frames=frames)] if frames else [], end)
+        return ParsedTrace([ParsedError(frames=frames)] if frames else [], end)
     chain = [ParsedError(type="panic", message=panic[1])]
-    for index, line in ahead(lines, at + 1, LONGEST_MESSAGE_LINES):
+    for index, line in next_lines(lines, at + 1, LONGEST_MESSAGE_LINES):
         if again := _PANIC.match(line.text):  # raised while the first was being handled
             if not line.indent and index > at + 1:
                 break
@@ -41,10 +41,10 @@ def read(lines: Lines, at: int) -> Found | None:
                 chain.insert(0, ParsedError(type="panic", message=again[1]))
         elif _GOROUTINE.search(line.text) or _is_place(line.text):
             chain[0].frames, end = _frames(lines, index if line.text.endswith(":") else index - 1, len(chain) > 1)
-            return Found(chain, _after_other_goroutines(lines, end))
+            return ParsedTrace(chain, _after_other_goroutines(lines, end))
     # With no stack, "don't panic: ..." is only a sentence.
     alone = text.startswith("panic: ") or panic[1].startswith(("runtime error", "concurrent map", "all goroutines"))
-    return Found(chain[-1:], at + 1) if alone else None
+    return ParsedTrace(chain[-1:], at + 1) if alone else None
 
 
 def _frames(lines: Lines, start: int, repanicked: bool = False) -> tuple[list[Frame], int]:
@@ -73,6 +73,6 @@ def _frames(lines: Lines, start: int, repanicked: bool = False) -> tuple[list[Fr
 
 def _after_other_goroutines(lines: Lines, end: int) -> int:
     """A fatal error lists every goroutine, but only the first one failed."""
-    while other := next((i for i, line in ahead(lines, end, 1) if _GOROUTINE.match(line.text)), None):
+    while other := next((i for i, line in next_lines(lines, end, 1) if _GOROUTINE.match(line.text)), None):
         end = _frames(lines, other)[1]
     return end

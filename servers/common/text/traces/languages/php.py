@@ -3,7 +3,7 @@
 import re
 
 from servers.common.text.schema import Frame, ParsedError
-from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines, ahead
+from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Lines, ParsedTrace, next_lines
 
 _TYPE = r"(?P<type>[A-Za-z_][\w\\]*+)"
 _FILE = r"(?P<file>(?:[A-Za-z]:|phar:)?[^\s:][^:]{0,300}?\.(?:php|phtml|inc|module))"
@@ -31,7 +31,7 @@ def is_frame(text: str) -> bool:
     return bool(_CALL.fullmatch(text) if text.startswith("#") else _header(text))
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     error = _header(lines[at].text) or _long_header(lines, at)
     if not error:
         if lines[at].text.startswith("#0 ") and _CALL.fullmatch(lines[at].text):
@@ -62,7 +62,7 @@ def read(lines: Lines, at: int) -> Found | None:
                 break
             continue
         end = index + 1
-    return Found(chain, end)
+    return ParsedTrace(chain, end)
 
 
 def _header(text: str) -> ParsedError | None:
@@ -77,21 +77,21 @@ def _header(text: str) -> ParsedError | None:
 def _long_header(lines: Lines, at: int) -> ParsedError | None:
     """A message of several lines has its place after the last."""
     opened = _OPEN_HEADER.search(lines[at].text) if "Fatal error" in lines[at].text else None
-    places = (_LATE_PLACE.match(line.text) for _, line in ahead(lines, at + 1, LONGEST_MESSAGE_LINES))
+    places = (_LATE_PLACE.match(line.text) for _, line in next_lines(lines, at + 1, LONGEST_MESSAGE_LINES))
     if not opened or not (place := next(filter(None, places), None)):
         return None
     return ParsedError(type=opened["type"], message=opened["message"], frames=[_frame(place)])
 
 
-def _console(lines: Lines, at: int) -> Found | None:
+def _console(lines: Lines, at: int) -> ParsedTrace | None:
     """Artisan prints the class, the message and the place, each on a line of its own."""
     text = lines[at].text
     if not (text.endswith(("Error", "Exception")) and _CLASS.fullmatch(text)):
         return None
-    rest = list(ahead(lines, at + 1, 2))
+    rest = list(next_lines(lines, at + 1, 2))
     if len(rest) < 2 or not (place := _CONSOLE_PLACE.fullmatch(rest[1][1].text)):
         return None
-    return Found([ParsedError(type=text, message=rest[0][1].text, frames=[_frame(place)])], rest[1][0] + 1)
+    return ParsedTrace([ParsedError(type=text, message=rest[0][1].text, frames=[_frame(place)])], rest[1][0] + 1)
 
 
 def _frame(found: re.Match[str]) -> Frame:

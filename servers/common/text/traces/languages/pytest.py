@@ -4,7 +4,7 @@ import re
 
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces.headline import any_name
-from servers.common.text.traces.lines import Found, Lines
+from servers.common.text.traces.lines import Lines, ParsedTrace
 
 LONGEST_FUNCTION = 150  # pytest prints each function down to the failing line
 
@@ -19,18 +19,18 @@ def is_frame(text: str) -> bool:
     return ".py:" in text and bool(_PLACE.fullmatch(text))
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     if ".py" in text and (summary := _SUMMARY.fullmatch(text)):
         error = _error(summary[3])
         error.frames = [Frame(file=summary[1], function=summary[2] and summary[2].rpartition("::")[2])]
-        return Found([error], at + 1)
+        return ParsedTrace([error], at + 1)
     if text.startswith("E ") or (text.startswith("__") and _SECTION.fullmatch(text)) or is_frame(text):
         return _report(lines, at)
     return None
 
 
-def _report(lines: Lines, at: int) -> Found | None:
+def _report(lines: Lines, at: int) -> ParsedTrace | None:
     chain = [ParsedError()]
     function = None
     end = at + 1
@@ -56,7 +56,7 @@ def _report(lines: Lines, at: int) -> Found | None:
     for error in chain:
         error.frames.reverse()
     found = [error for error in reversed(chain) if error.type]
-    return Found(found, end) if found or end > at + 1 else None
+    return ParsedTrace(found, end) if found or end > at + 1 else None
 
 
 def _error(text: str) -> ParsedError:

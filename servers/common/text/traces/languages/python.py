@@ -4,7 +4,7 @@ import re
 
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces.headline import any_name, typed
-from servers.common.text.traces.lines import MOST_NOISE, Found, Line, Lines, ahead, following
+from servers.common.text.traces.lines import MOST_NOISE, Lines, ParsedTrace, TraceLine, next_lines, next_own_line
 
 NEAR = 12  # lines from the last frame, within which a type need not be named like an error
 LONGEST_SOURCE = 40  # lines of code, or of local variables, that may be shown under one frame
@@ -34,36 +34,36 @@ def is_frame(text: str) -> bool:
     return bool(found and (found["line"] or found["function"]))
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     if not (("most recent call" in text or text == "Traceback:") and _HEADER.search(text)):
         # With its header cut off, a trace begins at a frame.
         frame = _frame(text) if "File " in text or " in " in text or "In" in text else None
-        if not frame or not (frame.line or any(_ARROW.match(line.text) for _, line in ahead(lines, at + 1, NEAR))):
+        if not frame or not (frame.line or any(_ARROW.match(line.text) for _, line in next_lines(lines, at + 1, NEAR))):
             return None
-    elif re.match(r"\d+: from |\S+\.rb:\d+:in ", following(lines, at)[1]):
+    elif re.match(r"\d+: from |\S+\.rb:\d+:in ", next_own_line(lines, at)[1]):
         return None  # Ruby 2.5 borrowed the header
     error, end = _traceback(lines, at)
     chain = [error]
     while link := next((i for i, line in _until_next(lines, end) if _LINK.match(line.text)), None):
-        start = next((i for i, line in ahead(lines, link + 1, MOST_NOISE) if _begins(line.text)), None)
+        start = next((i for i, line in next_lines(lines, link + 1, MOST_NOISE) if _begins(line.text)), None)
         if start is None:
             break
         error, end = _traceback(lines, start)
         chain.append(error)
     members = []
     # A group's first member stands as its cause. The others are read as errors of their own.
-    while member := next((i for i, line in ahead(lines, end, 3) if _MEMBER.match(line.text)), None):
-        error, end = _traceback(lines, max(member + 1, following(lines, member)[0]))
+    while member := next((i for i, line in next_lines(lines, end, 3) if _MEMBER.match(line.text)), None):
+        error, end = _traceback(lines, max(member + 1, next_own_line(lines, member)[0]))
         members.append(error)
     chain = [chain[-1], *members] if members else chain[::-1]
-    return Found([error for error in chain if error.type or error.frames], end)
+    return ParsedTrace([error for error in chain if error.type or error.frames], end)
 
 
-def _until_next(lines: Lines, start: int) -> list[tuple[int, Line]]:
+def _until_next(lines: Lines, start: int) -> list[tuple[int, TraceLine]]:
     """The rest of a message, up to the next trace."""
     rest = []
-    for index, line in ahead(lines, start, 12):
+    for index, line in next_lines(lines, start, 12):
         if "most recent call" in line.text or line.text.startswith("File "):
             break
         rest.append((index, line))
@@ -104,7 +104,7 @@ def _traceback(lines: Lines, at: int) -> tuple[ParsedError, int]:
                 frames[-1].line = int((arrow[1] or arrow[2])[:9])
             end = index
         elif text.startswith("Exception Type: "):  # Django's debug page
-            value = following(lines, index - 1)[1].removeprefix("Exception Value: ")
+            value = next_own_line(lines, index - 1)[1].removeprefix("Exception Value: ")
             error, end = ParsedError(type=text.split()[2], message=value), index + 1
             break
         elif ending := _ending(lines, index - 1, last, error.type, near=index - end <= NEAR):
@@ -114,7 +114,7 @@ def _traceback(lines: Lines, at: int) -> tuple[ParsedError, int]:
     return error, end
 
 
-def _ending(lines: Lines, at: int, last_frame: Line, expected: str | None, *, near: bool) -> ParsedError | None:
+def _ending(lines: Lines, at: int, last_frame: TraceLine, expected: str | None, *, near: bool) -> ParsedError | None:
     line = lines[at]
     error = any_name(line.text)
     if not error and expected and line.text.partition(":")[0] == expected:
@@ -141,7 +141,7 @@ def _run_on_error(lines: Lines, at: int) -> ParsedError | None:
     """When line breaks were lost, the code and then the error follow the last frame."""
     frame = _FILE.match(lines[at].text)
     rest = lines[at].text[frame.end() :] if frame else ""
-    if not rest or following(lines, at)[1].startswith("File "):
+    if not rest or next_own_line(lines, at)[1].startswith("File "):
         return None
     found = re.search(r"\s(?=(?:\w++\.)*+[A-Z]\w*+(?:: |$))", rest)
     return any_name(rest[found.end() :]) if found else None

@@ -3,7 +3,7 @@
 import re
 
 from servers.common.text.schema import Frame, ParsedError
-from servers.common.text.traces.lines import MOST_NOISE, Found, Lines, ahead, following
+from servers.common.text.traces.lines import MOST_NOISE, Lines, ParsedTrace, next_lines, next_own_line
 
 _NAME = r"`[^`]+`|[\w.$:@]+"
 _HEADERS = [
@@ -22,13 +22,13 @@ _CALL = re.compile(
 _SIGNALLING = re.compile(r"(?:\w+:::?)?(?:stop|stopifnot|abort|cli_abort|signal_abort|\.handleSimpleError|h)")
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     header = _header(text) if text.startswith(("Error", "Warning: Error")) else None
     if not header:
         return None
     if " in " not in text.partition(":")[0] + text[:18] and not any(
-        _SIGN.match(line.text) for _, line in ahead(lines, at + 1, 2)
+        _SIGN.match(line.text) for _, line in next_lines(lines, at + 1, 2)
     ):
         return None  # any program may print "Error: ..."
     error, end = _error(lines, at, header)
@@ -55,7 +55,7 @@ def read(lines: Lines, at: int) -> Found | None:
             error.frames += stack if error is chain[-1] else []
         else:
             error.frames = [stack[start].model_copy(update={"function": error.frames[0].function}), *stack[start + 1 :]]
-    return Found(chain, end)
+    return ParsedTrace(chain, end)
 
 
 def _header(text: str) -> re.Match[str] | None:
@@ -63,7 +63,7 @@ def _header(text: str) -> re.Match[str] | None:
 
 
 def _error(lines: Lines, at: int, header: re.Match[str]) -> tuple[ParsedError, int]:
-    index, message = (at, header["message"]) if header["message"] else following(lines, at)
+    index, message = (at, header["message"]) if header["message"] else next_own_line(lines, at)
     frames = [Frame(file="", function=header["call"].strip("`"))] if header["call"] else []
     return ParsedError(type="Error", message=_BULLET.sub("", message), frames=frames), index + 1
 

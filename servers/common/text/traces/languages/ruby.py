@@ -3,7 +3,7 @@
 import re
 
 from servers.common.text.schema import Frame, ParsedError
-from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines
+from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Lines, ParsedTrace
 
 _FILE = r"(?:[A-Za-z]:[\\/]|<internal:)?[^\s:][^:]*+"
 _PLACE = rf"(?P<file>{_FILE}):(?P<line>\d{{1,9}}):in [`'](?P<function>[^']*+)'"
@@ -22,7 +22,7 @@ def is_frame(text: str) -> bool:
     return bool(found and found["type"])
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     first = (_HEADER.fullmatch(text) or _FRAME.fullmatch(text)) if ":in " in text else None
     if not first or (first.re is _FRAME and not first["number"]):
@@ -54,7 +54,7 @@ def read(lines: Lines, at: int) -> Found | None:
         else:
             continue
         end = index + 1
-    return Found(chain[::-1] if outermost_first else chain, end) if chain else None
+    return ParsedTrace(chain[::-1] if outermost_first else chain, end) if chain else None
 
 
 def _frame(found: re.Match[str]) -> Frame:

@@ -3,7 +3,14 @@
 import re
 
 from servers.common.text.schema import Frame, ParsedError
-from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines, ahead, following
+from servers.common.text.traces.lines import (
+    LONGEST_MESSAGE_LINES,
+    MOST_NOISE,
+    Lines,
+    ParsedTrace,
+    next_lines,
+    next_own_line,
+)
 
 _PLACE = r"(?P<file>(?:[A-Za-z]:)?[^:']+?\.rs):(?P<line>\d{1,9})(?::\d+)?"
 _PANIC = re.compile(rf"panicked at (?:{_PLACE}:(?: (?P<message>.+))?$|'(?P<old>.*))")
@@ -20,30 +27,30 @@ def is_frame(text: str) -> bool:
     return bool(found and ((found["file"] and not found["message"]) or _OLD_END.search(text)))
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     panic = _PANIC.search(lines[at].text) if "panicked at" in lines[at].text else None
     if not panic:
         return None
     place, message, end = panic if panic["file"] else None, panic["message"], at + 1
     if place and not message:
-        index, message = following(lines, at)
+        index, message = next_own_line(lines, at)
         end = index + 1
     elif not place:
         message = _OLD_END.sub("", panic["old"])
-        for index, line in ahead(lines, at, LONGEST_MESSAGE_LINES):
+        for index, line in next_lines(lines, at, LONGEST_MESSAGE_LINES):
             if place := _OLD_END.search(line.text):
                 end = index + 1
                 break
     frames, end = _backtrace(lines, end)
     if place:
         frames = _from(Frame(file=place["file"], line=int(place["line"])), frames)
-    return Found([ParsedError(type="panic", message=message, frames=frames)], end)
+    return ParsedTrace([ParsedError(type="panic", message=message, frames=frames)], end)
 
 
 def _backtrace(lines: Lines, start: int) -> tuple[list[Frame], int]:
     headers = (
         each
-        for each in ahead(lines, start, LONGEST_MESSAGE_LINES)
+        for each in next_lines(lines, start, LONGEST_MESSAGE_LINES)
         if re.search("backtrace:$|panicked at", each[1].text)
     )
     index, header = next(headers, (start, None))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces.headline import above_frames, any_name, in_prose, typed
 from servers.common.text.traces.languages import ruby
-from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Found, Lines, ahead
+from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Lines, ParsedTrace, next_lines
 
 LONGEST_PROPERTIES = 40  # lines that Node prints between an error's frames and its cause
 
@@ -45,13 +45,15 @@ def is_frame(text: str) -> bool:
     return _place(text) is not None
 
 
-def read(lines: Lines, at: int) -> Found | None:
+def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     if is_frame(text):  # its headline was not pasted
         found = _trace(lines, at, ParsedError())
         placed = sum(frame.line is not None for frame in found.chain[0].frames)
         return (
-            found if placed > 1 or len(found.chain) > 1 or (placed and text.startswith("at ")) else Found([], found.end)
+            found
+            if placed > 1 or len(found.chain) > 1 or (placed and text.startswith("at "))
+            else ParsedTrace([], found.end)
         )
     text = text[cause.end() :] if (cause := _CAUSE.match(text)) else text
     sure = typed(text)
@@ -59,7 +61,7 @@ def read(lines: Lines, at: int) -> Found | None:
         return None
     if not sure and lines[at].prefix and at + 1 < len(lines) and not lines[at + 1].prefix and ": " in text:
         return None  # a logger's name and its message
-    for distance, (_, line) in enumerate(ahead(lines, at + 1, LONGEST_MESSAGE_LINES if sure else MOST_NOISE)):
+    for distance, (_, line) in enumerate(next_lines(lines, at + 1, LONGEST_MESSAGE_LINES if sure else MOST_NOISE)):
         if is_frame(line.text) or (_CAUSE.match(line.text) and typed(line.text)):
             if not (error := above_frames(text, adjacent=True)):
                 break
@@ -71,10 +73,10 @@ def read(lines: Lines, at: int) -> Found | None:
         if typed(line.text) or "most recent call" in line.text or not (sure or line.prefix or ":" in text):
             break
     error = in_prose(text)
-    return Found([error, *_anyhow_causes(lines, at)], at + 1) if error else None
+    return ParsedTrace([error, *_anyhow_causes(lines, at)], at + 1) if error else None
 
 
-def _trace(lines: Lines, start: int, error: ParsedError) -> Found:
+def _trace(lines: Lines, start: int, error: ParsedError) -> ParsedTrace:
     chain = [error]
     current: ParsedError = error
     outer: list[ParsedError] = []  # .NET prints an inner exception's frames first
@@ -112,7 +114,7 @@ def _trace(lines: Lines, start: int, error: ParsedError) -> Found:
         end = index + 1
     for link in chain:
         link.message = link.message.removesuffix(" {")
-    return Found(chain, end)
+    return ParsedTrace(chain, end)
 
 
 def _starts_another(lines: Lines, at: int) -> bool:
@@ -150,7 +152,7 @@ def _syntax_error_place(lines: Lines, at: int, error: ParsedError) -> list[Frame
 
 def _anyhow_causes(lines: Lines, at: int) -> list[ParsedError]:
     """Rust's anyhow lists them under a bare "Caused by:"."""
-    rest = [line for _, line in ahead(lines, at + 1, 10)]
+    rest = [line for _, line in next_lines(lines, at + 1, 10)]
     if len(rest) < 2 or rest[0].text != "Caused by:":
         return []
     numbered = [found[1] for line in rest[1:] if (found := re.fullmatch(r"\d+: (.* .*)", line.text))]

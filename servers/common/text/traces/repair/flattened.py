@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from servers.common.text.traces.lines import LONGEST_LINE, Line
+from servers.common.text.traces.lines import LONGEST_LINE, TraceLine
 
 _MAY_BE_SEVERAL = re.compile(
     r'File "|call last|\s(?:at|bei|--->|#\d+|\d+[:.]|E) |:in |goroutine |backtrace|Calls: |halted|, line '
@@ -58,7 +58,7 @@ _FAMILIES = (
 )
 
 
-def restore_breaks(lines: list[Line]) -> list[Line]:
+def restore_breaks(lines: list[TraceLine]) -> list[TraceLine]:
     restored = []
     for line in lines:
         texts = _split(line.text) if _MAY_BE_SEVERAL.search(line.text) else [line.text]

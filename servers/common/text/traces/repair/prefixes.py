@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from servers.common.text.traces.headline import typed
-from servers.common.text.traces.lines import Line
+from servers.common.text.traces.lines import TraceLine
 
 MOST_LEARNED = 4
 LONGEST_LEARNED = 160
@@ -47,7 +47,7 @@ _ANCHOR = re.compile(
 )
 
 
-def without_prefixes(texts: Iterable[str]) -> list[Line]:
+def without_prefixes(texts: Iterable[str]) -> list[TraceLine]:
     lines = [_line(text) for text in texts]
     for pattern in _learned(lines):
         for line in lines:
@@ -57,14 +57,14 @@ def without_prefixes(texts: Iterable[str]) -> list[Line]:
     return lines
 
 
-def _line(text: str) -> Line:
+def _line(text: str) -> TraceLine:
     start = at = quote.end() if (quote := _QUOTE.match(text)) else 0
     sources = []
     while at - start < 300 and (piece := _PIECE.match(text, at)):
         at = piece.end()
         if piece.lastgroup and not _NOT_A_SOURCE.search(name := piece[piece.lastgroup]):
             sources.append(name)
-    return Line(*_body(text[at:]), text[start:at], " ".join(sources), len(text), text.endswith(" "))
+    return TraceLine(*_body(text[at:]), text[start:at], " ".join(sources), len(text), text.endswith(" "))
 
 
 def _body(text: str) -> tuple[str, int]:
@@ -74,7 +74,7 @@ def _body(text: str) -> tuple[str, int]:
     return body.rstrip(), len(text[: len(text) - len(body)].expandtabs(4))
 
 
-def _learned(lines: list[Line]) -> list[re.Pattern[str]]:
+def _learned(lines: list[TraceLine]) -> list[re.Pattern[str]]:
     """Prefixes of no known form, with their numbers and ids free to vary."""
     shapes: Counter[str] = Counter()
     for index, line in enumerate(lines):
@@ -87,7 +87,7 @@ def _learned(lines: list[Line]) -> list[re.Pattern[str]]:
     return [pattern for pattern in patterns if sum(bool(pattern.match(line.text)) for line in lines) > 1]
 
 
-def _shared_start(lines: list[Line], at: int) -> str:
+def _shared_start(lines: list[TraceLine], at: int) -> str:
     """The words that a headline has in common with the lines around it."""
     text = lines[at].text[: 2 * LONGEST_LEARNED]
     error = typed(text) or re.search(r"\bError in ", text)
@@ -109,12 +109,12 @@ def _shape(part: str) -> str:
     return r"\w++" if re.search(rf"\d|^(?:{_LEVEL})$", part) else re.escape(part)
 
 
-def by_source(lines: list[Line]) -> list[list[Line]]:
+def by_source(lines: list[TraceLine]) -> list[list[TraceLine]]:
     """Each process that prints a trace gets its lines together. The others' stay with the rest of the text."""
     sources = {line.source for line in lines if line.source and _ANCHOR.match(line.text)}
     if not sources:
         return [lines]
-    streams: dict[str, list[Line]] = {}
+    streams: dict[str, list[TraceLine]] = {}
     source = ""
     for index, line in enumerate(lines):
         if line.source in sources:

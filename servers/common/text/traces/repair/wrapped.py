@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from servers.common.text.terms import STOP_WORDS
 from servers.common.text.traces.headline import any_name, typed
-from servers.common.text.traces.lines import LONGEST_LINE, Line, ahead
+from servers.common.text.traces.lines import LONGEST_LINE, TraceLine, next_lines
 
 MOST_PIECES = 8
 LONGEST_PIECE = 300
@@ -36,7 +36,7 @@ _UNFINISHED = re.compile(r"(?:,| in| line|\):)$")
 _FINISHES = re.compile(r"in \S|line \d|\(\S+\)$")
 
 
-def rejoin(lines: list[Line], is_frame: Callable[[str], bool]) -> list[Line]:
+def rejoin(lines: list[TraceLine], is_frame: Callable[[str], bool]) -> list[TraceLine]:
     marks = [index for index, line in enumerate(lines) if _in_trace(line.text)]
     if not marks:
         return lines
@@ -54,7 +54,7 @@ def _in_trace(text: str) -> bool:
 class _Wrapping:
     """Mail is wrapped between words and a terminal at its last column, so this first finds out which it was."""
 
-    def __init__(self, lines: list[Line], trace: list[Line], is_frame: Callable[[str], bool]) -> None:
+    def __init__(self, lines: list[TraceLine], trace: list[TraceLine], is_frame: Callable[[str], bool]) -> None:
         width = max(line.width for line in trace)
         self._lines, self._width, self._is_frame = lines, width, is_frame
         self._by_column = False
@@ -71,7 +71,7 @@ class _Wrapping:
         if not self._by_column:  # mail lets a long path stick out, on a line of its own
             self._width = max(line.width if " " in line.text else 0 for line in trace)
 
-    def joined(self) -> list[Line]:
+    def joined(self) -> list[TraceLine]:
         lines, whole = self._lines, []
         at = 0
         while at < len(lines):
@@ -92,7 +92,7 @@ class _Wrapping:
             return None
         guesses = [first.text]
         whole = None
-        for index, line in ahead(self._lines, at + 1, MOST_PIECES):
+        for index, line in next_lines(self._lines, at + 1, MOST_PIECES):
             text = guesses[0]
             if not _UNFINISHED.search(text) and (
                 _OPENS.match(line.text) or (self._is_frame(text) and not _FINISHES.match(line.text))
@@ -109,7 +109,7 @@ class _Wrapping:
                 guesses, whole = frames, (frames[0], index + 1)
         return whole
 
-    def _was_cut(self, text: str, line: Line, rest: Line) -> bool:
+    def _was_cut(self, text: str, line: TraceLine, rest: TraceLine) -> bool:
         if self._by_column:
             return line.width == self._width
         if self._width < NARROWEST or line.width + 1 + len(rest.text.partition(" ")[0]) <= self._width:
@@ -120,7 +120,7 @@ class _Wrapping:
         runs_on = not rest.text[:1].isupper() or not _inside_word(line, rest)
         return self._width <= WIDEST_MAIL and " " in text and runs_on and not text.endswith(".")
 
-    def _may_continue(self, text: str, rest: Line, glue: str) -> bool:
+    def _may_continue(self, text: str, rest: TraceLine, glue: str) -> bool:
         if not rest.text or rest.indent > 1 or len(text) + len(rest.text) > LONGEST_LINE or _OPENS.match(rest.text):
             return False
         if re.search(r"\d:\d\d", rest.prefix) or text.endswith(_RULES):
@@ -133,7 +133,7 @@ class _Wrapping:
         starts_error = named and (named.message or re.fullmatch(r"[\w.]*[a-z][A-Z]\w+", rest.text))
         return not starts_error or text.endswith((":", '"', "Uncaught", " is", " -", "--->"))
 
-    def _glue(self, line: Line, rest: Line) -> str:
+    def _glue(self, line: TraceLine, rest: TraceLine) -> str:
         if self._by_column:
             return " " if rest.indent or line.padded else ""
         word = line.text.rpartition(" ")[2] + rest.text.partition(" ")[0]
@@ -141,13 +141,13 @@ class _Wrapping:
         return "" if too_long or re.search(r"\w-$", line.text) else " "
 
 
-def _inside_word(line: Line, rest: Line) -> bool:
+def _inside_word(line: TraceLine, rest: TraceLine) -> bool:
     """Whether a break looks more like one inside a word than one between two."""
     left, right = line.text.rpartition(" ")[2], rest.text.partition(" ")[0]
     small_word = any(len(word) > 1 and word in STOP_WORDS for word in (left, right))
     return not (small_word or left.endswith((",", ":", ";")) or right.startswith(('"', "'", "{")))
 
 
-def _rest(first: Line, line: Line) -> str:
+def _rest(first: TraceLine, line: TraceLine) -> str:
     """What only looked like a prefix, such as [Errno 13], belongs to the text."""
     return line.text if line.source == first.source else (line.prefix + line.text).strip()

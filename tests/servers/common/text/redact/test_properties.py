@@ -67,7 +67,7 @@ def test_a_placeholder_says_nothing_of_its_value(one, other):
     assert Redactor()(f"password={one}") == Redactor()(f"password={other}")
 
 
-@given(st.integers(rules._STRETCH - 60, rules._STRETCH + 10), st.sampled_from(["\n", " ", "x"]))
+@given(st.integers(rules._CHUNK_BYTES - 60, rules._CHUNK_BYTES + 10), st.sampled_from(["\n", " ", "x"]))
 def test_a_label_and_its_value_may_lie_in_different_stretches(length, filler):
     assert redact(filler * length + "\nPassword:\nhunter22\nbye").endswith("\nPassword:\n[secret]\nbye")
 
