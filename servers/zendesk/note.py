@@ -23,11 +23,12 @@ _MARKER = re.compile(r"triage-agent v1 (complete|partial) note, read to comment 
 _TAG = re.compile(r"<[^<>]*>")
 _ESCAPES = (
     (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
-    (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
     (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
     (re.compile(r"://"), "[:]//"),  # bare addresses, which Zendesk turns into links
     (re.compile(r"\b(www)\.", re.I), r"\1[.]"),
     (re.compile(r"(?<![\w\]])@(?=\w)"), "\uff20"),  # mentions
+    # Last, because the brackets added above could otherwise complete a link, as in "www[.](".
+    (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
 )
 
 

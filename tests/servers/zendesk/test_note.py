@@ -14,6 +14,7 @@ def written(text):
     return due_note(AddInternalNote(ticket_id=1, note=text), TicketRecord(RawTicket(id=1), [RawComment(id=5)]), [])
 
 
+@example("www.(target)")
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 @example("{{{ticket.requester.email}}} {\u200b{x}} {% if %} <img src=x> ![a](//x.example) https://x.example @sam")
 def test_any_text_is_inert_and_marked(text):
