@@ -1,4 +1,4 @@
-"""The internal note: its inert text, its marker, and whether a ticket is due one. Both back ends decide here."""
+"""The internal note: its escaped text, its marker, and whether a ticket needs one. Both back ends use this."""
 
 import html
 import re
@@ -34,6 +34,8 @@ _ESCAPES = (
 
 @dataclass(frozen=True)
 class NoteMarker:
+    """A note's last line. It records the last comment that the triage read, so that a rerun adds no second note."""
+
     read_to: int
     partial: bool
 
@@ -43,7 +45,7 @@ class NoteMarker:
 
 @dataclass(frozen=True)
 class InternalNote:
-    text: str  # inert, with the marker as its last line
+    text: str  # escaped, with the marker as its last line
     marker: NoteMarker
 
     @property
@@ -52,7 +54,7 @@ class InternalNote:
 
 
 def marker_of(comment: RawComment) -> NoteMarker | None:
-    """The marker that ends a private comment. It counts only if the caller knows the author to be us."""
+    """The marker that ends a private comment. Anyone can type one, so the caller must check the author."""
     found = None if comment.public else _MARKER.search(_plain(comment)[-200:])
     return found and NoteMarker(int(found[2]), found[1] == "partial")
 
@@ -63,7 +65,7 @@ def is_note(comment: RawComment) -> bool:
 
 
 def due_note(call: AddInternalNote, record: TicketRecord, earlier: Iterable[NoteMarker]) -> InternalNote | None:
-    """The note to add, or None if one of ours has read as far. `record` must be read afresh for each decision."""
+    """The note to add, or None if an earlier one covers the same comments. Pass a freshly fetched `record`."""
     ids = [0, *(comment.id or 0 for comment in record.comments)]
     position = {comment_id: index for index, comment_id in enumerate(ids)}
     marker = NoteMarker(ids[-1] if call.last_comment_id is None else call.last_comment_id, call.partial)
@@ -72,7 +74,9 @@ def due_note(call: AddInternalNote, record: TicketRecord, earlier: Iterable[Note
     if marker.read_to not in position:
         raise SourceError("invalid", f"Ticket {call.ticket_id} has no comment {marker.read_to}. Read the ticket again.")
     for each in earlier:
-        if position.get(each.read_to, -1) >= position[marker.read_to] and (marker.partial or not each.partial):
+        covers_same_comments = position.get(each.read_to, -1) >= position[marker.read_to]
+        completes_partial_note = each.partial and not marker.partial
+        if covers_same_comments and not completes_partial_note:
             return None
     if record.ticket.status == "closed":
         raise closed(call.ticket_id)
@@ -88,6 +92,7 @@ def _plain(comment: RawComment) -> str:
 
 
 def _escaped(text: str) -> str:
+    """Redacted, and changed so that Zendesk finds no link, mention, tag or placeholder in it."""
     text = redact(visible(text)).strip()
     for pattern, replacement in _ESCAPES:
         text = pattern.sub(replacement, text)

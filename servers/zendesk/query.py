@@ -28,7 +28,7 @@ _TERM = re.compile(r'(?P<not>-)?(?:(?P<key>[A-Za-z_]\w*)(?P<op>:|[<>]=?))?(?:"(?
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _WORD = re.compile(r"[^\W_]+")
 
-# The full-text table that words are matched in, as kept in the database and as made to recheck Zendesk's hits.
+# The full-text table for word searches. The database keeps one, and Zendesk's hits are rechecked in one in memory.
 WORDS_TABLE = "CREATE VIRTUAL TABLE words USING fts5(subject, body, tokenize='porter unicode61')"
 
 
@@ -49,7 +49,9 @@ class SearchPhrase:
 
     def as_fts(self) -> str:
         words = " ".join(_WORD.findall(searchable(self.text)))
-        return f'{self.column + ":" if self.column else ""}"{words}"{"*" * self.prefix}'
+        column = f"{self.column}:" if self.column else ""
+        wildcard = "*" if self.prefix else ""
+        return f'{column}"{words}"{wildcard}'
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,17 @@ class TicketQuery:
 
     @property
     def wanted(self) -> str:
-        """An FTS5 expression that a ticket must match, or nothing."""
+        """An FTS5 expression that a ticket must match, or an empty string."""
         return " AND ".join(phrase.as_fts() for phrase in self.phrases if not phrase.negated)
 
     @property
     def unwanted(self) -> str:
+        """An FTS5 expression that a ticket must not match, or an empty string."""
         return " OR ".join(phrase.as_fts() for phrase in self.phrases if phrase.negated)
 
 
 def searchable(text: str) -> str:
-    """Sets apart each character of the scripts that have no spaces, so that a phrase is found inside a sentence."""
+    """Puts spaces around Chinese, Japanese and Korean characters, so that FTS5 finds a phrase inside a sentence."""
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
 
 

@@ -8,19 +8,20 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from servers.common.text.strings import encodable
+
 LARGEST_ID = 2**63 - 1  # SQLite's, and far above Zendesk's
 
 
-def _encodable(value: Any) -> Any:
-    """JSON can carry half an emoji, which no encoder accepts."""
-    return value.encode(errors="ignore").decode() if isinstance(value, str) and not value.isascii() else value
+def _without_surrogates(value: Any) -> Any:
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _in_utc(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-Text = Annotated[str, BeforeValidator(_encodable)]
+Text = Annotated[str, BeforeValidator(_without_surrogates)]
 Word = Annotated[Text, Field(max_length=100)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Id = Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]
@@ -60,6 +61,8 @@ class ViaSource(RawModel):
 
 
 class Via(RawModel):
+    """How a ticket or comment arrived: by email, by phone, from a merge and so on."""
+
     channel: Text = ""
     source: ViaSource | None = None
 
@@ -145,14 +148,14 @@ class TicketRecord:
     comments: Sequence[RawComment] = ()  # oldest first, each with an id, and without the notes that we wrote
     users: Sequence[User] = ()
     fields: Mapping[str, TicketField] = field(default_factory=dict)
-    url: str | None = None  # the page for people
+    url: str | None = None  # the ticket's page in Zendesk's web interface
 
     def attachments(self) -> Iterator[tuple[RawComment, RawAttachment]]:
         return ((comment, attachment) for comment in self.comments for attachment in comment.attachments)
 
 
 def page_url(address: str, ticket_id: int) -> str | None:
-    """The ticket's page for people, given any address on its account."""
+    """The ticket's page in Zendesk's web interface, given any URL on its account."""
     try:
         parts = urlsplit(address)
     except ValueError:

@@ -13,11 +13,11 @@ from servers.common.text.terms import terms
 
 TEXT_READ = 4000
 SUBJECT_WEIGHT = 3
-PRIOR_TICKETS = 100  # a handful of tickets says little about which words are common
-DOUBT_LEFT_BY_SIGNATURE = 0.65  # for each shared line, of two at most
+PRIOR_TICKETS = 100  # added to the sample's size, so that no word looks common in a small sample
+DOUBT_LEFT_BY_SIGNATURE = 0.65  # each shared signature line, up to two, multiplies 1 - similarity by this
 STRONG = 0.5
-FEWEST_TERMS = 6  # "Help" and "Help" are alike, and no duplicates
-# One fault's reports come close together, so age takes up to this share off the score, half of it by HALF_AGE_DAYS.
+FEWEST_TERMS = 6  # shared by a strong match: two tickets that both say only "Help" are not duplicates
+# Reports of one fault arrive close together. A gap in time cuts the score by up to 30%, and by half that at 90 days.
 AGE_DISCOUNT, HALF_AGE_DAYS = 0.3, 90
 
 
@@ -65,7 +65,10 @@ def rank(
     background: TermFrequencies | None = None,
     opened: datetime | None = None,
 ) -> list[ScoredTicket]:
-    """Best first. With no background the candidates serve as one; an undated report is as new as the newest."""
+    """Best first.
+
+    Without `background`, term frequencies come from the candidates. Without `opened`, the newest one's date is used.
+    """
     background = background or TermFrequencies(_term_counts(each.subject, each.text) for each in candidates)
     opened = opened or max((each.created_at for each in candidates if each.created_at), default=None)
     report, signature = background.vector(subject, text), signature_in(text)

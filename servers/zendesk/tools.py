@@ -1,4 +1,4 @@
-"""The tools' work, over any back end."""
+"""The Zendesk server's tools, written once for all back ends."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ from servers.zendesk.thread.reading import CleanedTicket, read
 MOST_HITS = 100
 SHORT_THREAD = 20_000  # characters
 READINGS_KEPT = 128
-ATTACHMENT_LIST_SECONDS = 60  # how long a thread just read may say which attachments a ticket has
+ATTACHMENT_LIST_SECONDS = 60  # how long read_attachment trusts a cached thread's list of attachments
 
 
 class ThreadTools:

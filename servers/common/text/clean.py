@@ -1,4 +1,4 @@
-"""Text as a reader sees it, so that nothing can hide from redaction or speak only to a model."""
+"""Removes invisible characters, which could hide a secret from redaction or carry instructions to a model."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ def visible(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without what `visible` drops, but with every letter as it was typed and every line where it was."""
+    """Drops the same characters as `visible`, but does not normalise letters or change the number of lines."""
     if _is_plain(text) or _is_plain(text := text.replace("\r\n", "\n")):
         return text
     return _INVISIBLE.sub("", _ESCAPE.sub("", text)).replace("\r", " ")

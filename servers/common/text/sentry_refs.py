@@ -1,4 +1,4 @@
-"""Finds what may name a Sentry issue or event in free text. Only Sentry can say whether one really does."""
+"""Finds text that may name a Sentry issue or event. Only a look-up in Sentry can confirm it."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,8 @@ from itertools import islice
 from typing import Any, Literal, Self
 
 import re2
+
+from servers.common.text.strings import encodable
 
 MOST_REFS = 20
 MOST_UNLABELLED = 200
@@ -75,8 +77,8 @@ def read_ref(text: str) -> SentryRef | None:
 
 
 def find_refs(text: str) -> list[str]:
-    """Links, event ids and short ids, each once. Those that the text calls Sentry's, or an error's, come first."""
-    data = text.encode(errors="replace")
+    """Links, event ids and short ids, each once. Those after a label such as "Sentry" or "error id" come first."""
+    data = encodable(text).encode()
     sure: dict[str, None] = {}
     possible: dict[str, None] = {}
     for start, end in _candidates(data):
@@ -101,7 +103,7 @@ def find_refs(text: str) -> list[str]:
 
 
 def _candidates(data: bytes) -> Iterator[tuple[int, int]]:
-    """A log has an id on every line, so after the first few only links and labelled ones are looked at."""
+    """The spans to check. A log may have an id on every line, so after MOST_UNLABELLED an id needs a label."""
     anything, labelled = _patterns()
     end = 0
     for found in islice(anything.finditer(data), MOST_UNLABELLED):

@@ -1,4 +1,4 @@
-"""Lines that two reports of one fault tend to share exactly, however differently they are worded."""
+"""An error's signature: lines that two reports of one fault share exactly, however they are worded."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Reads the product's versions out of a report, as people type them, and leaves the platform's alone."""
+"""Finds the product's versions in a report, and ignores those of browsers, systems and runtimes."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -85,7 +85,7 @@ class VersionOrder(NamedTuple):
 class _VersionMention(NamedTuple):
     number: str
     role: Role
-    weight: int  # how surely it is the product's
+    weight: int  # higher when it is more likely to be the product's version
 
 
 def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str] = ()) -> ReportedVersions:
@@ -129,6 +129,7 @@ def version_order(version: str) -> VersionOrder:
 
 def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_VersionMention]:
     matches = list(islice(_version().finditer(text), MOST_MENTIONS))
+    # For each pair of neighbours, whether they are joined as in "1.2 to 1.3".
     moves = [_cue("transition").fullmatch(text, one.end(), other.start()) for one, other in pairwise(matches)]
     foreign = False
     for match, follows, leads in zip(matches, [None, *moves], [*moves, None], strict=False):
@@ -147,13 +148,16 @@ def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator
             4 * (subject in products)
             + 3 * bool(follows or _has_cue("upgraded_to", clause))
             + 2 * _has_cue("label", clause)
-            + (bool(match["v"]) + _has_cue("running", clause) + (role != "current"))
+            + bool(match["v"])
+            + _has_cue("running", clause)
+            + (role != "current")
         )
         if weight or match["number"].count(".") == 2 or re.match(rf" (?:is |still )?(?:{_CUES['failed']})", after):
             yield _VersionMention(match["number"], role, weight)
 
 
 def _role(before: str, after: str, leads_to_another: bool) -> Role:
+    """What the words around a version say about it: it is in use, it worked, the fault began in it, or nothing."""
     sentence, clause = re.split(r"\.\s|\n", after)[0], _cue("clause_end").split(after)[0]
     is_move = leads_to_another and _has_cue("upgrade", f"{before} {clause}")
     if _has_cue("not_theirs", before):

@@ -1,9 +1,10 @@
-"""Text in blocks of whole lines, each with a margin of its neighbours, so that no trace or key is seen in halves."""
+"""Splits text into blocks of whole lines. Neighbouring blocks overlap, so that a trace or a key is seen whole."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from servers.common.text.redact import Redactor
+from servers.common.text.strings import encodable
 from servers.zendesk.attachments.limits import LONGEST_LINE, MB, FileSkipped
 
 BLOCK_BYTES = 1 << 19
@@ -18,17 +19,18 @@ class TextBlock(NamedTuple):
     line: int  # the number of the line at `start`
 
     def line_around(self, offset: int) -> tuple[int, int]:
+        """The start and end of the line that holds `offset`."""
         end = self.data.find(b"\n", offset)
         return self.data.rfind(b"\n", 0, offset) + 1, end if end >= 0 else len(self.data)
 
     def window(self, start: int, end: int, reach: int) -> tuple[bytes, bytes]:
         """The whole lines within reach before and after a line."""
-        return _last_lines(self.data[max(0, start - reach - 1) : start], reach), _first_lines(
-            self.data[end : end + reach + 1], reach
-        )
+        before = self.data[max(0, start - reach - 1) : start]
+        after = self.data[end : end + reach + 1]
+        return _last_lines(before, reach), _first_lines(after, reach)
 
     def redacted_line(self, start: int, end: int, redactor: Redactor) -> str:
-        """With the line before it in view, which may hold its label."""
+        """Redacts one line together with the text just before it, which may hold a secret's label."""
         before, _ = self.window(start, end, 200)
         return redactor((before + self.data[start:end]).decode(errors="replace")).rpartition("\n")[2]
 
@@ -56,18 +58,20 @@ def _block(before: bytes, body: bytes, following: bytes, line: int) -> TextBlock
 
 
 def _bodies(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Regroups text of any lengths into about BLOCK_BYTES at a time, cut at line ends where there are any."""
     pending = bytearray()
     unbroken = 0
     try:
         for piece in pieces:
-            pending += piece.encode(errors="replace")
+            pending += encodable(piece).encode()
             if len(pending) < BLOCK_BYTES:
                 continue
             if cut := pending.rfind(b"\n") + 1:
                 unbroken = 0
             elif len(pending) > _LONGEST_WHOLE_LINE:
                 cut = pending.rfind(b"},") + 1 or pending.rfind(b",") + 1 or len(pending)
-                if (unbroken := unbroken + cut) > LONGEST_LINE:
+                unbroken += cut
+                if unbroken > LONGEST_LINE:
                     raise FileSkipped(f"has a line longer than the limit of {LONGEST_LINE // MB} MB")
             if cut:
                 yield bytes(pending[:cut])

@@ -1,4 +1,4 @@
-"""What one line of a log says: when, how grave, and the message without its prefix."""
+"""Reads one line of a log: its time, its level, and its message without the prefix."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from servers.common.text.clean import printable
+from servers.common.text.strings import shortened
 
 PREFIX_CHARACTERS = 160
 
@@ -42,7 +43,7 @@ _LEVEL = (
 EXCEPTION = r"[a-z](?:Error|Exception)\b|\bException\b|\bpanic(?::|ked at)|Segmentation fault|Out of memory"
 SERVER_FAULT = r"(?:HTTP/[\d.]+\\?\"? |\b(?i:status(?:_?code)?)\\?\"?[=:] ?\"?)5\d\d\b"
 TROUBLE = r"\b(?i:error|exception|fatal|failed|failure|refused|denied|timed out|cannot|could not|unable to)\b"
-# The start of a stack frame, in any language that servers.common.text.traces reads.
+# The start of a stack frame, in any language that `parse_errors` reads.
 FRAME = (
     r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+"
     r"|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"
@@ -91,13 +92,13 @@ def read_entry(line: str) -> LogEntry:
 
 def without_time(line: str) -> str:
     time = compiled(_TIME).search(line, 0, 64)
-    if not time or compiled(r"[a-z]{3} [a-z]{2}").search(line, 0, time.start()):  # within a sentence, it is no prefix
+    if not time or compiled(r"[a-z]{3} [a-z]{2}").search(line, 0, time.start()):  # the time is inside a sentence
         return line
     return line[time.end() :].lstrip(" \t]|:-") or line
 
 
 def time_of(line: str) -> str | None:
-    """As the log writes it, since its zone and its order of day and month are unknown."""
+    """The line's time as the log writes it. It is not parsed, since the zone and the date order are unknown."""
     if epoch := line.startswith("{") and compiled(_EPOCH).search(line):
         return f"{datetime.fromtimestamp(int(epoch[1]), UTC):%Y-%m-%dT%H:%M:%SZ}"
     time = compiled(_TIME).search(line, 0, len(line) if line.startswith("{") else PREFIX_CHARACTERS)
@@ -105,21 +106,22 @@ def time_of(line: str) -> str | None:
 
 
 def excerpt(text: str, at: int, most: int) -> str:
-    """At most so many characters of redacted text, with the place `at` among them."""
+    """At most `most` characters of the text, including position `at`. Redact the text first."""
     if len(text) <= most:
         return text
     start = 0 if at < most * 2 // 3 else min(at - most // 3, len(text) - most + 3)
     kept = ("..." if start else "") + text[start:]
-    return kept if len(kept) <= most else kept[: most - 3] + "..."
+    return shortened(kept, most, mark="...")
 
 
 def template(message: str) -> tuple[str, ...]:
-    """What is the same in every instance of a message. An HTTP status is part of what it says."""
+    """The message's words, with ids, numbers and addresses masked as `#`. An HTTP error status is kept."""
     masked = compiled(r"(?<![\w.-])(?![45]\d\d [A-Z])[\w.-]*[\d@][\w.@-]*|\?\S+").sub("#", message[:400])
     return tuple(masked.split())
 
 
 def _implied_level(message: str) -> LogLevel:
+    """The level of a line that states none, judged by its words."""
     if compiled(_PART_OF_A_TRACE).match(message):
         return LogLevel.ROUTINE
     if compiled(rf"{EXCEPTION}|{SERVER_FAULT}|\b(?:Error|[Ff]atal error)\b").search(message):
@@ -152,7 +154,7 @@ def _json_record(line: str) -> LogEntry | None:
         return LogEntry(level, text or line)
     if compiled(SERVER_FAULT).search(line) or (error and isinstance(error, str)):
         return LogEntry(LogLevel.ERROR, text or line)
-    return read_entry(text) if text else LogEntry(LogLevel.ROUTINE, line)  # a container's runtime wraps each line
+    return read_entry(text) if text else LogEntry(LogLevel.ROUTINE, line)  # Docker wraps plain lines in JSON
 
 
 def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:

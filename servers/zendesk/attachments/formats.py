@@ -36,7 +36,7 @@ def image_type(stream: MemberStream) -> str | None:
 
 
 def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], str]) -> Iterator[str]:
-    """In pieces of any length. `notice` sees the text as it was sent, with what a HAR's summary leaves out."""
+    """The file's text, in pieces of any length. `notice` gets the original text, before a HAR file is summarised."""
     for magic, reason in _NOT_READ.items():
         if re.match(magic, stream.head, re.S):
             raise FileSkipped(reason)
@@ -58,7 +58,7 @@ def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], st
 def _decoded(stream: MemberStream, encoding: str) -> Iterator[str]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
     while data := stream.read(PIECE_CHARACTERS):
-        yield _COLOUR.sub("", decoder.decode(data))  # or a coloured ERROR would not be a word
+        yield _COLOUR.sub("", decoder.decode(data))  # a colour code would hide the start of "ERROR"
     yield decoder.decode(b"", final=True)
 
 
@@ -89,7 +89,8 @@ def _read_at_least(pieces: Iterator[str], characters: int) -> str:
     taken = []
     for piece in pieces:
         taken.append(piece)
-        if (characters := characters - len(piece)) < 0:
+        characters -= len(piece)
+        if characters < 0:
             break
     return "".join(taken)
 
@@ -115,7 +116,7 @@ def _pdf(stream: MemberStream, unpacker: Unpacker) -> Iterator[str]:
                 text = pages[number].extract_text()
             except Exception:
                 text = ""
-            unpacker.meter.count(unpacked=len(text))
+            unpacker.budget.count(unpacked=len(text))
             blank += not text.strip()
             yield text + "\n"
     if blank:

@@ -1,7 +1,7 @@
-"""Counts a log's errors by kind, and keeps the text around the first of each for its stack trace.
+"""Groups a log's errors and warnings by message, and keeps the text around some of each for its stack trace.
 
-RE2 picks out the lines that may be trouble. A line that differs from an earlier one only in its numbers costs one
-look-up, and only what is finally shown is redacted and parsed.
+RE2 picks out the lines that may report a problem. A line's shape is its text without digits and hex letters. A line
+of a known shape costs one dictionary look-up, and only what is finally shown is redacted and parsed.
 """
 
 from collections import Counter, defaultdict
@@ -27,12 +27,12 @@ from servers.zendesk.attachments.entries import (
     time_of,
 )
 
-MOST_KINDS = 2_000  # of each level
+MOST_GROUPS = 2_000  # of each level
 MOST_SHAPES = 50_000
 MOST_CONTEXTS = 300
 TRACES_PER_GROUP = 3
 LONGEST_ENTRY = 1 << 17
-NEAR_COPIES_MERGED = 4  # this many messages that differ in one word are one message
+NEAR_COPIES_MERGED = 4  # once this many messages differ in only one word, they form one group
 _NEAR = 600  # bytes between an error's line and a frame of its trace
 
 _MARKERS = (
@@ -53,6 +53,8 @@ class LineContext(NamedTuple):
 
 @dataclass(eq=False)
 class MessageGroup:
+    """The lines of a log that have the same message, apart from ids and numbers."""
+
     level: LogLevel
     message: str  # of the first instance, redacted
     member: str
@@ -60,11 +62,11 @@ class MessageGroup:
     first: str | None = None
     last: str | None = None
     count: int = 0
-    latest: int = 0  # higher for a kind that was seen later
+    latest: int = 0  # higher for a group that was seen later
     traces: dict[bytes, LineContext] = field(default_factory=dict)  # by the frame nearest to the error's line
 
     def seen_at(self, time: str | None) -> None:
-        """Rotated files come in any order, so times that can be compared are."""
+        """Updates `first` and `last`. Times that start with a year are compared, as rotated files come in any order."""
         times = [each for each in (self.first, self.last, time) if each]
         if times and all(compiled(r"\d{4}[-/.]").match(each) for each in times):
             self.first, self.last = min(times), max(times)
@@ -72,6 +74,7 @@ class MessageGroup:
             self.first, self.last = self.first or time, time
 
     def absorb(self, other: "MessageGroup") -> None:
+        """Moves another group's lines into this one."""
         self.count += other.count
         self.latest = max(self.latest, other.latest)
         self.traces |= other.traces
@@ -83,7 +86,7 @@ class MessageGroup:
 class LogGrouper:
     def __init__(self, redactor: Redactor) -> None:
         self.overflowed = False
-        self.stray_trace: LineContext | None = None  # around the first frame of all, in case no error's line is known
+        self.stray_trace: LineContext | None = None  # around the log's first frame, in case no group has a trace
         self._redactor = redactor
         self._by_shape: dict[bytes, MessageGroup | None] = {}
         self._by_template: dict[tuple[LogLevel, tuple[str, ...]], MessageGroup] = {}
@@ -93,7 +96,7 @@ class LogGrouper:
         self._offset = 0
 
     def ranked(self) -> list[MessageGroup]:
-        """The gravest first, then those with a trace or a named error, then the most frequent. Ends the scanning."""
+        """By level, then those with a trace or a named error, then by count. Call it once, after the last scan."""
         for first, *others in self._near_copies.values():
             if len(others) + 1 >= NEAR_COPIES_MERGED and first.count:
                 for other in others:
@@ -108,7 +111,8 @@ class LogGrouper:
             group.count += 1
             first_seen.setdefault(group, start)
             last_seen[group] = start
-            if group.count <= 16 or not group.count % 61:  # a prime, so as not to fall in step with a repeating log
+            # Sample the later lines at a prime interval, which a repeating log is unlikely to share.
+            if group.count <= 16 or group.count % 61 == 0:
                 self._keep_trace(group, block, start, end)
 
         for group, start in last_seen.items():
@@ -135,7 +139,7 @@ class LogGrouper:
                 if at > block.end and re2_pattern(_MARKERS).search(data, *block.line_around(at)):
                     return  # the next block will count it
             start, end = block.line_around(at - 1)
-            # A status or a numeric level is the one number that matters.
+            # An HTTP status or a numeric level stays in the shape, unlike other numbers.
             shape = data[start:end].translate(None, _VARYING) + (word if word[-1:].isdigit() else b"")
             if shape not in by_shape or (frames and not by_shape[shape]):
                 counted_to, line = start, line + data.count(b"\n", counted_to, start)
@@ -160,13 +164,14 @@ class LogGrouper:
     def _group_for(
         self, member: str, block: TextBlock, start: int, end: int, line: int, at_least: LogLevel
     ) -> MessageGroup | None:
+        """Finds or starts the line's group. None if the line is routine, or if there are too many groups."""
         entry = read_entry(block.data[start : min(end, start + LONGEST_ENTRY)].decode(errors="replace"))
         if not (level := max(entry.level, at_least)):
             return None
         words = template(entry.message)
         if known := self._by_template.get((level, words)):
             return known
-        # The first word, an error's name and a status say what happened. Any other may only say to whom.
+        # Messages may differ in one word, such as a user's name, but not the first word, an error's name or a status.
         patterns = [
             hash((level, words[:gap], words[gap + 1 :]))
             for gap in range(1, len(words) if len(words) > 2 else 0)
@@ -175,7 +180,7 @@ class LogGrouper:
         for pattern in patterns:
             if len(self._near_copies.get(pattern, ())) >= NEAR_COPIES_MERGED:
                 return self._near_copies[pattern][-1]
-        if self._group_counts[level] >= MOST_KINDS:
+        if self._group_counts[level] >= MOST_GROUPS:
             self.overflowed = True
             return None
         self._group_counts[level] += 1
@@ -188,7 +193,7 @@ class LogGrouper:
         return group
 
     def _keep_trace(self, group: MessageGroup, block: TextBlock, start: int, end: int) -> None:
-        # Errors have a reserve of their own, so that noisy warnings cannot use up the room.
+        # Warnings get a smaller limit, so that they cannot crowd out the errors' traces.
         room = MOST_CONTEXTS if group.level >= LogLevel.ERROR else MOST_CONTEXTS // 6
         if len(group.traces) >= TRACES_PER_GROUP or self._contexts_kept >= room or end - start > LONGEST_ENTRY:
             return
@@ -199,7 +204,7 @@ class LogGrouper:
                 *re2_pattern(r"File \\?\"[^\"\n]+\", line \d+").finditer(block.data, max(0, start - _NEAR), start)
             ]
             nearest = python[-1] if python else frames.search(block.data, end, end + _NEAR // 2)
-        # Frames come in more forms than FRAME knows, so a named error is worth a look without one.
+        # FRAME misses some forms of frame, so keep the context of a named error even when no frame is near.
         named = not group.traces and compiled(rf"{EXCEPTION}|^Error\b|: Error in ").search(group.message)
         if (nearest or named) and (key := nearest.group() if nearest else b"") not in group.traces:
             self._contexts_kept += 1

@@ -17,7 +17,9 @@ def lines(entry: Any) -> str:
     failure = response.get("_error") or _as_object(entry).get("_error")
     failed = not isinstance(status, int) or status <= 0 or status >= 400
     harmless = status in (401, 404) or "ABORTED" in str(failure) or "BLOCKED_BY_CLIENT" in str(failure)
-    level = "INFO" if not failed else "WARN" if harmless else "ERROR"
+    level = "INFO"
+    if failed:
+        level = "WARN" if harmless else "ERROR"
     outcome = failure or (f"{status} {response.get('statusText') or ''}" if status else "no response")
     url = str(request.get("url"))
     took = _as_object(entry).get("time")

@@ -39,12 +39,14 @@ def check_expansion(unpacked: int, packed: int, *, deflate: bool) -> None:
 
 @dataclass
 class UnpackBudget:
+    """Counts the bytes and files unpacked from one attachment, and raises when a limit is passed."""
+
     size: int  # of the attachment as it was sent
     unpacked: int = 0
     members: int = 0
 
     def expect(self, *, unpacked: int = 0, members: int = 0) -> None:
-        """Refuse at once what an archive says is coming."""
+        """Checks the sizes that an archive declares, before anything is unpacked."""
         total = self.unpacked + unpacked
         if total > MOST_UNPACKED:
             raise AttachmentTooLarge(f"unpacks to more than the limit of {MOST_UNPACKED // MB:,} MB")

@@ -13,7 +13,7 @@ from servers.zendesk.attachments.groups import MessageGroup
 MOST_VERSIONS = 5
 MOST_REFS = 5
 _MOST_KEPT = 100
-_MOST_MATCHES_PER_BLOCK = 100  # a log that says its version on every line says nothing new by the hundredth
+_MOST_MATCHES_PER_BLOCK = 100  # some logs state their version on every line
 _LONGEST_LINE = 120
 
 _VERSION = (
@@ -78,7 +78,7 @@ class MentionCollector:
         return list(dict.fromkeys(line for lines in latest_first for line, _ in lines))[:MOST_VERSIONS]
 
     def sentry_refs(self, groups: list[MessageGroup]) -> list[str]:
-        """Those logged beside the gravest errors first."""
+        """The Sentry references, starting with those logged beside the highest-ranked groups."""
 
         def rank(ref: str) -> int:
             member, line = self._refs[ref]
@@ -87,6 +87,6 @@ class MentionCollector:
             )
             return next(beside, len(groups))
 
-        # A log with ids on every line is numbering its own events.
+        # Very many ids are the log's own event numbers, so then only those beside an error are kept.
         refs = [ref for ref in self._refs if len(self._refs) < _MOST_KEPT or rank(ref) < len(groups)]
         return sorted(refs, key=rank)[:MOST_REFS]

@@ -18,7 +18,8 @@ from servers.zendesk.schema import AttachmentDigest, ReadAttachment, Unread
 
 MOST_LISTED = 20
 MOST_LISTED_ON_REQUEST = 100
-# Text that is never shown is still searched for credentials, to warn their owner: each file's start, and this much.
+# Text that is not shown is still scanned, so that a leaked credential is flagged. After the first
+# SCANNED_IN_FULL characters of an attachment, only the start of each file is.
 SCANNED_OF_EACH_FILE = 1 << 16
 SCANNED_IN_FULL = 4 * MB
 
@@ -62,6 +63,7 @@ class AttachmentReader:
         return digest
 
     def _read_member(self, stream: MemberStream, view: AttachmentView) -> bool:
+        """Gives the file's blocks to the view. False when the view wants no more files."""
         self._members.append(stream.name)
         self._scanned_before_member = self._scanned
         try:

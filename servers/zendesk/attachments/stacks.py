@@ -1,4 +1,4 @@
-"""Reads the stack traces of a log's gravest errors, and cuts them down to what a digest has room for."""
+"""Parses the stack traces of a log's highest-ranked errors, and shortens them to fit a digest."""
 
 import re
 from collections.abc import Iterator
@@ -50,17 +50,17 @@ def _candidates(groups: list[MessageGroup], stray: LineContext | None, redactor:
 
 
 def _traced(groups: list[MessageGroup], redactor: Redactor) -> Iterator[ParsedError]:
-    """A second trace of one kind comes after the first of every other."""
+    """The errors that have a trace. Each group's first trace comes before any group's second."""
     contexts = [(place, group, context) for group in groups for place, context in enumerate(group.traces.values())]
     parsed: dict[tuple[bytes, ...], list[ParsedError]] = {}
     for _, group, context in sorted(contexts, key=lambda each: each[0])[:MOST_PARSED]:
         text = _trace_text(context)
         outline = tuple(re2_pattern(rf"{FRAME}|\w*(?:{EXCEPTION})").findall(text))
-        if outline not in parsed:  # an entry and the last line of its trace are two kinds with one trace
+        if outline not in parsed:  # an entry and the last line of its trace are two groups with one trace
             parsed[outline] = [
                 error for error in _parse(text, redactor) if error.type and (error.frames or error.cause)
             ]
-        # A window may also hold its neighbours' traces, cut at its edges. The fullest copy is the whole one.
+        # A context may also hold its neighbours' traces, cut at its edges. The fullest copy is the whole one.
         if errors := parsed[outline]:
             yield max(
                 errors,
@@ -89,6 +89,7 @@ def _trace_text(context: LineContext) -> bytes:
 
 
 def _until_frames_end(lines: list[bytes]) -> list[bytes]:
+    """Drops the lines after the trace, which ends at a gap of more than _GAP other lines."""
     last = 0
     for place, line in enumerate(lines):
         if re2_pattern(_WITHIN_A_TRACE).search(line):
@@ -99,7 +100,7 @@ def _until_frames_end(lines: list[bytes]) -> list[bytes]:
 
 
 def _cut_to_fit(error: ParsedError, most: int, redactor: Redactor) -> ParsedError:
-    """Redacted again, as the parser rejoins what wrapping and escaping had split."""
+    """Limits causes, frames and lengths. Redacts again, as the parser rejoins text that wrapping had split."""
     chain = error.chain()
     cut = None
     for each in reversed(chain if len(chain) <= MOST_CAUSES else [*chain[: MOST_CAUSES - 1], chain[-1]]):
@@ -118,6 +119,6 @@ def _cut_to_fit(error: ParsedError, most: int, redactor: Redactor) -> ParsedErro
 
 
 def _most_useful_frames(frames: list[Frame], most: int) -> list[Frame]:
-    """The innermost, then the application's own: a framework can put fifty frames between the two."""
+    """Keeps the innermost frame, then prefers the application's own to those of libraries."""
     places = sorted(range(len(frames)), key=lambda place: place > 0 and is_library_frame(frames[place]))
     return [frames[place] for place in sorted(places[:most])]

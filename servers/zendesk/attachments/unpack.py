@@ -48,7 +48,7 @@ _ENCRYPTED_FLAG = 1
 
 
 class MemberStream(io.RawIOBase):
-    """A file whose first bytes can be looked at. Damage ends it early, so that what came before is still used."""
+    """A file whose first bytes are in `head`. If it is damaged it ends early, and what came before is still used."""
 
     def __init__(self, source: Any, name: str, unpacker: "Unpacker", *, inflates: bool) -> None:
         self.name = name
@@ -73,7 +73,7 @@ class MemberStream(io.RawIOBase):
 
     def _read_source(self, size: int) -> bytes:
         try:
-            # read1 hands over what there is, where read would lose it to an error further on.
+            # read1 returns the data before any damage, where read would raise and lose it.
             data: bytes = getattr(self._source, "read1", self._source.read)(size)
         except _DAMAGE_ERRORS:
             self._unpacker.skip(self.name, DAMAGED)
@@ -81,7 +81,7 @@ class MemberStream(io.RawIOBase):
         self.size += len(data)
         if self.packed:
             check_expansion(self.size, self.packed.size, deflate=isinstance(self._source, gzip.GzipFile))
-        self._unpacker.meter.count(unpacked=len(data) * self._inflates)
+        self._unpacker.budget.count(unpacked=len(data) if self._inflates else 0)
         return data
 
 
@@ -102,9 +102,9 @@ class _TarHeader(tarfile.TarInfo):
 
 @dataclass
 class Unpacker:
-    """Names are redacted, unique, and the same on every walk. The attachment itself is named ""."""
+    """Yields an attachment's files. Names are redacted, unique and repeatable. The attachment itself is named ""."""
 
-    meter: UnpackBudget
+    budget: UnpackBudget
     redactor: Redactor
     wanted: str = ""  # a member, or a folder or an inner archive with all that is in it
     unread: dict[str, str] = field(default_factory=dict)  # the reason, by name
@@ -159,7 +159,7 @@ class Unpacker:
             if "[Content_Types].xml" in archive.NameToInfo:
                 raise FileSkipped("an Office document; ask for it as PDF or text")
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
-            self.meter.expect(
+            self.budget.expect(
                 unpacked=0 if self.wanted else sum(entry.file_size for entry in entries), members=len(entries)
             )
             for entry in entries:
@@ -181,12 +181,12 @@ class Unpacker:
                         self.skip(name, DAMAGED)
 
     def _tar(self, stream: MemberStream, layers: int) -> Iterator[MemberStream]:
-        stream.packed = None  # its headers state the sizes, and one file of zeros must not cost us the others
+        stream.packed = None  # no ratio check: sizes are declared, and one file of zeros must not hide the rest
         with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16, tarinfo=_TarHeader) as archive:
             for entry in archive:
-                self.meter.expect(unpacked=entry.size)
+                self.budget.expect(unpacked=entry.size)
                 if entry.isdir():
-                    self.meter.count(members=1)
+                    self.budget.count(members=1)
                 elif not (name := self._name(stream.name, entry.name)):
                     continue
                 elif entry.isreg():
@@ -198,7 +198,7 @@ class Unpacker:
 
     def _name(self, parent: str, written: str) -> str | None:
         """None for a member that is not to be opened."""
-        self.meter.count(members=1)
+        self.budget.count(members=1)
         path = re.sub(r"^(?:\.?/)+|\s+(?=\s)", "", written[:HEAD_BYTES].replace("\\", "/").replace("\n", " "))
         if _SYSTEM_FILES.search(path):
             return None
@@ -217,7 +217,7 @@ def _within(name: str, folder: str) -> bool:
 
 
 def _zip_index_size(file: IO[bytes]) -> int:
-    """As the archive's last record states it. Known before zipfile builds an object for each of a million members."""
+    """The size of the zip's list of members, from its last record. Checked before zipfile loads that list."""
     file.seek(max(0, file.seek(0, io.SEEK_END) - (1 << 16) - 128))
     tail = file.read()
     if (large := tail.rfind(b"PK\6\6")) >= 0 and tail[large + 56 : large + 60] == b"PK\6\7":

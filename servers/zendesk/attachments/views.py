@@ -20,7 +20,7 @@ MOST_LINES = 60
 MOST_CHARACTERS = 5_000
 LONGEST_LINE = 300
 LONGEST_FIRST_LINE = 3_000  # so that a long line can be read by asking for it
-SHORT_TEXT = 1_200  # a file this short is its own digest
+SHORT_TEXT = 1_200  # a file this short, with no errors, is returned whole
 
 
 class AttachmentView(Protocol):
@@ -84,7 +84,7 @@ def _groups_to_show(groups: list[MessageGroup]) -> list[MessageGroup]:
 
 
 class LinesView:
-    """Lines from a number on: all of them, or those that hold some text."""
+    """Shows the lines from `call.line` on: all of them, or those that contain `call.search`."""
 
     def __init__(self, redactor: Redactor, call: ReadAttachment) -> None:
         self._redactor = redactor
@@ -106,7 +106,7 @@ class LinesView:
         self._last_line = block.line + block.data.count(b"\n", block.start, block.end - 1)
         if self._last_line < self._start:
             return True
-        # Everything is redacted before anything is compared, so not even the time taken tells what a secret holds.
+        # The search runs on redacted text, so neither its result nor its timing reveals a secret.
         for number, line in _lines(block, self._redactor):
             at = 0 if self._search is None else line.lower().find(self._search)
             if at < 0 or number < self._start:

@@ -37,7 +37,7 @@ class DuplicateCandidates:
 
 class TicketReader(Protocol):
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
-        """The ticket as it is now. `host` is that of the URL which named it, and must be the account's."""
+        """The ticket as it is now. If the user gave a URL, `host` is its host, which must be the account's."""
 
     def open(self, ticket_id: int, attachment: RawAttachment) -> AbstractAsyncContextManager[BinaryIO]:
         """The attachment's bytes, seekable. Raises UnreadableAttachment."""

@@ -44,7 +44,7 @@ class _TextBuilder:
 
     def end_block(self, *, gap: bool) -> None:
         if self.line[:1] == [BULLET] and not "".join(self.line[1:]).strip():
-            self.line = [BULLET]  # it waits for the item's first paragraph
+            self.line = [BULLET]  # keep the bullet for the item's first paragraph
             return
         if any(part.strip() for part in self.line):
             self.end_line()
@@ -59,9 +59,12 @@ class _TextBuilder:
             for part in rest:
                 self.end_line()
                 self.line.append(part)
-        # Spaces are kept, though a browser joins them: they are the indentation of a pasted trace.
-        elif kept := _SOURCE_BREAK.sub(" ", text) if self.line else _SOURCE_BREAK.sub(" ", text.lstrip("\r\n")):
-            self.line.append(kept)
+            return
+        if not self.line:
+            text = text.lstrip("\r\n")
+        # A browser would collapse runs of spaces. They are kept, as they may be a pasted trace's indentation.
+        if text:
+            self.line.append(_SOURCE_BREAK.sub(" ", text))
 
 
 def render(html: str) -> RenderedHtml:
@@ -73,7 +76,7 @@ def render(html: str) -> RenderedHtml:
     sheet = _stylesheet(document, found[:most_rules])
     had_hidden = len(found) > most_rules  # a rule that was not applied may hide something
     builder = _TextBuilder()
-    # With no markup to end its lines, a body means the line ends that it has.
+    # If no tag breaks a line, the source's own line breaks are kept.
     root = TextStyle(preformatted=not _LINE_MARKUP.search(html))
     # A stack, since a long chain of replies nests deeper than Python can recurse.
     stack: list[tuple[LexborNode, TextStyle, bool]] = [(document.root, root, False)] if document.root else []
@@ -147,5 +150,5 @@ def _leave(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
 
 
 def _has_margin(node: LexborNode, tag: str) -> bool:
-    """Outlook writes each line as a paragraph with no margin."""
+    """Whether a blank line surrounds the element. Outlook writes each line as a paragraph with no margin."""
     return tag in _PARAGRAPHS and not (node.attributes.get("class") or "").endswith(("MsoNormal", "MsoPlainText"))

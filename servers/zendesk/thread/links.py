@@ -1,4 +1,4 @@
-"""A ticket's ties to others: merges, follow-ups and its problem."""
+"""A ticket's links to others: merges, follow-ups and its problem ticket."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ def _links(record: TicketRecord, comments: Sequence[Comment]) -> Iterator[Link]:
     for later in ticket.followup_ids:
         yield Link(relation="followed_up_by", ticket_id=later)
     for comment in comments:
-        # Only staff can merge, so the same words from a customer tie nothing.
+        # Only staff can merge, so the same words from a customer are ignored.
         if comment.by.startswith(("agent", "system")):
             if found := _MERGED_INTO.match(comment.text):
                 yield Link(relation="merged_into", ticket_id=int(found[1]))

@@ -1,5 +1,6 @@
 """One page of a ticket. Its errors, references and highlights come from the whole thread, whichever page it is."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -13,14 +14,14 @@ from servers.zendesk.thread.links import links
 from servers.zendesk.thread.reading import CleanedTicket
 
 PAGE_CHARACTERS = 10_000
-COMMENT_OVERHEAD = 60  # its author, time and JSON
-ATTACHMENTS_A_PAGE = 40
+COMMENT_OVERHEAD = 60  # characters for a comment's author, time and JSON syntax
+ATTACHMENTS_PER_PAGE = 40
 MOST_ERRORS = 5
 MOST_FRAMES = 30
 MOST_CAUSES = 5
 MOST_LABELS = 50  # tags, fields or links
 LONGEST_MESSAGE = 500
-HIGHLIGHTS_OF_A_KIND = 6
+HIGHLIGHTS_PER_KIND = 6
 LONGEST_HIGHLIGHT = 240
 
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?]) +")
@@ -36,15 +37,17 @@ _HIGHLIGHTS = (
 def page_of(reading: CleanedTicket, page: int) -> Ticket:
     record, ticket = reading.record, reading.record.ticket
     pages = _pages(reading.comments)
-    last = max(len(pages), -(-len(reading.attachments) // ATTACHMENTS_A_PAGE))
+    last = max(len(pages), math.ceil(len(reading.attachments) / ATTACHMENTS_PER_PAGE))
     if page > last:
         raise SourceError("invalid", f"There is no page {page}: this ticket ends at page {last}.")
     elsewhere = [comment for number, each in enumerate(pages, 1) if number != page for comment in each]
-    many_files = len(reading.attachments) > ATTACHMENTS_A_PAGE
-    first_file = (page - 1) * ATTACHMENTS_A_PAGE if many_files else 0
+    many_files = len(reading.attachments) > ATTACHMENTS_PER_PAGE
+    first_file = (page - 1) * ATTACHMENTS_PER_PAGE if many_files else 0
     left_out = []
     if page < last:
-        rest = f"{len(reading.comments)} comments" + f" and {len(reading.attachments)} attachments" * many_files
+        rest = f"{len(reading.comments)} comments"
+        if many_files:
+            rest += f" and {len(reading.attachments)} attachments"
         left_out.append(f"Page {page} of {last} ({rest} in all). Call again with page={page + 1}.")
     if len(reading.errors) > MOST_ERRORS or any(len(error.frames) > MOST_FRAMES for error in reading.errors):
         left_out.append(f"At most {MOST_ERRORS} errors of {MOST_FRAMES} frames are listed; the comments have them all.")
@@ -64,7 +67,7 @@ def page_of(reading: CleanedTicket, page: int) -> Ticket:
         comments=pages[page - 1] if page <= len(pages) else [],
         more=" ".join(left_out) or None,
         last_comment_id=record.comments[-1].id if record.comments else None,
-        attachments=reading.attachments[first_file : first_file + ATTACHMENTS_A_PAGE],
+        attachments=reading.attachments[first_file : first_file + ATTACHMENTS_PER_PAGE],
         errors=[_capped(error) for error in reading.errors[:MOST_ERRORS]],
         sentry_refs=reading.sentry_refs,
         highlights=_highlights(elsewhere),
@@ -114,7 +117,7 @@ def _highlights(comments: Sequence[Comment]) -> list[Comment]:
     chosen = {
         _around(sentence, found.start()): latest[sentence]
         for kind in kinds
-        for sentence, found in islice(kind, HIGHLIGHTS_OF_A_KIND)
+        for sentence, found in islice(kind, HIGHLIGHTS_PER_KIND)
     }
     chosen.setdefault(shortened(comments[-1].text, LONGEST_HIGHLIGHT), len(comments) - 1)
     return [comments[chosen[text]].model_copy(update={"text": text}) for text in sorted(chosen, key=chosen.__getitem__)]

@@ -1,4 +1,4 @@
-"""Who is on a ticket: what to call each in the thread, and what of theirs to redact."""
+"""The people on a ticket: each author's label in the thread, and the names and contacts to redact."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -56,8 +56,12 @@ class AuthorLabels:
             return "requester"
         if author not in self._labels:
             role = self._users[author].role if author in self._users else ""
-            staff = role != "end-user" if role else author == self._ticket.assignee_id or not comment.public
-            kind = "agent" if staff else "customer" if role else "user"
+            if role:
+                kind = "customer" if role == "end-user" else "agent"
+            elif author == self._ticket.assignee_id or not comment.public:
+                kind = "agent"
+            else:
+                kind = "user"
             self._counts[kind] += 1
             self._labels[author] = f"{kind} {self._counts[kind]}"
         return self._labels[author]

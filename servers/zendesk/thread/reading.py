@@ -28,6 +28,8 @@ _PRIVATE_LINK = re.compile(r"https?://[^\s/]{1,255}/(?:attachments/token|api/v2/
 
 @dataclass(frozen=True)
 class CleanedTicket:
+    """A ticket without hidden text, quoted history or sensitive values. `record` is still the unredacted original."""
+
     record: TicketRecord
     redactor: Redactor
     subject: str
@@ -75,10 +77,10 @@ class CleanedTicket:
 
 
 def read(record: TicketRecord) -> CleanedTicket:
-    """Blocks for as long as the thread is long."""
+    """Takes time in proportion to the thread's length, so a server reads long ones off the event loop."""
     cleaner = _TicketCleaner(record)
     reading = _read(record, cleaner)
-    # The redactor now knows the secrets that were labelled, and can find a bare copy that came before its label.
+    # A second pass removes unlabelled copies of a secret that came before its labelled one.
     return _read(record, cleaner) if cleaner.redactor.found_credential else reading
 
 
@@ -110,7 +112,7 @@ class _TicketCleaner:
         speakers, trim = AuthorLabels(self._record), QuoteTrimmer()
         for comment in self._record.comments:
             by = speakers.label(comment)
-            # An export holds the notes that we wrote in the account, under a user whom we cannot tell from any agent.
+            # An export does not say which user is ours, so any agent's triage note is left out.
             if by.startswith("agent") and is_note(comment):
                 continue
             # Quotes are matched before redaction, which may treat a rewrapped secret differently from the original.
@@ -126,7 +128,9 @@ class _TicketCleaner:
                 title = self.label(known.title if known and known.title else f"field {field.id}").replace(":", "")
                 names = {option.value: option.name for option in known.custom_field_options} if known else {}
                 values = ["yes"] if field.value is True else field.value
-                value = ", ".join(names.get(each) or each for each in ([values] if isinstance(values, str) else values))
+                if isinstance(values, str):
+                    values = [values]
+                value = ", ".join(names.get(each) or each for each in values)
                 # The title is the context that shows a value to be secret, as in "API key: ...".
                 yield title, shortened(self.redactor(f"{title}: {self._visible(value)}").partition(": ")[2], 2000)
 

@@ -19,7 +19,7 @@ Declarations = Mapping[str, tuple[Any, ...]]  # each property's tokens
 
 @dataclass(frozen=True)
 class TextStyle:
-    """What a text inherits. A child can undo a size or a colour, as email layouts do, but not `removed`."""
+    """The inherited CSS that decides visibility. A child can override a size or a colour, but not `removed`."""
 
     removed: bool = False
     invisible: bool = False

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import pairwise
 
-WORDS_IN_A_RUN = 4  # a rewrapped or shortened quote is known by its runs of this many words
+WORDS_IN_A_RUN = 4  # a rewrapped or shortened quote is recognised by its runs of consecutive words
 LONGEST_SIGNATURE_LINES = 10
 LONGEST_SIGNATURE_LINE = 100
 
@@ -69,14 +69,14 @@ class _BlockKind(Enum):
 class _EmailBlock:
     kind: _BlockKind
     depth: int
-    apart: bool  # a blank line comes before it
+    after_blank: bool
     lines: list[str] = field(default_factory=list)
     bare: list[str] = field(default_factory=list)  # the same, without quote marks
     keep: bool = True
 
 
 class QuoteTrimmer:
-    """Takes the comments of one thread, oldest first."""
+    """Call it with each comment of one thread, oldest first. It remembers what the earlier ones said."""
 
     def __init__(self) -> None:
         self._paragraphs: set[str] = set()
@@ -99,9 +99,9 @@ class QuoteTrimmer:
             if block.keep and block.kind in (_BlockKind.OWN, _BlockKind.QUOTED):
                 end = _disclaimer_start(block.bare)
                 if block.kind is _BlockKind.OWN:
-                    end = _signature_start(block.bare[:end], author, opens=index == 0)
+                    end = _signature_start(block.bare[:end], author, is_first_block=index == 0)
                 del block.lines[end:]
-        kept = ("\n" * block.apart + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
+        kept = ("\n" * block.after_blank + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
         return "\n".join(kept).strip("\n")
 
     def _remember(self, blocks: list[_EmailBlock]) -> None:
@@ -131,7 +131,7 @@ def _blocks(text: str) -> list[_EmailBlock]:
     lines = [line.rstrip() for line in text.split("\n")]
     split = [_without_marks(line) for line in lines]
     blocks: list[_EmailBlock] = []
-    apart = fenced = False
+    after_blank = fenced = False
     unmarked_history = False  # Outlook quotes without marks: all that follows its headers is history
     lead_in_ends = 0
     for index, (line, (depth, bare)) in enumerate(zip(lines, split, strict=True)):
@@ -140,7 +140,7 @@ def _blocks(text: str) -> list[_EmailBlock]:
         if fenced:
             depth, bare = 0, line
         elif not bare or _BOILERPLATE.fullmatch(bare):
-            apart = True
+            after_blank = True
             continue
         elif index >= lead_in_ends and (length := _lead_in_length(split, index)):
             lead_in_ends = index + length
@@ -154,20 +154,22 @@ def _blocks(text: str) -> list[_EmailBlock]:
             else _BlockKind.OWN
         )
         kind = _BlockKind.CODE if fenced else kind
-        if apart or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
-            blocks.append(_EmailBlock(kind, depth, apart))
+        if after_blank or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
+            blocks.append(_EmailBlock(kind, depth, after_blank))
         blocks[-1].lines.append(line)
         blocks[-1].bare.append(bare)
-        apart = False
+        after_blank = False
     return blocks
 
 
 def _without_marks(line: str) -> tuple[int, str]:
+    """The line's quote depth, and its text without the `>` marks."""
     marks = None if line.startswith(">>> ") else _QUOTE_MARKS.match(line)
     return (marks[0].count(">"), line[marks.end() :]) if marks else (0, line)
 
 
 def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
+    """How many lines from `start` introduce a quote, as "On Monday, Sam wrote:" or mail headers do. May be zero."""
     first = lines[start][1]
     if _ATTRIBUTION.fullmatch(first):
         return 1
@@ -188,6 +190,7 @@ def _keep_questions(blocks: list[_EmailBlock]) -> None:
 
 
 def _disclaimer_start(lines: list[str]) -> int:
+    """The index of the line where a legal disclaimer starts, or len(lines) if there is none."""
     for start in range(max(0, len(lines) - 15), len(lines)):
         if _DISCLAIMER_START.match(lines[start]):
             rest = " ".join(lines[start:]).lower()
@@ -197,18 +200,18 @@ def _disclaimer_start(lines: list[str]) -> int:
     return len(lines)
 
 
-def _signature_start(lines: list[str], author: str, *, opens: bool) -> int:
+def _signature_start(lines: list[str], author: str, *, is_first_block: bool) -> int:
     """Where a paragraph's closing signature starts: at a sign-off, or at a line that begins with the author's name."""
     names = (author, author.partition(" ")[0]) if author else ()
     start = len(lines)
-    for index in reversed(range(max(int(opens), len(lines) - LONGEST_SIGNATURE_LINES), len(lines))):
+    for index in reversed(range(max(int(is_first_block), len(lines) - LONGEST_SIGNATURE_LINES), len(lines))):
         line = lines[index]
         signs_off = _SIGN_OFF.fullmatch(line)
         if not (signs_off or line in names or _is_signature_line(line)):
             break
         if signs_off or line in names or (" " in author and line.startswith(author)):
             start = index
-    # Capitals alone could be a message: a signature names its author, gives a contact, or is little but a sign-off.
+    # Capitalised lines could still be a message. Require the author, a contact, or little besides the sign-off.
     closing = "\n".join(lines[start:])
     signed = any(name in closing for name in names) or _CONTACT.search(closing)
     return start if signed or len(" ".join(lines[start + 1 :]).split()) <= 2 else len(lines)

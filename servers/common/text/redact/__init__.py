@@ -13,6 +13,7 @@ from servers.common.text.clean import normalised, printable
 from servers.common.text.redact import addresses, labelled, numbers, protocols, shapes
 from servers.common.text.redact.people import KnownPeople
 from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
+from servers.common.text.strings import encodable
 
 _EVERYWHERE = (*shapes.RULES, *protocols.RULES, addresses.email, numbers.iban)
 _IN_CODE = RuleSet((*_EVERYWHERE, labelled.IN_CODE))
@@ -54,9 +55,9 @@ class Redactor:
         return _rewrite(text, self._find, self._placeholder)
 
     def frozen(self) -> Self:
-        """A copy that issues no more numbers: a value new to it gets a placeholder with no number.
+        """A copy that gives new values a placeholder with no number.
 
-        For text that is read in pieces and in any order, where a new number would mean another value on each call.
+        An attachment is read in pieces and in any order, so a new number would mean a different value on each call.
         """
         frozen = copy.copy(self)
         frozen._placeholders, frozen._secrets = dict(self._placeholders), list(self._secrets)
@@ -64,8 +65,8 @@ class Redactor:
         return frozen
 
     def notice(self, text: str) -> None:
-        """Take note of the credentials in text that will not itself be shown. Several times faster than redacting."""
-        data = text.encode(errors="replace")
+        """Records the credentials in text that will not be shown. Several times faster than redacting it."""
+        data = encodable(text).encode()
         self._remember(data, _CREDENTIALS.find(data))
 
     def _find(self, data: bytes) -> list[SensitiveSpan]:
@@ -82,7 +83,7 @@ class Redactor:
                     self._secrets.append(secret)
 
     def _known_secrets(self, data: bytes) -> Iterator[SensitiveSpan]:
-        """A secret that was labelled once is a secret wherever it comes again."""
+        """Finds further copies of the secrets seen so far, even where they have no label."""
         for secret in self._secrets:
             end = 0
             while (start := data.find(secret, end)) >= 0:
@@ -113,6 +114,7 @@ def _unnumbered(kind: Kind, identity: bytes) -> bytes:
 def _rewrite(
     text: str, find: Callable[[bytes], list[SensitiveSpan]], placeholder: Callable[[Kind, bytes], bytes]
 ) -> str:
+    """Redacts until nothing more is found. A line with nothing to redact is returned as typed, not normalised."""
     typed = printable(text)
     # Rules read the normal form, so that full-width digits and the like hide nothing.
     lines = [] if typed.isascii() else typed.split("\n")
@@ -134,7 +136,7 @@ def _rewrite(
 def _replaced(
     data: bytes, findings: list[SensitiveSpan], placeholder: Callable[[Kind, bytes], bytes]
 ) -> Iterator[bytes]:
-    """Where findings overlap, the first names the placeholder and all of each is removed."""
+    """The text in pieces, with placeholders. Overlapping spans are all removed, under the first one's placeholder."""
     done = 0
     for start, end, kind, _, identity in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
         if start >= done:

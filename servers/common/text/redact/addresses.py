@@ -1,4 +1,4 @@
-"""Addresses that lead to a person: email, public IP, home folder."""
+"""Addresses that identify a person: email, public IP and home folder."""
 
 import ipaddress
 from collections.abc import Iterator

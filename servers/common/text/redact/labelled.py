@@ -1,4 +1,4 @@
-"""Secrets that can be told by the label before them: in configuration, JSON, XML, URLs, flags, code and prose."""
+"""Secrets recognised by the label before them: in configuration, JSON, XML, URLs, flags, code and prose."""
 
 import re
 from collections.abc import Iterator
@@ -17,8 +17,10 @@ from servers.common.text.redact.rules import (
     rule,
 )
 
-# password, key: any literal is a secret. token: only what looks generated is.
-# session: the same, but it expires by itself or is no secret of the customer's, so there is nothing to rotate.
+# What a label says about its value:
+#   password, key   any literal is a secret
+#   token           only a value that looks generated is a secret
+#   session         as for token, but the value expires by itself, so it is not flagged as a leak
 Label = Literal["password", "key", "token", "session"]
 
 _PASSWORD = (
@@ -67,7 +69,7 @@ _QUOTED = (
 _BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
 _REMOVED = (b"[secret", b'"[secret', b' "[secret', b" [secret")
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_JUDGED_BYTES = 400  # bytes of a value. The rest of a longer one is only measured.
+_JUDGED_BYTES = 400  # only this much of a value is examined, though all of it is removed
 
 
 class _LabelledValue(NamedTuple):
@@ -81,7 +83,7 @@ class _LabelledValue(NamedTuple):
     quoted: bool
     in_url: bool
 
-    def then(self, source: str) -> bool:
+    def is_followed_by(self, source: str) -> bool:
         return bool(match_at(source, self.join.string, self.start + len(self.value)))
 
 
@@ -92,7 +94,7 @@ def _label(name: bytes) -> Label | None:
     words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
     for label, ending in _LABELS:
         if contains(rf"(?:{ending}){_QUALIFIER}$", words):
-            # max_tokens and the names in "secrets" are no secrets.
+            # A plural, as in max_tokens or secrets, usually labels a count or a list of names.
             return "token" if label in ("password", "key") and name.endswith((b"ts", b"ns", b"ys")) else label
     return "token" if matches_whole(r"(?-i:[A-Z0-9_]+_KEY)", name) else None
 
@@ -129,6 +131,7 @@ def _unpunctuated(value: bytes) -> bytes:
 
 
 def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[SensitiveSpan]:
+    """Yields the value after the label at `start`, if it is a secret."""
     labelled = None if data.startswith(_REMOVED, end) else _labelled_value(data, start)
     if not labelled or values.is_placeholder(labelled.value) or values.is_location(labelled.value):
         return
@@ -177,21 +180,21 @@ def _is_setting(labelled: _LabelledValue, *, code: bool) -> bool:
     """Whether an unquoted value is the value itself, as in a shell or in YAML, and not a variable of some program."""
     join = labelled.join[0]
     if join == b"=" and labelled.name.isupper():
-        return not labelled.then(r"[,)]")
+        return not labelled.is_followed_by(r"[,)]")
     if labelled.name.startswith(b"--"):
         return join == b"=" or not (
-            labelled.value.isupper() or labelled.then(r" [a-z]+ [a-z]") or labelled.value == b"option"
+            labelled.value.isupper() or labelled.is_followed_by(r" [a-z]+ [a-z]") or labelled.value == b"option"
         )
     if values.is_variable(labelled.value):
         return False
     if join == b"=":
-        return labelled.then(r"\n|$" if code else r"[\s;&\"']|$")
+        return labelled.is_followed_by(r"\n|$" if code else r"[\s;&\"']|$")
     operator = join.strip(b" \t*")
-    return (operator == b":" or (operator == b"=" and not code)) and labelled.then(r"\.?[ \t]*(?:\n|\\n|$)")
+    return (operator == b":" or (operator == b"=" and not code)) and labelled.is_followed_by(r"\.?[ \t]*(?:\n|\\n|$)")
 
 
 def _is_plain_secret(labelled: _LabelledValue) -> bool:
-    """A literal with nothing odd about it, which only a firm label makes a secret."""
+    """Whether an ordinary-looking literal is a secret all the same, because of its label."""
     name, label, _, value = labelled[:4]
     if label in ("token", "session"):
         return name.endswith(b"_TOKEN") and len(value) >= 8 and not values.is_variable(value) and label == "token"
@@ -204,16 +207,16 @@ def _is_plain_secret(labelled: _LabelledValue) -> bool:
 
 
 def _is_stated(labelled: _LabelledValue) -> bool:
-    """As in `my password is sunshine`, and not `my password is rejected` or `the password is sent by mail`."""
+    """Whether prose gives the value: `my password is sunshine`, but not `my password is rejected`."""
     if values.is_prose(labelled.value) or len(labelled.value) < 4:
         return False
     if labelled.quoted:
         return True
-    ends_a_clause = labelled.value.isdigit() or labelled.then(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
+    ends_a_clause = labelled.value.isdigit() or labelled.is_followed_by(r"[.,]?[ \t]*(?:\n|$)|[.,] | and | but ")
     return ends_a_clause and labelled.join[0].strip() not in (b"to", b"'s")
 
 
-# A space joins too many words to judge each, so there the value must show a quote, a digit or a symbol.
+# A label and a space are too common to check every time, so that value must contain a quote, a digit or a symbol.
 _CANDIDATES = (
     rf"(?i){_WORD}(?:{_JOINS['pair']}|{_CLOSE}[ \t]*(?:[:=]|%3[AD])|>[^<\s]|><!|{_JOINS['prose']}|{_JOINS['argument']}"
     rf"|{_JOINS['space']}[A-Za-z_./-]*[\d\"'`!@#$%^&*+])"
@@ -245,7 +248,7 @@ _SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|o
 
 @rule(rf"{_ANY_LABEL}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
 def nearby(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
-    """People word it in endless ways. What can only be a secret is taken for one, a few words after any label."""
+    """A value that looks generated, within a few words after a label. It covers wordings that no pattern lists."""
     label = match_at(_ANY_LABEL, data, start)
     if not label or preceded_by(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or match_at("%", data, label.end()):
         return

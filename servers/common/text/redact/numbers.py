@@ -53,7 +53,7 @@ def card(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     issued = valid and matches_whole(_ISSUED, number)
     if preceded_by(_CARD_WORD, data, start, 60) or match_at(r"[^\n]{0,20}\bcard\b", data, end):
         found = issued or _stands_alone(data, start, end)
-    elif grouped:  # no order number is written as a card is, but a UUID or a table of codes can be
+    elif grouped:  # order numbers are not grouped like cards, but UUIDs and tables of codes can be
         in_a_table = preceded_by(r"\b[0-9a-f]{4}\s", data, start, 6) and match_at(r"\s[0-9a-f]{4}\b", data, end)
         found = (
             issued
@@ -140,7 +140,7 @@ def _phone(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 
 
 def phone_identity(number: bytes) -> bytes:
-    """The same with and without a country code or a trunk prefix."""
+    """A form of the number that is the same with or without a country code or a trunk prefix."""
     return digits(number)[-9:]
 
 

@@ -1,4 +1,4 @@
-"""The people whom a server knows from its own records, wherever the text names them."""
+"""Finds the names and phone numbers of the people whom a ticket's records list."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from servers.common.text.clean import visible
 from servers.common.text.redact.numbers import digits, phone_identity
 from servers.common.text.redact.rules import Kind, SensitiveSpan, match_at, preceded_by
 
-# An account called "Acme Support" is no person, and its words mean something else in the text.
+# An account called "Acme Support" is not a person, and its words mean something else in the text.
 _ROLES = frozenset(
     """account accounts admin administrator agent alerts anonymous api app billing bot caller customer default demo desk
     dev engineering finance guest help helpdesk info integration it mail monitoring noreply none notifications null
@@ -106,6 +106,7 @@ class KnownPeople:
         return {name.replace(" ", ""): identity for name, identity in self._full.items()}
 
     def _is_person(self, word: str, written: str, data: bytes, start: int, end: int) -> bool:
+        """Whether one word of a known name means the person here, and not an identifier or an ordinary word."""
         if preceded_by(r"[_/\\$<]|\w[.-]|::|\w@|\]@|\b(?:class|def|import|new|struct) ", data, start, 8):
             return False
         if match_at(r"[_/(=>@]|\\(?!n)|[.-]\w|::|' object", data, end):

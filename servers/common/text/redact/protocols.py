@@ -1,4 +1,4 @@
-"""Credentials that can be told by their place: in HTTP headers, URLs and well-known commands."""
+"""Credentials recognised by their position: in HTTP headers, URLs and well-known commands."""
 
 from collections.abc import Iterator
 
@@ -45,7 +45,7 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 
 @rule(rf"(?i)(?:cookies?{_HEADER_JOIN}|(?:--cookie| -b) \$?[\"']?)[\w.%-]+=")
 def cookies(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
-    """Every value goes. The names stay, as a missing cookie is often the fault."""
+    """Removes every cookie's value. The names stay, as a missing cookie is often the fault."""
     if match_at(r"cookies?,|-b [\"']?(?:dc|ou|cn)=", data, start + (data[start] == ord(" "))):  # an argument list; LDAP
         return
     first = pattern(r"[\w.%-]+=\Z").search(data, max(start, end - 200), end)

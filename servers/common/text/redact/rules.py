@@ -20,11 +20,11 @@ class SensitiveSpan(NamedTuple):
     end: int
     kind: Kind
     leaked: bool = False  # surely a credential that its owner should rotate
-    identity: bytes | None = None  # what is the same however the value is written; by default, the value
+    identity: bytes | None = None  # a canonical form, so that every spelling of a value gets one placeholder
 
 
-_CHUNK_BYTES = 8192  # bytes screened at a time, so that a rule reads only where it has a candidate
-_OVERLAP = 128  # for a label that ends one stretch and has its value in the next
+_CHUNK_BYTES = 8192  # a rule runs only on the chunks in which it has a candidate
+_OVERLAP = 128  # for a label that ends one chunk and has its value in the next
 
 Judge = Callable[[bytes, int, int], Iterable[SensitiveSpan]]
 
@@ -65,7 +65,7 @@ def rule(candidates: str) -> Callable[[Judge], RedactionRule]:
 
 @dataclass(frozen=True)
 class RuleSet:
-    """One pass tells which rules have a candidate at all, so a clean string costs one call."""
+    """Runs many rules. One RE2 pass finds which have a candidate, so text with none costs one call."""
 
     rules: Sequence[RedactionRule]
 
@@ -101,6 +101,7 @@ def preceded_by(source: str, data: bytes, at: int, reach: int = 40) -> bool:
 
 
 def match_at(source: str, data: bytes, at: int, reach: int = 200) -> re.Match[bytes] | None:
+    """The match that starts exactly at `at`, within `reach` bytes."""
     return pattern(source).match(data, at, at + reach)
 
 

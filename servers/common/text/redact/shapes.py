@@ -1,4 +1,4 @@
-"""Credentials that can be told by their shape alone."""
+"""Credentials recognised by their format alone."""
 
 from collections.abc import Iterator
 
@@ -73,7 +73,7 @@ def password_hash(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 
 @rule(r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+")
 def private_key(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
-    """Up to its END line, whatever quoting lies between; or, if that was cut off, for as long as base64 goes on."""
+    """A PEM key, up to its END line. If that line is missing, up to where the base64 stops."""
     closing = data.find(b"----", end, end + _LONGEST_KEY)
     if closing > 0 and match_at(r"-+ ?END", data, closing):
         body = data[end:closing]
@@ -86,7 +86,7 @@ def private_key(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 
 @rule(r"(?m)(?:^|[ \t:\"'-])[A-Za-z0-9+/]{64}[A-Za-z0-9+/]{0,7}(?:\\n)?[\"', +]*$")
 def line_of_a_key(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
-    """A search hit or a page can begin inside a key, far from its BEGIN line."""
+    """A line of a key's base64. A search hit or a page can begin inside a key, far from its BEGIN line."""
     line = pattern(r"[a-z0-9+/]{64,71}").search(data, start, end)
     if line and is_random(line[0]) and contains(r"(?-i:[G-Z].*[g-z])", line[0]):
         yield SensitiveSpan(line.start() + line[0].startswith(b"+"), line.end(), "secret")

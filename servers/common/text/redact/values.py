@@ -1,8 +1,8 @@
-"""Tells a secret from what else stands where one could: a mask, a variable, an expression, a word of prose."""
+"""Tells a secret from other things that can follow a label: a mask, a variable, an expression, a word of prose."""
 
 from servers.common.text.redact.rules import contains, matches_whole, pattern
 
-_STAND_IN = (
+_PLACEHOLDER = (
     r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*"
     r"|\$[{(].*|(?-i:\$[A-Z_]+\d?|\$[a-z_][A-Za-z_]*)|\$\d|#\{.*|%[(\w]\w*[%)]s?|%\w"
     r"|\W*|.{0,12}(?:\*{3}|x{5}|\.{3}|•).*|x+|(?:your|my)[_ -][a-z_ -]*(?:key|token|secret|password|here)"
@@ -14,7 +14,7 @@ _TYPE = (
     r"str|string|bytes|text|int|bool|boolean|number|any|object|char|optional|unknown|varchar"
     r"|(?-i:[A-Z]\w*(?:Str|String))"
 )
-_SAID_OF_A_SECRET = (
+_DESCRIPTIVE_WORD = (
     r"(?:[a-z]+-)?[a-z]{2,}(?:ed|ing|ly|ble|less|ive|ful|ory)|(?:in)?(?:correct|valid|secure|sufficient)"
     r"|wrong|right|empty|blank|ok|okay"
     r"|fine|good|bad|weak|strong|long|short|same|different|set|unset|reset|sent|lost|gone|stolen|broken|unknown|known"
@@ -52,10 +52,11 @@ _FUNCTION_WORD = (
 
 def is_placeholder(value: bytes) -> bool:
     """Already masked, or a reference to where the secret really is."""
-    return matches_whole(_STAND_IN, value)
+    return matches_whole(_PLACEHOLDER, value)
 
 
 def is_location(value: bytes) -> bool:
+    """A URL, a path or a file name: where a secret is kept, not the secret."""
     return matches_whole(_LOCATION, value)
 
 
@@ -68,7 +69,7 @@ def is_variable(value: bytes) -> bool:
 
 
 def is_prose(value: bytes) -> bool:
-    return matches_whole(_SAID_OF_A_SECRET, value) or (
+    return matches_whole(_DESCRIPTIVE_WORD, value) or (
         b" " in value and contains(_FUNCTION_WORD, value) and not contains(r"[a-z]\d", value)
     )
 

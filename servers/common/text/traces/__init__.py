@@ -1,7 +1,7 @@
 """Reads errors and stack traces out of free text, in time linear in its length.
 
-Only the passages around a sign of an error are read. Their damage is undone once (`repair`), and then each
-language's reader (`languages`) sees plain lines.
+Only the passages around a match of `_SIGNS` are read. `repair` undoes wrapping, quoting and log prefixes, so that
+each reader in `languages` sees plain lines.
 """
 
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from typing import Any
 import re2
 
 from servers.common.text.schema import ParsedError
+from servers.common.text.strings import encodable
 
 REACH = 5000  # bytes either side of a sign: pytest prints a whole function between two frames
 
@@ -30,7 +31,7 @@ _SIGNS = r"""
 
 def parse_errors(text: str) -> list[ParsedError]:
     """Each distinct error, in the order met, with its frames innermost first."""
-    passages = list(_passages(text.encode(errors="replace")))
+    passages = list(_passages(encodable(text).encode()))
     if not passages:
         return []
 
@@ -40,6 +41,7 @@ def parse_errors(text: str) -> list[ParsedError]:
 
 
 def _passages(data: bytes) -> Iterator[str]:
+    """The whole lines within REACH of each sign of an error. Passages that would overlap are joined."""
     search = _signs().search
     end = 0
     while sign := search(data, end):

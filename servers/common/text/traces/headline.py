@@ -22,7 +22,7 @@ _CLOSERS = {'"': '"', "`": "`", "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"
 
 
 def typed(text: str) -> re.Match[str] | None:
-    """A name that only an error has, ending the line or followed by a colon."""
+    """Finds a name that ends in Error, Exception or Throwable, at the line's end or before a colon."""
     if "Error" not in text and "Exception" not in text and "Throwable" not in text:
         return None
     # In "Fatal Exception: java.lang.X: ..." and "Error: TypeError: ..." the first name is only a label.
@@ -39,7 +39,7 @@ def typed(text: str) -> re.Match[str] | None:
 
 
 def above_frames(text: str, *, adjacent: bool) -> ParsedError | None:
-    """The headline of a trace. Right beside its frames, any name will do."""
+    """Reads the line above a trace's frames. If `adjacent` to them, the type need not be named like an error."""
     if (rails := _RAILS.fullmatch(text)) and rails[1] not in _LABELS:
         return ParsedError(type=rails[1], message=rails[2])
     found = typed(text)
@@ -52,7 +52,7 @@ def above_frames(text: str, *, adjacent: bool) -> ParsedError | None:
 
 
 def any_name(text: str) -> ParsedError | None:
-    """ "Name: message" or "Name", where Name is spelt as a class is."""
+    """Reads a line of the form "Name: message" or "Name", where Name is spelt like a class."""
     found = _ANY.fullmatch(text)
     if not found or found[1] in _LABELS:
         return None
@@ -65,7 +65,7 @@ def any_name(text: str) -> ParsedError | None:
 
 
 def in_prose(text: str) -> ParsedError | None:
-    """An error with no frames, so the line alone must show that it is one, and where its message ends."""
+    """Reads an error that is quoted in a sentence, with no frames. Quotes or the sentence's end limit its message."""
     found = typed(text)
     if not found:
         return None

@@ -1,4 +1,4 @@
-"""What repair hands to the languages' readers, and what they hand back."""
+"""The repaired lines that each language's reader takes, and the trace that it returns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,11 +34,12 @@ def next_lines(lines: Lines, start: int, count: int) -> Iterator[tuple[int, Trac
     for index in range(start, min(len(lines), start + 3 * count + 2)):
         if lines[index].text:
             yield index, lines[index]
-            if not (count := count - 1):
+            count -= 1
+            if not count:
                 return
 
 
 def next_own_line(lines: Lines, at: int) -> tuple[int, str]:
-    """The next line that the same program wrote: a log record amid unprefixed lines is another's."""
+    """The index and text of the next line of the same output. Amid unprefixed lines, log records are skipped."""
     own = ((i, line.text) for i, line in next_lines(lines, at + 1, MOST_NOISE) if lines[at].prefix or not line.prefix)
     return next(own, (at, ""))

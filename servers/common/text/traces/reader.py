@@ -1,4 +1,4 @@
-"""Offers each repaired line to the languages in turn, and merges what repeats."""
+"""Tries each language's reader on each repaired line, and merges repeated errors."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -39,6 +39,7 @@ def _chains(lines: Lines) -> Iterator[list[ParsedError]]:
 
 
 def _linked(chain: list[ParsedError]) -> ParsedError:
+    """Turns a list of an error and its causes into one error with nested causes."""
     cause = None
     for error in reversed([*chain[:-1][:MOST_CAUSES], chain[-1]]):  # the original cause is always kept
         frames = [frame for frame, _ in groupby(error.frames)][:MOST_FRAMES]  # recursion repeats a frame
@@ -58,16 +59,15 @@ def _merged(errors: list[ParsedError]) -> list[ParsedError]:
         for length in range(min(len(link.message), COMPARED_CHARACTERS) + 1)
     }
     with_message = {_type_and_message(error, 0) for error in distinct if error.message}
-    return [
-        error
-        for error in distinct
-        if error.cause
-        or _has_line(error)
-        or not (
-            _type_and_message(error, COMPARED_CHARACTERS) in with_frames
-            or (not error.message and _type_and_message(error, 0) in with_message)
-        )
-    ]
+
+    def is_only_a_mention(error: ParsedError) -> bool:
+        if error.cause or _has_line(error):
+            return False
+        if _type_and_message(error, COMPARED_CHARACTERS) in with_frames:
+            return True
+        return not error.message and _type_and_message(error, 0) in with_message
+
+    return [error for error in distinct if not is_only_a_mention(error)]
 
 
 def _has_line(error: ParsedError) -> bool:

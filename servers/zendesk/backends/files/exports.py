@@ -1,4 +1,4 @@
-"""Reads Zendesk JSON as people have it: an account's export, saved API replies, or rows of their own."""
+"""Reads tickets from JSON: a Zendesk account export, saved API replies, or rows that a team wrote itself."""
 
 import base64
 import html
@@ -11,9 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from servers.common.errors import SourceError
+from servers.common.text.strings import encodable
 from servers.zendesk.records import RawComment, RawTicket, TicketField, TicketRecord, User, page_url
 
-DESCRIPTION_ID = -1  # a comment that has no id gets one below zero, which no later export can clash with
+DESCRIPTION_ID = -1  # comments without an id get negative ones, which cannot clash with real ids
 SAME_TEXT_SHARE = 0.8
 
 _SPACE = re.compile(r"\s*")
@@ -104,7 +105,7 @@ def _add_value(export: TicketExport, place: str, value: Any) -> None:
 
 def _invalid_row(name: str, place: str, error: Exception) -> SourceError:
     cause = str(error) if isinstance(error, ValueError) else "it is not in the shape of a Zendesk ticket"
-    if isinstance(error, ValidationError):  # whose own text quotes the input
+    if isinstance(error, ValidationError):  # its own message would quote unredacted input
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc'])) or 'a value'}: {first['msg']}"
     return SourceError("invalid", f"{name}, {place}: {cause}. Correct it, or export it again.")
@@ -145,7 +146,7 @@ def _person(given: Any) -> User:
 
 
 def _flatten_nested(row: Row, key: str) -> list[User]:
-    """An account's export nests whole records where the API gives ids."""
+    """Sets `KEY_id` from the object under `key`, and returns it. Exports nest objects where the API has ids."""
     if not row.get(key):
         return []
     person = _person(row[key])
@@ -161,7 +162,7 @@ def _with_bytes(attachment: Row) -> Row:
         except ValueError:
             raise ValueError("an attachment's content_base64 is not base64") from None
     elif attachment.get("content") is not None:
-        data = attachment["content"].encode(errors="replace")
+        data = encodable(attachment["content"]).encode()
     return attachment | {"data": data} | ({} if data is None else {"size": len(data)})
 
 
@@ -182,19 +183,22 @@ def _thread(ticket: RawTicket, comments: list[RawComment], files: list[Row]) -> 
 
 
 def _is_description(first: RawComment, ticket: RawTicket) -> bool:
+    """Whether the first comment repeats the ticket's description."""
     described = _WORD.findall(ticket.description)
     if not first.html_body:
         return " ".join(described) in " ".join(_WORD.findall(f"{first.body} {first.plain_body}"))
-    # A description keeps the text that its HTML hides, so a mere difference of formatting must not bring it in.
+    # The description includes text that the HTML hides. Compare loosely, or that text would be added as a comment.
     written = set(_WORD.findall(f"{first.body} {first.plain_body} {html.unescape(first.html_body)}"))
     return sum(word in written for word in described) >= SAME_TEXT_SHARE * len(described)
 
 
 def _number_attachments(record: TicketRecord) -> None:
+    """Gives a new id to each attachment that has none, or shares one."""
     files = [file for _, file in record.attachments()]
     highest_id = max((file.id or 0 for file in files), default=0)
     taken = set()
     for file in files:
         if file.id is None or file.id in taken:
-            file.id = highest_id = highest_id + 1
+            highest_id += 1
+            file.id = highest_id
         taken.add(file.id)

@@ -71,7 +71,7 @@ class _MailParts:
 
 
 def _shown_parts(part: MIMEPart) -> Iterator[MIMEPart]:
-    """The parts that a mail program shows: of alternatives, the HTML, in which hidden text can be told."""
+    """The parts that a mail program shows. HTML is preferred to its plain alternative, as it reveals hidden text."""
     if part.get_content_maintype() != "multipart":
         yield part
         return

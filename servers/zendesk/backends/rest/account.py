@@ -20,10 +20,10 @@ _API_TOKEN = ("ZENDESK_EMAIL", "ZENDESK_API_TOKEN")
 @dataclass(frozen=True)
 class ZendeskAccount:
     origin: httpx2.URL
-    variables: str  # those that hold the credentials, for messages
+    variables: str  # the names of the credentials' environment variables, for messages
     secret: str = field(repr=False)
-    header: str | None = field(default=None, repr=False)  # a fixed Authorization, or else
-    client_id: str | None = None  # the OAuth client that is granted tokens
+    header: str | None = field(default=None, repr=False)  # the Authorization header, when it never changes
+    client_id: str | None = None  # set instead of `header` when tokens come from an OAuth client
     scope: str = "read"
 
     @property
@@ -46,7 +46,8 @@ class ZendeskAccount:
         if named[0] == _CLIENT:
             client_id = settings.require("ZENDESK_CLIENT_ID", "the OAuth client's identifier")
             secret = settings.require("ZENDESK_CLIENT_SECRET", "the OAuth client's secret")
-            scope = settings.env.get("ZENDESK_OAUTH_SCOPE") or "read" + " tickets:write" * settings.allow_writes
+            default_scope = "read tickets:write" if settings.allow_writes else "read"
+            scope = settings.env.get("ZENDESK_OAUTH_SCOPE") or default_scope
             return cls(origin, variables, secret, client_id=client_id, scope=scope)
         if named[0] == _OAUTH_TOKEN:
             token = settings.require("ZENDESK_OAUTH_TOKEN", "an OAuth access token")

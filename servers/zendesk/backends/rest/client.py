@@ -1,4 +1,4 @@
-"""HTTP to one Zendesk account. Credentials go to its exact origin and nowhere else, and no reply chooses a URL."""
+"""HTTP to one Zendesk account. Credentials are sent only to the account's exact origin."""
 
 import asyncio
 import time
@@ -18,7 +18,7 @@ TOKEN_SECONDS = 1800
 RENEW_AFTER = 0.9  # of a token's life
 CONNECTIONS = 32
 MOST_REDIRECTS = 5
-RESERVED_SHARE = 0.25  # of the minute's requests: the account's other integrations draw on them too
+RESERVED_SHARE = 0.25  # of the rate limit, left for the account's other integrations
 
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "ticket-triage-agent"}
 _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found", 409: "conflict"}
@@ -103,9 +103,9 @@ class ZendeskClient:
                 raise UnreadableAttachment("its address is malformed") from None
             if url.scheme not in ("https", self.account.origin.scheme):
                 raise UnreadableAttachment("its address is not https")
-            # Once another host has had a say, the way back could lead to any page of the account.
+            # After a redirect through another host, send no credentials: that host could point at any account page.
             trusted = trusted and self.account.owns(url)
-            # A bare request, since the client's own would carry the cookies that Zendesk has set.
+            # Not built by the client, which would add the cookies that Zendesk has set.
             request = httpx2.Request("GET", url, headers={"User-Agent": _HEADERS["User-Agent"]})
             response = await (self._send_authorized if trusted else self._http.send)(request, stream=True)
             if not response.has_redirect_location:
@@ -119,6 +119,7 @@ class ZendeskClient:
         raise UnreadableAttachment("its address redirects without end")
 
     async def _send_authorized(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
+        """After a 401, an OAuth client gets a new token and sends the request once more."""
         request.headers["Authorization"] = used = await self._authorization()
         response = await self._http.send(request, stream=stream)
         if response.status_code == 401 and self.account.client_id:
@@ -136,7 +137,7 @@ class ZendeskClient:
             return self._header
 
     async def _request_token(self) -> str:
-        """One try: a transient failure is retried with the request that needed the token."""
+        """Makes one attempt. After a transient failure, the request that needed the token is retried as a whole."""
         account = self.account
         grant = {"grant_type": "client_credentials", "client_id": account.client_id, "client_secret": account.secret}
         grant |= {"scope": account.scope}

@@ -48,22 +48,26 @@ class ZendeskSearch:
         if not query.phrases:
             listed, more = await self._search_page(query, page, limit)
             return SearchPage([reading.hit() for reading in await _read_all(listed)], more)
-        # Pages count matching hits only, or a gap in one would show that a guess had matched the raw text.
+        # Pages are cut after the recheck. Otherwise a short page would reveal that a guess matched redacted-out text.
         hits: dict[int, TicketHit] = {}
         upstream_page, mismatches, more = 0, 0, True
         while more and len(hits) <= page * limit:
-            listed, more = await self._search_page(query, upstream_page := upstream_page + 1, PAGE_SIZE)
+            upstream_page += 1
+            listed, more = await self._search_page(query, upstream_page, PAGE_SIZE)
             while listed and len(hits) <= page * limit:
                 batch, listed = listed[:THREADS_AT_ONCE], listed[THREADS_AT_ONCE:]
                 matching = await self._matching(query, batch, threads=len(batch))
                 hits.update((reading.record.ticket.id, reading.hit()) for reading in matching)
-                if (mismatches := mismatches + len(batch) - len(matching)) > MOST_MISMATCHES:
+                mismatches += len(batch) - len(matching)
+                if mismatches > MOST_MISMATCHES:
                     raise SourceError("invalid", "This search is too broad to check. Add a word or a filter.")
                 still_working()
         return SearchPage(list(hits.values())[(page - 1) * limit : page * limit], more=len(hits) > page * limit)
 
     async def candidates(self, subject: str, text: str) -> list[CleanedTicket]:
-        queries = _candidate_queries(subject, text)[: 1 if self._client.near_rate_limit else None]
+        queries = _candidate_queries(subject, text)
+        if self._client.near_rate_limit:
+            queries = queries[:1]
 
         async def find(query: TicketQuery, threads: int) -> list[CleanedTicket]:
             listed, _ = await self._search_page(query, 1, CANDIDATES // 2)
@@ -74,13 +78,13 @@ class ZendeskSearch:
         return list({each.record.ticket.id: each for readings in reversed(found) for each in readings}.values())
 
     async def _search_page(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
-        """One page of Zendesk's hits, each with its description for a thread, and whether there is another page."""
+        """One page of Zendesk's hits, and whether there is another. Each hit's only comment is its description."""
         if (page - 1) * size >= MOST_RESULTS:
             advice = "Narrow it, with created>2026-03-01 for example."
             raise SourceError("invalid", f"Zendesk gives at most {MOST_RESULTS:,} results for a search. {advice}")
         params: dict[str, str | int] = {"query": _as_zendesk(query), "per_page": size, "page": page}
         if not query.wanted and not any(each.key == "order_by" for each in query.filters):
-            params |= {"sort_by": "created_at", "sort_order": "desc"}  # relevance is no stable order without words
+            params |= {"sort_by": "created_at", "sort_order": "desc"}  # without words, relevance is unstable
         reply = await self._client.get("search", params | {"include": "tickets(users)"})
         results = (each for each in reply.get("results") or () if each.get("result_type", "ticket") == "ticket")
         tickets = {ticket.id: ticket for ticket in (parsed(RawTicket, each) for each in results)}.values()
@@ -100,7 +104,7 @@ class ZendeskSearch:
     async def _matching(
         self, query: TicketQuery, listed: Sequence[TicketRecord], *, threads: int
     ) -> list[CleanedTicket]:
-        """Those that match once redacted. Up to `threads` are fetched whole, where a description does not settle it."""
+        """The hits that match once redacted. Where the description is not enough, up to `threads` are fetched whole."""
         known = [self._threads.get((each.ticket.id, each.ticket.updated_at), each) for each in listed]
         readings = await _read_all(known)
         matched = set() if query.unwanted else _matches(query, readings)
@@ -128,7 +132,7 @@ async def _read_all(records: Sequence[TicketRecord]) -> list[CleanedTicket]:
 
 
 def _matches(query: TicketQuery, readings: Sequence[CleanedTicket]) -> set[int]:
-    """The places of the readings that have the query's words, by the same rules as in a ticket database."""
+    """The indexes of the tickets that have the query's words, by the same rules as in a ticket database."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(WORDS_TABLE)
         rows = ((at, searchable(each.subject), searchable(each.text)) for at, each in enumerate(readings))
@@ -142,7 +146,7 @@ def _matches(query: TicketQuery, readings: Sequence[CleanedTicket]) -> set[int]:
 
 
 def _as_zendesk(query: TicketQuery) -> str:
-    """Excluded words stay here: Zendesk would leave out a ticket for having one in its raw text."""
+    """The query in Zendesk's syntax. Excluded words are not sent, as Zendesk would match them in unredacted text."""
 
     def quoted(value: str) -> str:
         return value if re.fullmatch(r"\w[\w.@+-]*|\d[\dTZ:+-]+", value) else f'"{value}"'
@@ -157,7 +161,7 @@ def _as_zendesk(query: TicketQuery) -> str:
 
 
 def _candidate_queries(subject: str, text: str) -> list[TicketQuery]:
-    """A few searches, the most telling first. Zendesk wants every word, so each has only a few."""
+    """A few searches, the most specific first. Each is short, because Zendesk requires every word to match."""
     subject, text = _PLACEHOLDER.sub(" ", subject), _PLACEHOLDER.sub(" ", text)
     topic = similar.key_words(subject, text, 6)
     # Zendesk does not say how common a word is. Identifiers and long words tend to be the rare ones.

@@ -68,7 +68,7 @@ class RestSource:
 
         async def attempt() -> httpx2.Response:
             nonlocal may_have_posted
-            # The ticket is read before its thread: a note that the thread lacks has then made the stamp stale.
+            # Read the ticket first. If a note arrives after that, `updated_at` is stale and safe_update refuses ours.
             ticket, _ = await self._tickets.ticket(call.ticket_id)
             await _wait_out_update_second(ticket)
             if not (due := note.due_note(call, *await self._tickets.for_note(ticket))):
@@ -95,7 +95,8 @@ class RestSource:
         if me.role == "end-user":
             advice = f"Set {self._account.variables} to an agent's."
             raise SourceError("denied", f"The credentials are an end user's, who cannot read tickets. {advice}")
-        warning = "; API tokens stop working on 2027-04-30" * self._account.variables.endswith("API_TOKEN")
+        uses_api_token = self._account.variables.endswith("API_TOKEN")
+        warning = "; API tokens stop working on 2027-04-30" if uses_api_token else ""
         return f"{self._account.host}, as {me.role or 'user'} {me.id}{warning}"
 
     async def close(self) -> None:
@@ -111,7 +112,7 @@ async def _wait_out_update_second(ticket: RawTicket) -> None:
 def _update_request(ticket: RawTicket, due: note.InternalNote) -> Json:
     if not ticket.updated_at:
         raise SourceError("unavailable", "Zendesk gave no time of last change, so no note is safe to add. Try again.")
-    # Without `public`, a comment takes after the ticket's first, which on an email ticket is sent to the customer.
+    # Without `public`, a comment is as public as the ticket's first, and could be emailed to the customer.
     comment = {"html_body": due.html, "public": False}
     stamp = f"{ticket.updated_at:%Y-%m-%dT%H:%M:%SZ}"
     return {"ticket": {"comment": comment, "safe_update": True, "updated_stamp": stamp}}

@@ -64,7 +64,7 @@ class TicketFetcher:
         return parsed(RawTicket, reply.get("ticket")), side_loaded_users(reply)
 
     async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
-        """The known users, and those of `ids` that were not side-loaded: a name that we lack cannot be redacted."""
+        """The known users, plus any others in `ids`, which are fetched. Redaction needs every name."""
         users = {user.id: user for user in known}
         missing = sorted(each for each in ids if each and each > 0 and each not in users)
         batches = (missing[start : start + PAGE_SIZE] for start in range(0, len(missing), PAGE_SIZE))

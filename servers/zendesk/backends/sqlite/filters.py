@@ -27,13 +27,14 @@ class SearchSql:
 
 def as_sql(query: TicketQuery) -> SearchSql:
     ordering = {each.key: each.value.lower() for each in query.filters if each.key in ("order_by", "sort")}
-    # A repeated filter offers alternatives, as in `status:new status:open`. Bounds and exclusions all hold.
+    # Repeats of one filter are joined with OR, as in `status:new status:open`. Everything else is joined with AND.
     groups: dict[object, list[Clause]] = defaultdict(list)
     for index, each in enumerate(query.filters):
         if each.key not in ordering:
             text, values = _clause(each)
             alternative = each.operator == ":" and not each.negated
-            groups[each.key if alternative else index].append((f"({text}) IS {'NOT ' * each.negated}TRUE", values))
+            test = "IS NOT TRUE" if each.negated else "IS TRUE"
+            groups[each.key if alternative else index].append((f"({text}) {test}", values))
     if query.unwanted:
         groups["unwanted"].append((f"NOT {_MATCHING}", [query.unwanted]))
     tables, order = "tickets", "created DESC"

@@ -126,7 +126,7 @@ class SqliteSource:
         return await asyncio.to_thread(run)
 
     def _refresh_statistics(self, db: sqlite3.Connection) -> None:
-        """Learn how common each term is, once after each import."""
+        """Recounts how common each term is, if there has been an import since the last count."""
         imports = import_count(db)
         with self._statistics_lock:
             if imports != self._imports:

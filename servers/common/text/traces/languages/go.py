@@ -14,7 +14,7 @@ _RUNTIME = re.compile(r"(?:internal/)?runtime(?:/\w+)*\.")
 
 
 def is_frame(text: str) -> bool:
-    """A frame takes two lines: the call, and then its place."""
+    """True for either of a frame's two lines: the call, or the file and line under it."""
     return _is_place(text) or (text.endswith(")") and bool(_ARGUMENTS.search(text) and _CALL.fullmatch(text)))
 
 
@@ -26,9 +26,10 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     panic = _PANIC.search(text) if "panic" in text or text.startswith("fatal") else None
     if not panic:
-        if not (text.startswith("goroutine") and _GOROUTINE.match(text)) and not (
-            at + 1 < len(lines) and _is_place(lines[at + 1].text) and "." in text and _CALL.fullmatch(text)
-        ):
+        starts_goroutine = text.startswith("goroutine") and _GOROUTINE.match(text)
+        is_above_place = at + 1 < len(lines) and _is_place(lines[at + 1].text)
+        starts_frame = is_above_place and "." in text and _CALL.fullmatch(text)
+        if not (starts_goroutine or starts_frame):
             return None
         frames, end = _frames(lines, at)
         return ParsedTrace([ParsedError(frames=frames)] if frames else [], end)

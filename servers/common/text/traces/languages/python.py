@@ -42,7 +42,7 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
         if not frame or not (frame.line or any(_ARROW.match(line.text) for _, line in next_lines(lines, at + 1, NEAR))):
             return None
     elif re.match(r"\d+: from |\S+\.rb:\d+:in ", next_own_line(lines, at)[1]):
-        return None  # Ruby 2.5 borrowed the header
+        return None  # Ruby 2.5 prints the same header
     error, end = _traceback(lines, at)
     chain = [error]
     while link := next((i for i, line in _until_next(lines, end) if _LINK.match(line.text)), None):
@@ -52,7 +52,7 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
         error, end = _traceback(lines, start)
         chain.append(error)
     members = []
-    # A group's first member stands as its cause. The others are read as errors of their own.
+    # An exception group's first member becomes its cause. The others are read as errors of their own.
     while member := next((i for i, line in next_lines(lines, end, 3) if _MEMBER.match(line.text)), None):
         error, end = _traceback(lines, max(member + 1, next_own_line(lines, member)[0]))
         members.append(error)
@@ -75,6 +75,7 @@ def _begins(text: str) -> bool:
 
 
 def _traceback(lines: Lines, at: int) -> tuple[ParsedError, int]:
+    """Reads one traceback. Returns its error and the index of the line after it."""
     frames: list[Frame] = []
     header = lines[at].text if at < len(lines) and _HEADER.search(lines[at].text) else ""
     error = ParsedError()
@@ -115,6 +116,7 @@ def _traceback(lines: Lines, at: int) -> tuple[ParsedError, int]:
 
 
 def _ending(lines: Lines, at: int, last_frame: TraceLine, expected: str | None, *, near: bool) -> ParsedError | None:
+    """The "Type: message" line that ends a traceback, or None if this line is code or prose."""
     line = lines[at]
     error = any_name(line.text)
     if not error and expected and line.text.partition(":")[0] == expected:
@@ -155,9 +157,9 @@ def _frame(text: str) -> Frame | None:
         return Frame(
             file=found["file"], line=int(found["line"][:9]) if found["line"] else None, function=found["function"]
         )
-    if not (text.startswith(("File ", "Cell In", "Input In")) or " in " in text) or not (
-        found := _OTHER_FRAMES.fullmatch(text)
-    ):
+    may_be_frame = text.startswith(("File ", "Cell In", "Input In")) or " in " in text
+    found = _OTHER_FRAMES.fullmatch(text) if may_be_frame else None
+    if not found:
         return None
     file, line, function = (
         found[name] or found[f"{name}2"] or found[f"{name}3"] for name in ("file", "line", "function")

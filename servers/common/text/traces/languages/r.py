@@ -80,8 +80,8 @@ def _numbered(lines: Lines, start: int) -> tuple[list[Frame], int] | None:
     if not entries:
         return None
     if entries[0].re is _CALL and entries[0]["mark"] == ".":
-        entries.reverse()  # rlang starts from the outside
-    # Shiny gives the place inside each function. The others give the place of its call, which is in the next one out.
+        entries.reverse()  # rlang lists the outermost call first
+    # Shiny gives a line inside each function. The others give where it was called, which is a line of its caller.
     places = entries if entries[0].re is _SHINY else [None, *entries[:-1]]
     frames = [
         Frame(

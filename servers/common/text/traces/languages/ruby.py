@@ -30,12 +30,12 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
     outermost_first = first.re is _FRAME
     chain: list[ParsedError] = []
     callers: list[Frame] = []
-    patience, end = MOST_NOISE, at
+    noise_allowed, end = MOST_NOISE, at
     for index in range(at, len(lines)):
         text = lines[index].text
         if header := _HEADER.fullmatch(text):
             error = ParsedError(type=header["type"], message=header["message"], frames=[_frame(header), *callers[::-1]])
-            # A cause follows at once. After other lines, or if it is the same again, it is another run's.
+            # A cause follows directly. An error after other lines, or a repeat of the first, is a separate trace.
             apart = any(not line.prefix or lines[at].prefix for line in lines[end:index] if len(line.text) > 1)
             if chain and (
                 (apart and len(chain[-1].frames) > 1)
@@ -43,13 +43,13 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
             ):
                 break
             chain.append(error)
-            callers, patience = [], LONGEST_MESSAGE_LINES
+            callers, noise_allowed = [], LONGEST_MESSAGE_LINES
         elif caller := frame(text):
             (callers if outermost_first else chain[-1].frames).append(caller)
-            patience = MOST_NOISE
+            noise_allowed = MOST_NOISE
         elif chain and not chain[-1].type and (later := _TYPE_LATER.search(text)):
             chain[-1].type = later[1]
-        elif (patience := patience - 1) < 0:
+        elif (noise_allowed := noise_allowed - 1) < 0:
             break
         else:
             continue

@@ -72,7 +72,7 @@ def _backtrace(lines: Lines, start: int) -> tuple[list[Frame], int]:
 
 
 def _from(panic: Frame, frames: list[Frame]) -> list[Frame]:
-    """The backtrace from the panic's own place on, without the machinery that printed it."""
+    """The backtrace from the frame that panicked outwards, without the runtime's panic handlers."""
     name = panic.file.replace("\\", "/").rpartition("/")[2]
     same = (i for i, frame in enumerate(frames) if frame.line == panic.line and frame.file.endswith(name))
     own = (i for i, frame in enumerate(frames) if not _PANICKING.match(frame.function or ""))

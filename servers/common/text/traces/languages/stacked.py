@@ -49,12 +49,9 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
     text = lines[at].text
     if is_frame(text):  # its headline was not pasted
         found = _trace(lines, at, ParsedError())
-        placed = sum(frame.line is not None for frame in found.chain[0].frames)
-        return (
-            found
-            if placed > 1 or len(found.chain) > 1 or (placed and text.startswith("at "))
-            else ParsedTrace([], found.end)
-        )
+        with_line = sum(frame.line is not None for frame in found.chain[0].frames)
+        is_trace = with_line > 1 or len(found.chain) > 1 or (with_line and text.startswith("at "))
+        return found if is_trace else ParsedTrace([], found.end)
     text = text[cause.end() :] if (cause := _CAUSE.match(text)) else text
     sure = typed(text)
     if not (sure or any_name(text) or text.endswith("):")):
@@ -77,35 +74,36 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
 
 
 def _trace(lines: Lines, start: int, error: ParsedError) -> ParsedTrace:
+    """Reads the frames and causes under `error`'s headline."""
     chain = [error]
     current: ParsedError = error
     outer: list[ParsedError] = []  # .NET prints an inner exception's frames first
     suppressed_at = None
-    patience, end = LONGEST_MESSAGE_LINES, start
+    noise_allowed, end = LONGEST_MESSAGE_LINES, start
     for index in range(start, len(lines)):
         line = lines[index]
         text = line.text
         if place := _place(text):
             current.frames.append(Frame(file=place[0], line=place[1], function=place[2]))
-            patience = LONGEST_PROPERTIES if text.endswith("{") else MOST_NOISE
+            noise_allowed = LONGEST_PROPERTIES if text.endswith("{") else MOST_NOISE
         elif cause := _CAUSE.match(text):
-            told = text[cause.end() :] or (lines[index + 1].text if index + 1 < len(lines) else "")
-            if not (inner := above_frames(told, adjacent=True)):
+            headline = text[cause.end() :] or (lines[index + 1].text if index + 1 < len(lines) else "")
+            if not (inner := above_frames(headline, adjacent=True)):
                 continue
             if text.startswith("--->"):
                 outer.append(current)
-            current, patience = inner, LONGEST_MESSAGE_LINES
+            current, noise_allowed = inner, LONGEST_MESSAGE_LINES
             if suppressed_at is None or line.indent < suppressed_at or not suppressed_at:
                 chain.append(inner)
                 suppressed_at = None
         elif text.startswith("Suppressed: "):
-            current, suppressed_at, patience = ParsedError(), line.indent, LONGEST_MESSAGE_LINES
+            current, suppressed_at, noise_allowed = ParsedError(), line.indent, LONGEST_MESSAGE_LINES
         elif outer and _INNER_END.search(text):
             current = outer.pop()
         elif not _FILLER.match(text):
-            patience -= bool(text)
+            noise_allowed -= bool(text)
             if (
-                patience < 0
+                noise_allowed < 0
                 or index > end + 2 * LONGEST_PROPERTIES
                 or (current.frames and _starts_another(lines, index))
             ):
@@ -119,15 +117,15 @@ def _trace(lines: Lines, start: int, error: ParsedError) -> ParsedTrace:
 
 def _starts_another(lines: Lines, at: int) -> bool:
     line = lines[at]
-    if (
-        typed(line.text) or "most recent call" in line.text or line.text.startswith('"')
-    ):  # or a thread dump's next thread
+    starts_thread = line.text.startswith('"')  # in a JVM thread dump
+    if typed(line.text) or "most recent call" in line.text or starts_thread:
         return not re.match(r"[a-z]\w*: ['\"\[]", line.text)  # a property of a Node error
     return not line.prefix and bool(above_frames(line.text, adjacent=True)) and (":" in line.text or "." in line.text)
 
 
-@lru_cache(maxsize=256)  # a line is asked about several times in a row
+@lru_cache(maxsize=256)  # each line is parsed several times in a row
 def _place(text: str) -> tuple[str, int | None, str | None] | None:
+    """A frame's file, line and function, or None if the text is not a frame."""
     if not _MAY_BE_FRAME.search(text):
         return None
     if frame := ruby.frame(text):

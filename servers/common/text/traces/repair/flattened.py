@@ -77,5 +77,5 @@ def _split(text: str) -> list[str]:
 
 
 def _cut(text: str) -> str:
-    """At a space, so that no secret is left as a half that redaction would not know."""
+    """Cuts at a space, because redaction would not recognise half of a secret."""
     return text if len(text) <= LONGEST_LINE else text[:LONGEST_LINE].rpartition(" ")[0]

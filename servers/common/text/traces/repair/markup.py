@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from servers.common.text.strings import encodable
+
 MOST_ESCAPINGS = 3
 
 # ESC is often shown as something else, or dropped.
@@ -28,7 +30,7 @@ _HTML_TAG = re.compile(r"</?(?:pre|code|p|div|b|span|li|details|summary)(?: [^<>
 _ENTITY = re.compile(r"&(?:quot|lt|gt|amp|nbsp|apos|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
 _FENCE = re.compile(r"```(?:[a-z+#-]{1,16}(?= *$))?|\{(?:code|noformat|quote)(?::[^{}\n]{0,80})?\}", re.M)
 
-# A written \n, before something that only a trace has. The \n of C:\new is none.
+# A written \n, before something that only a trace has. The \n of C:\new is not a line break.
 _ESCAPED_BREAK = re.compile(
     r"\\n(?:\\+[rnt]|\s){0,40}+(?:at |File |from |#\d|Stack trace|Traceback|goroutine |Caused by|stack backtrace"
     r"|note: |Calls:|Backtrace:|\[stacktrace|\d+: |[\u2502|] |E   |! |Execution halted|-+> |[\"'](?:\W|$)|$)"
@@ -70,7 +72,7 @@ def _unescaped(line: str, depth: int) -> list[str]:
     if (start := _JSON_LINE.search(line)) and not re.search(r"Error\b|Exception\b", line[: start.start()]):
         texts = list(_json_texts(line[start.start() :]))
     elif escaped := _ESCAPED_BREAK.search(line):
-        # Only the string that holds the trace is escaped, if its quotes can be told.
+        # Unescape only the string literal that holds the trace, if one can be found.
         string = next((each for each in _LITERAL.finditer(line) if each.end() > escaped.start()), None)
         if string and string.start() < escaped.start() and "\\n" not in line[: string.start()]:
             texts = [line[: string.start()], _unescape(string[0][1:-1]), line[string.end() :]]
@@ -90,7 +92,7 @@ def _json_texts(line: str) -> Iterator[str]:
             key = string[1]
         elif not key or _TEXT_KEY.search(key) or "\\n" in string[1] or "Error: " in string[1]:
             try:
-                yield json.loads(f'"{string[1]}"', strict=False).encode(errors="replace").decode().replace("\r", "")
+                yield encodable(json.loads(f'"{string[1]}"', strict=False)).replace("\r", "")
             except ValueError:
                 yield _unescape(string[1])
 
@@ -98,7 +100,7 @@ def _json_texts(line: str) -> Iterator[str]:
 def _unescape(text: str) -> str:
     def character(escape: re.Match[str]) -> str:
         if escape[1]:
-            return chr(int(escape[1], 16)).encode(errors="replace").decode()
+            return encodable(chr(int(escape[1], 16)))
         return _ESCAPED.get(escape[2], escape[2])
 
     # Some loggers write \n for a line break and leave other backslashes alone.

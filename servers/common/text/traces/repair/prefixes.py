@@ -36,7 +36,7 @@ _PIECE = re.compile(
 )
 _NOT_A_SOURCE = re.compile(rf"(?i){_TIME}|^ *(?:{_LEVEL}) *$")
 _BORDER = re.compile(r"(\s*+)(?:[|\u2502](?: |$)|[-*\u2022] (?=\s*(?:at |File |from )))")
-# What only a trace has. Whatever comes before it, on several lines, is a prefix.
+# Text found only in traces. Whatever comes before it on several lines is taken for a prefix.
 _ANCHOR = re.compile(
     r"(?<![\w\"'])(?:"
     r'(?:\+ )?(?:Exception Group )?Traceback \(most|File "[^"]+", line \d'
@@ -68,6 +68,7 @@ def _line(text: str) -> TraceLine:
 
 
 def _body(text: str) -> tuple[str, int]:
+    """The text without a box's border or a list's bullet, and its indentation."""
     if border := _BORDER.match(text):
         text = (border[1] + text[border.end() :]).rstrip().removesuffix("\u2502")
     body = text.lstrip()
@@ -75,7 +76,7 @@ def _body(text: str) -> tuple[str, int]:
 
 
 def _learned(lines: list[TraceLine]) -> list[re.Pattern[str]]:
-    """Prefixes of no known form, with their numbers and ids free to vary."""
+    """Patterns for prefixes of no known form that recur in these lines. Their numbers and ids may vary."""
     shapes: Counter[str] = Counter()
     for index, line in enumerate(lines):
         anchor = _ANCHOR.search(line.text, 0, 2 * LONGEST_LEARNED)
@@ -110,7 +111,7 @@ def _shape(part: str) -> str:
 
 
 def by_source(lines: list[TraceLine]) -> list[list[TraceLine]]:
-    """Each process that prints a trace gets its lines together. The others' stay with the rest of the text."""
+    """Splits interleaved output: one list for each process that printed a trace, and one for all other lines."""
     sources = {line.source for line in lines if line.source and _ANCHOR.match(line.text)}
     if not sources:
         return [lines]

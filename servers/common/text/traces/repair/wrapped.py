@@ -20,7 +20,7 @@ _FRAME_START = re.compile(
     r"(?:File|at|bei|(?:\d+: )?from|#\d+)(?: |$)|(?:~?/|[A-Za-z]:[\\/]|<internal:)\S|\S+\.rb:\d+:in\b"
     r"|thread '|(?:PHP )?(?:Fatal|Parse) error:|Next [\w\\]+:"
 )
-# No line that begins like this is the end of another.
+# A line that begins like this is never the continuation of a wrapped line.
 _OPENS = re.compile(
     r'File(?: ["~/]|$)|Traceback |During handling|The above exc|Cell In|E  |FAILED |[\^~]+$'  # Python
     r"|at(?:$| (?:async |new )?(?:[\w$<>]*+[./\\:(]|\S+ \())|Caused by|\.\.\. \d|\[cause|Node\.js v"  # JVM, JS, .NET
@@ -52,7 +52,7 @@ def _in_trace(text: str) -> bool:
 
 
 class _Wrapping:
-    """Mail is wrapped between words and a terminal at its last column, so this first finds out which it was."""
+    """Works out how the lines were wrapped, and joins them. Mail wraps between words, a terminal at its last column."""
 
     def __init__(self, lines: list[TraceLine], trace: list[TraceLine], is_frame: Callable[[str], bool]) -> None:
         width = max(line.width for line in trace)
@@ -77,16 +77,16 @@ class _Wrapping:
         while at < len(lines):
             text, end = self._whole_frame(at) or (lines[at].text, at + 1)
             while end < min(len(lines), at + MOST_PIECES) and text and self._was_cut(text, lines[end - 1], lines[end]):
-                glue = self._glue(lines[end - 1], lines[end])
-                if not self._may_continue(text, lines[end], glue):
+                separator = self._separator(lines[end - 1], lines[end])
+                if not self._may_continue(text, lines[end], separator):
                     break
-                text, end = text + glue + _rest(lines[at], lines[end]), end + 1
+                text, end = text + separator + _rest(lines[at], lines[end]), end + 1
             whole.append(lines[at] if end == at + 1 else replace(lines[at], text=text))
             at = end
         return whole
 
     def _whole_frame(self, at: int) -> tuple[str, int] | None:
-        """A frame in pieces is joined whatever the width, since the result shows whether that was right."""
+        """Joins a wrapped frame, if the result parses as one. Returns it and the index of the line after it."""
         first = last = self._lines[at]
         if len(first.text) > LONGEST_PIECE or not _FRAME_START.match(first.text):
             return None
@@ -100,16 +100,17 @@ class _Wrapping:
                 break
             if len(line.text) > LONGEST_PIECE or (line.text.startswith("File") and _OPENS.match(line.text)):
                 break
-            glue, rest = self._glue(last, line), _rest(first, line)
+            separator, rest = self._separator(last, line), _rest(first, line)
             may_be_cut = last.width >= self._width and not line.indent  # only a full line can end inside a word
-            glues = dict.fromkeys((glue, "" if may_be_cut else " ", " "))
-            guesses = [guess + each + rest for guess in guesses[:2] for each in glues]
+            separators = dict.fromkeys((separator, "" if may_be_cut else " ", " "))
+            guesses = [guess + each + rest for guess in guesses[:2] for each in separators]
             last = line
             if frames := [guess for guess in guesses if self._is_frame(guess)]:
                 guesses, whole = frames, (frames[0], index + 1)
         return whole
 
     def _was_cut(self, text: str, line: TraceLine, rest: TraceLine) -> bool:
+        """Whether `line` ended only because `rest` did not fit on it."""
         if self._by_column:
             return line.width == self._width
         if self._width < NARROWEST or line.width + 1 + len(rest.text.partition(" ")[0]) <= self._width:
@@ -120,20 +121,20 @@ class _Wrapping:
         runs_on = not rest.text[:1].isupper() or not _inside_word(line, rest)
         return self._width <= WIDEST_MAIL and " " in text and runs_on and not text.endswith(".")
 
-    def _may_continue(self, text: str, rest: TraceLine, glue: str) -> bool:
+    def _may_continue(self, text: str, rest: TraceLine, separator: str) -> bool:
         if not rest.text or rest.indent > 1 or len(text) + len(rest.text) > LONGEST_LINE or _OPENS.match(rest.text):
             return False
         if re.search(r"\d:\d\d", rest.prefix) or text.endswith(_RULES):
             return False
         if self._is_frame(text):
-            return self._is_frame(text + glue + rest.text) and not self._is_frame(rest.text)
+            return self._is_frame(text + separator + rest.text) and not self._is_frame(rest.text)
         if self._is_frame(rest.text):
             return False
         named = any_name(rest.text)
         starts_error = named and (named.message or re.fullmatch(r"[\w.]*[a-z][A-Z]\w+", rest.text))
         return not starts_error or text.endswith((":", '"', "Uncaught", " is", " -", "--->"))
 
-    def _glue(self, line: TraceLine, rest: TraceLine) -> str:
+    def _separator(self, line: TraceLine, rest: TraceLine) -> str:
         if self._by_column:
             return " " if rest.indent or line.padded else ""
         word = line.text.rpartition(" ")[2] + rest.text.partition(" ")[0]
@@ -149,5 +150,5 @@ def _inside_word(line: TraceLine, rest: TraceLine) -> bool:
 
 
 def _rest(first: TraceLine, line: TraceLine) -> str:
-    """What only looked like a prefix, such as [Errno 13], belongs to the text."""
+    """The text of a continuation line. A prefix that the first line lacks, such as [Errno 13], is part of it."""
     return line.text if line.source == first.source else (line.prefix + line.text).strip()
