@@ -1,17 +1,18 @@
 """Builds the servers that the settings configure. Each is imported only when it is wanted."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from mcp.server import Server
 
-from servers.common.deadline import LONGEST_CALL_SECONDS as LONGEST_CALL_SECONDS
 from servers.common.schema import ROLES, Role
 from servers.common.settings import Settings
-from servers.hosting.audit import Audit
+from servers.hosting.audit import AuditLog
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
+from servers.zendesk.interactive import TRIAGE_PROMPT
 
 # The variables that name each role's source.
 SOURCE_VARIABLES: dict[Role, tuple[str, ...]] = {
@@ -22,7 +23,7 @@ SOURCE_VARIABLES: dict[Role, tuple[str, ...]] = {
 
 
 def configured_by(role: Role, settings: Settings) -> list[str]:
-    """The flags and variables that ask for this role's source, without building it."""
+    """The flags and variables that are set and name a source for this role."""
     if settings.demo:
         return ["--demo"]
     flags = ["--repo"] if role == "git" and settings.repos else []
@@ -36,12 +37,18 @@ def build_services(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Ro
         from servers.demo.world import demo_settings
 
         settings = demo_settings(settings)
-    services = {role: import_module(f"servers.{role}.server").service(settings) for role in roles}
-    return {role: service for role, service in services.items() if service}
+    services: dict[Role, Service] = {}
+    for role in roles:
+        if service := import_module(f"servers.{role}.server").service(settings):
+            # The triage prompt uses the tools of all three servers, so a client gets it from whichever it has.
+            if TRIAGE_PROMPT not in service.prompts:
+                service = replace(service, prompts=[*service.prompts, TRIAGE_PROMPT])
+            services[role] = service
+    return services
 
 
 def build_servers(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Role, Server[Any]]:
-    audit = _audit(settings)
+    audit = _audit_log(settings)
     return {role: mcp_server(service, audit=audit) for role, service in build_services(settings, roles).items()}
 
 
@@ -49,8 +56,9 @@ def build_file_server(name: str, content: bytes, settings: Settings) -> Server[A
     """A private ticket server that holds one file's ticket, as ticket FILE_TICKET_ID. Raises SourceError."""
     from servers.zendesk.server import file_service
 
-    return mcp_server(file_service(name, content, settings), audit=_audit(settings))
+    return mcp_server(file_service(name, content, settings), audit=_audit_log(settings))
 
 
-def _audit(settings: Settings) -> Audit | None:
-    return Audit(settings) if settings.env.get("TRIAGE_AUDIT_LOG") else None
+def _audit_log(settings: Settings) -> AuditLog | None:
+    """In-process servers are audited only to a file, since their log is the agent's own."""
+    return AuditLog(settings) if settings.env.get("TRIAGE_AUDIT_LOG") else None

@@ -24,7 +24,7 @@ def parser() -> argparse.ArgumentParser:
     root = UsageParser(prog="python -m servers", description="The MCP servers behind ticket triage.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in SERVERS.items():
-        serve = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        serve = commands.add_parser(name, help=summary, description=_sentence(summary))
         add = serve.add_argument
         add("--demo", action="store_true", help="serve the built-in demo, ignoring real credentials")
         add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a repository; may repeat")
@@ -35,9 +35,9 @@ def parser() -> argparse.ArgumentParser:
         add("--allow-writes", action="store_true", help="offer add_internal_note to callers with the write scope")
         add("--screenshots", action="store_true", help="return attached images, which cannot be redacted")
     summary = "add or update tickets from a Zendesk JSON export"
-    load = commands.add_parser("import", help=summary, description=f"A{summary[1:]}.")
-    load.add_argument("file", type=Path, metavar="FILE")
-    load.add_argument("--db", type=Path, required=True, metavar="PATH", help="the ticket database; made if absent")
+    importer = commands.add_parser("import", help=summary, description=_sentence(summary))
+    importer.add_argument("file", type=Path, metavar="FILE")
+    importer.add_argument("--db", type=Path, required=True, metavar="PATH", help="the ticket database; made if absent")
     return root
 
 
@@ -66,6 +66,10 @@ def run(argv: Sequence[str], env: Mapping[str, str]) -> int:
 
 def main() -> NoReturn:
     sys.exit(run(sys.argv[1:], os.environ))
+
+
+def _sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
 
 
 def _printable(message: str) -> str:
@@ -107,8 +111,8 @@ def _serve(options: argparse.Namespace, env: Mapping[str, str]) -> None:
             variables = " or ".join(name for role in roles for name in SOURCE_VARIABLES[role])
             flags = "--repo or --demo" if "git" in roles else "--demo"
             raise ConfigError(f"There is no source to serve. Set {variables}, or give {flags}.")
-        if off := [role for role in roles if role not in services]:
-            structlog.get_logger().warning("not_configured", servers=off)
+        if unconfigured := [role for role in roles if role not in services]:
+            structlog.get_logger().warning("not_configured", servers=unconfigured)
         if options.http:
             port = DEFAULT_PORT if options.port is None else options.port
             address = Address(options.host or DEFAULT_HOST, port, options.public_url, by_role=options.command == "all")

@@ -13,7 +13,7 @@ from tenacity import RetryCallState, wait_exponential, wait_random
 
 from agent.connect.failure import TransportError
 from agent.connect.session import McpSession
-from servers.build import LONGEST_CALL_SECONDS
+from servers.common.deadline import LONGEST_CALL_SECONDS
 
 RATE_LIMITED_TRIES = 12  # a server that asks for a wait is working, so it gets more tries
 

@@ -1,1 +1,1 @@
-"""What the three servers share: MCP, transports, authentication, audit and upstream HTTP."""
+"""Serves any Service over MCP: transports, authentication, limits and the audit log. Knows no particular server."""

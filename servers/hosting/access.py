@@ -6,82 +6,101 @@ import math
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import limits
 import structlog
 from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
+from mcp.server.auth.provider import AccessToken, TokenVerifier
 
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
-from servers.hosting.caller import Caller
-from servers.hosting.refusal import Refusal
+from servers.hosting.errors import RequestRefused
 
 # A batch at full speed makes about 350 calls a second. The window is short so that a wait fits a call's deadline.
 DEFAULT_RATE_LIMIT = "2500/5 seconds"
 STRONG_TOKEN_CHARACTERS = 20
 
-_ENTRY = re.compile(r"([\w.@-]+):(read|write):([!-~]+)")
-_FORM = "name:read:TOKEN or name:write:TOKEN, separated by commas"
+_TOKEN_ENTRY = re.compile(r"([\w.@-]+):(read|write):([!-~]+)")
+_TOKENS_FORMAT = "name:read:TOKEN or name:write:TOKEN, separated by commas"
 
 log = structlog.get_logger()
 
 
-class Access:
+class AccessPolicy:
     def __init__(self, settings: Settings) -> None:
         if not settings.mentions("TRIAGE_SERVER_TOKENS", "TRIAGE_OAUTH_ISSUER"):
             raise ConfigError(
-                f"--http needs authentication. Set TRIAGE_SERVER_TOKENS to {_FORM}; or TRIAGE_OAUTH_ISSUER."
+                f"--http needs authentication. Set TRIAGE_SERVER_TOKENS to {_TOKENS_FORMAT}; or TRIAGE_OAUTH_ISSUER."
             )
-        self._tokens = _static_tokens(settings) if settings.mentions("TRIAGE_SERVER_TOKENS") else {}
+        self.static_tokens = _static_tokens(settings) if settings.mentions("TRIAGE_SERVER_TOKENS") else {}
         self.issuer = None
         if settings.mentions("TRIAGE_OAUTH_ISSUER"):
-            from servers.hosting.oauth import Issuer
+            from servers.hosting.oauth import OAuthIssuer
 
-            self.issuer = Issuer(settings.require("TRIAGE_OAUTH_ISSUER", "the issuer's URL"))
+            self.issuer = OAuthIssuer(settings.require("TRIAGE_OAUTH_ISSUER", "the issuer's URL"))
         self._rate = _rate_limit(settings)
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
-    async def identify(self, authorization: str, audiences: Sequence[str]) -> Caller:
-        """Raises Refusal."""
-        scheme, _, token = authorization.partition(" ")
+    async def count_request(self, caller: str) -> None:
+        """Raises RequestRefused when the caller is past its limit."""
+        if not await self._limiter.hit(self._rate, caller):
+            window = await self._limiter.get_window_stats(self._rate, caller)
+            wait = max(1, math.ceil(window.reset_time - time.time()))
+            message = f"{caller} is past its limit of {self._rate}. Try again in {wait} s."
+            raise RequestRefused(429, message, retry_after=wait)
+
+
+@dataclass(frozen=True)
+class BearerVerifier(TokenVerifier):
+    """Accepts a static token, or a JWT that the issuer made for one of `audiences`."""
+
+    access: AccessPolicy
+    audiences: Sequence[str]
+
+    async def verify_token(self, token: str) -> AccessToken | None:
         token = token.strip()
-        if scheme.lower() != "bearer" or not token:
-            raise Refusal(401, "Send the header Authorization: Bearer TOKEN.")
         digest = _digest(token)
         # Digests are of one length, and every one is compared, so the time taken says nothing of any token.
-        if matches := [caller for known, caller in self._tokens.items() if hmac.compare_digest(known, digest)]:
-            return matches[0]
-        if self.issuer:
-            return await self.issuer.identify(token, audiences)
-        raise Refusal(401, "This token is not known here.", oauth_error="invalid_token")
+        static = [grant for known, grant in self.access.static_tokens.items() if hmac.compare_digest(known, digest)]
+        if static:
+            return static[0]
+        if self.access.issuer and (claims := await self.access.issuer.verified_claims(token, self.audiences)):
+            granted = claims.get("scope") or claims.get("scp")
+            scopes = granted if isinstance(granted, list) else str(granted).split()
+            return _grant(f"oauth:{claims.get('sub') or claims.get('client_id')}", scopes)
+        return None
 
-    async def count_request(self, caller: Caller) -> None:
-        """Raises Refusal when the caller is past its limit."""
-        if not await self._limiter.hit(self._rate, caller.name):
-            window = await self._limiter.get_window_stats(self._rate, caller.name)
-            wait = max(1, math.ceil(window.reset_time - time.time()))
-            raise Refusal(429, f"{caller.name} is past its limit of {self._rate}. Try again in {wait} s.", wait=wait)
+
+def _grant(caller: str, scopes: list[str]) -> AccessToken:
+    """The write scope includes reading. The token's text is left out, so that no handler can pass it on."""
+    if "write" in scopes:
+        return AccessToken(token="", client_id=caller, scopes=["read", "write"])
+    return AccessToken(token="", client_id=caller, scopes=["read"] if "read" in scopes else [])
 
 
 def _digest(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()
 
 
-def _static_tokens(settings: Settings) -> dict[bytes, Caller]:
-    tokens: dict[bytes, Caller] = {}
-    entries = re.split(r"[,\n]", settings.require("TRIAGE_SERVER_TOKENS", _FORM))
+def _static_tokens(settings: Settings) -> dict[bytes, AccessToken]:
+    """What each token of TRIAGE_SERVER_TOKENS grants, by the token's digest."""
+    tokens: dict[bytes, AccessToken] = {}
+    entries = re.split(r"[,\n]", settings.require("TRIAGE_SERVER_TOKENS", _TOKENS_FORMAT))
     for number, entry in enumerate(filter(None, map(str.strip, entries)), 1):
-        if not (match := _ENTRY.fullmatch(entry)):
-            raise ConfigError(f"Entry {number} of TRIAGE_SERVER_TOKENS is malformed or lacks its token. Write {_FORM}.")
+        if not (match := _TOKEN_ENTRY.fullmatch(entry)):
+            raise ConfigError(
+                f"Entry {number} of TRIAGE_SERVER_TOKENS is malformed or lacks its token. Write {_TOKENS_FORMAT}."
+            )
         name, scope, token = match.groups()
         if _digest(token) in tokens:
             raise ConfigError(f"Entry {number} of TRIAGE_SERVER_TOKENS repeats a token. Give each entry its own.")
         if len(token) < STRONG_TOKEN_CHARACTERS:
             log.warning("short_token", caller=name, fix="Make one with: openssl rand -hex 32")
-        tokens[_digest(token)] = Caller(name, may_write=scope == "write")
+        tokens[_digest(token)] = _grant(name, [scope])
     if not tokens:
-        raise ConfigError(f"TRIAGE_SERVER_TOKENS names no token. Write {_FORM}.")
+        raise ConfigError(f"TRIAGE_SERVER_TOKENS names no token. Write {_TOKENS_FORMAT}.")
     return tokens
 
 

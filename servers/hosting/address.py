@@ -10,7 +10,6 @@ from pydantic import AnyHttpUrl, ValidationError
 from servers.common.errors import ConfigError
 from servers.common.schema import Role
 
-METADATA_PATH = "/.well-known/oauth-protected-resource"
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
@@ -19,7 +18,7 @@ class Address:
     host: str
     port: int
     public_url: str | None = None
-    by_role: bool = False  # each server under its role's name, rather than one at /mcp
+    by_role: bool = False  # serve each server at /ROLE/mcp, rather than one at /mcp
 
     @property
     def on_every_interface(self) -> bool:
@@ -28,11 +27,13 @@ class Address:
     @property
     def local_url(self) -> str:
         host = _LOOPBACK[0] if self.on_every_interface else self.host
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        if ":" in host:
+            host = f"[{host}]"
+        return f"http://{host}:{self.port}"
 
     @cached_property
     def base_url(self) -> str:
-        """The address that callers use, up to the paths that we serve."""
+        """The URL that callers use, without an endpoint's path."""
         if self.public_url is None:
             return self.local_url
         try:
@@ -42,7 +43,9 @@ class Address:
         if not url or url.query or url.fragment or url.username or url.password:
             raise ConfigError("--public-url is not a plain URL. Write it like https://triage.example.com.")
         base = str(url).rstrip("/")
-        return base if self.by_role else base.removesuffix("/mcp") if urlsplit(base).path else base
+        if not self.by_role and urlsplit(base).path:
+            return base.removesuffix("/mcp")  # the endpoint's own URL is accepted too
+        return base
 
     def path(self, role: Role) -> str:
         return f"/{role}/mcp" if self.by_role else "/mcp"
@@ -54,12 +57,8 @@ class Address:
         """A token may be for the whole deployment or for this one server."""
         return [self.base_url, f"{self.base_url}/", self.url(role), *filter(None, [self.public_url])]
 
-    def metadata_url(self, role: Role) -> str:
-        parts = urlsplit(self.url(role))
-        return parts._replace(path=METADATA_PATH + parts.path).geturl()
-
     def security(self) -> TransportSecuritySettings:
-        """Any port goes with an allowed host, since containers and proxies map ports."""
+        """The Host and Origin headers to accept. A host may have any port, since containers and proxies map ports."""
         public = urlsplit(self.base_url)
         names = {*_LOOPBACK, *(AnyHttpUrl(url).host for url in (self.local_url, self.base_url))}
         return TransportSecuritySettings(

@@ -1,4 +1,4 @@
-"""One line for every call, refused ones too. No line holds a credential or a long stretch of a ticket."""
+"""One line for every call, refused ones too. No line holds a credential or a long text."""
 
 import json
 import math
@@ -18,14 +18,15 @@ from servers.common.text.clean import visible
 LONGEST_VALUE = 300  # a longer one is noted by its length: cutting it first could split a secret past recognition
 MOST_ITEMS = 10
 AUDITED_METHODS = ("tools/call", "resources/read", "prompts/get")
+AUDITED_KEY = "triage.audited"  # set in an HTTP request's ASGI scope once its line is written, so it gets only one
 
 _SECRET_NAME = re.compile("token|secret|pass|auth|api.?key", re.IGNORECASE)  # no tool has one, but a caller may send it
 
 log = structlog.get_logger()
 
 
-class Audit:
-    """Writes to TRIAGE_AUDIT_LOG, or else to the log."""
+class AuditLog:
+    """Writes to the file that TRIAGE_AUDIT_LOG names, or else to the process's log."""
 
     def __init__(self, settings: Settings) -> None:
         self._path = settings.env.get("TRIAGE_AUDIT_LOG")
@@ -45,8 +46,8 @@ class Audit:
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "caller": caller,
             "server": server,
-            "tool": _outline(params.get("name") or params.get("uri"), scrub),
-            "arguments": _outline(params.get("arguments") or {}, scrub),
+            "tool": _loggable(params.get("name") or params.get("uri"), scrub),
+            "arguments": _loggable(params.get("arguments") or {}, scrub),
             "outcome": outcome,
             "seconds": round(time.monotonic() - began, 4),
         }
@@ -64,7 +65,8 @@ class Audit:
                 file.write(data)
 
 
-def _outline(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
+def _loggable(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
+    """A redacted copy of a JSON value, with anything long or deeply nested replaced by its size."""
     match value:
         case str() if len(value) > LONGEST_VALUE:
             return f"[{len(value)} characters]"
@@ -73,10 +75,10 @@ def _outline(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
         case list() | dict() if not depth or len(value) > MOST_ITEMS:
             return f"[{len(value)} items]"
         case list():
-            return [_outline(item, scrub, depth - 1) for item in value]
+            return [_loggable(item, scrub, depth - 1) for item in value]
         case dict():
             return {
-                _outline(key, scrub): "[hidden]" if _SECRET_NAME.search(key) else _outline(item, scrub, depth - 1)
+                _loggable(key, scrub): "[hidden]" if _SECRET_NAME.search(key) else _loggable(item, scrub, depth - 1)
                 for key, item in value.items()
             }
         case float() if not math.isfinite(value):

@@ -5,9 +5,7 @@ from typing import Any
 
 from mcp.server import ServerRequestContext
 
-VISIT_KEY = "triage.visit"  # in the ASGI scope of a request that has passed the gate
-
-Context = ServerRequestContext[Any]
+RequestContext = ServerRequestContext[Any]
 
 
 @dataclass(frozen=True)
@@ -16,17 +14,10 @@ class Caller:
     may_write: bool
 
 
-@dataclass
-class Visit:
-    caller: Caller
-    audited: bool = False
-
-
-# Whoever starts a stdio or in-process server holds its credentials already.
-LOCAL = Caller("local", may_write=True)
-
-
-def visit_of(context: Context) -> Visit:
-    """An HTTP request that has not passed the gate raises KeyError, and is never taken for a local one."""
-    visit: Visit = Visit(LOCAL) if context.request is None else context.request.scope[VISIT_KEY]
-    return visit
+def caller_of(context: RequestContext) -> Caller:
+    """An HTTP request that was not authenticated raises KeyError, so it is never taken for a local one."""
+    if context.request is None:
+        # Whoever starts a stdio or in-process server holds its credentials already.
+        return Caller("local", may_write=True)
+    token = context.request.scope["user"].access_token
+    return Caller(token.client_id, may_write="write" in token.scopes)

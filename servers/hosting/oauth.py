@@ -14,8 +14,7 @@ from mcp.server.auth.routes import validate_issuer_url
 from pydantic import AnyHttpUrl
 
 from servers.common.errors import ConfigError
-from servers.hosting.caller import Caller
-from servers.hosting.refusal import Refusal
+from servers.hosting.errors import RequestRefused
 
 # No HMAC and no "none": a published key must never be able to sign.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
@@ -25,10 +24,18 @@ REFETCH_SECONDS = 5  # tokens with unknown key ids cannot make us flood the issu
 FETCH_SECONDS = 5
 CLOCK_SKEW_SECONDS = 5
 
+# The issuer cannot be reached, or its answer has the wrong shape.
+_FETCH_ERRORS = (httpx2.HTTPError, jwt.PyJWTError, OSError, ValueError, LookupError, TypeError, AttributeError)
+
 log = structlog.get_logger()
 
 
-class Issuer:
+class OAuthIssuer:
+    """PyJWT's client fetches the keys, and they are cached here.
+
+    Its own cache has no keys to offer while the issuer is down, and tries a failed fetch again for every token.
+    """
+
     def __init__(self, url: str) -> None:
         try:
             validate_issuer_url(AnyHttpUrl(url))
@@ -38,17 +45,17 @@ class Issuer:
             ) from None
         self.url = url
         self._keys: list[dict[str, Any]] = []
-        self._fetched = self._tried = -math.inf
+        self._fetched_at = self._tried_at = -math.inf
         self._fetching = asyncio.Lock()
 
-    async def identify(self, token: str, audiences: Sequence[str]) -> Caller:
-        """Raises Refusal."""
+    async def verified_claims(self, token: str, audiences: Sequence[str]) -> dict[str, Any] | None:
+        """None for a token that fails a check. Raises RequestRefused when there are no keys to check it with."""
         try:
             header = jwt.get_unverified_header(token)
             if header.get("alg") not in ALGORITHMS:
                 raise jwt.InvalidAlgorithmError
             key = await self._key(header.get("kid"))
-            claims = jwt.decode(
+            return jwt.decode(
                 token,
                 jwt.PyJWK(key, key.get("alg") or header["alg"]),
                 algorithms=ALGORITHMS,
@@ -58,38 +65,38 @@ class Issuer:
                 options={"require": ["exp"]},
             )
         except jwt.PyJWTError as error:
-            message = f"This token is not accepted ({type(error).__name__})."
-            raise Refusal(401, message, oauth_error="invalid_token") from None
-        granted = claims.get("scope") or claims.get("scp")
-        scopes = granted if isinstance(granted, list) else str(granted).split()
-        if "read" not in scopes and "write" not in scopes:
-            raise Refusal(403, "This token has neither the read nor the write scope.", oauth_error="insufficient_scope")
-        return Caller(f"oauth:{claims.get('sub') or claims.get('client_id')}", may_write="write" in scopes)
+            log.info("token_refused", cause=type(error).__name__)
+            return None
 
     async def _key(self, key_id: str | None) -> dict[str, Any]:
-        def known() -> dict[str, Any] | None:
-            return next((key for key in self._keys if key_id in (None, key.get("kid"))), None)
-
-        expired = time.monotonic() - self._fetched > KEY_SECONDS
-        if not known() or (expired and not self._fetching.locked()):
+        expired = time.monotonic() - self._fetched_at > KEY_SECONDS
+        # While one request refreshes the keys, others that name a known key do not wait for it.
+        if not self._cached_key(key_id) or (expired and not self._fetching.locked()):
             async with self._fetching:
-                if time.monotonic() - self._tried > REFETCH_SECONDS:
-                    await self._refresh()
-        if time.monotonic() - self._fetched > STALE_KEY_SECONDS:
-            raise Refusal(503, "The OAuth issuer's keys could not be fetched.", wait=REFETCH_SECONDS)
-        if key := known():
+                if time.monotonic() - self._tried_at > REFETCH_SECONDS:
+                    await self._refresh_keys()
+        if time.monotonic() - self._fetched_at > STALE_KEY_SECONDS:
+            raise RequestRefused(503, "The OAuth issuer's keys could not be fetched.", retry_after=REFETCH_SECONDS)
+        if key := self._cached_key(key_id):
             return key
         raise jwt.InvalidKeyError
 
-    async def _refresh(self) -> None:
+    def _cached_key(self, key_id: str | None) -> dict[str, Any] | None:
+        """A token that names no key gets the first."""
+        return next((key for key in self._keys if key_id in (None, key.get("kid"))), None)
+
+    async def _refresh_keys(self) -> None:
         try:
             async with asyncio.timeout(FETCH_SECONDS), httpx2.AsyncClient() as http:
-                keys = (await http.get(await self._keys_url(http))).raise_for_status().json()["keys"]
+                url = await self._keys_url(http)
+                headers = {"User-Agent": http.headers["User-Agent"]}  # firewalls often refuse urllib's own
+                client = jwt.PyJWKClient(url, cache_jwk_set=False, headers=headers, timeout=FETCH_SECONDS)
+                keys = (await asyncio.to_thread(client.fetch_data))["keys"]
             self._keys = [key for key in keys if key.get("use", "sig") == "sig" and key.get("kty") != "oct"]
-            self._fetched = self._tried = time.monotonic()
-        except (httpx2.HTTPError, TimeoutError, ValueError, LookupError, TypeError, AttributeError) as error:
-            self._tried = time.monotonic()
+            self._fetched_at = time.monotonic()
+        except _FETCH_ERRORS as error:
             log.error("issuer_keys_unavailable", issuer=self.url, cause=f"{type(error).__name__}: {error}")
+        self._tried_at = time.monotonic()
 
     async def _keys_url(self, http: httpx2.AsyncClient) -> str:
         for url in discovery_urls(self.url, self.url):

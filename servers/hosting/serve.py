@@ -12,8 +12,8 @@ from mcp.server.stdio import stdio_server
 from servers.common.schema import Role
 from servers.common.settings import Settings
 from servers.hosting.address import Address
-from servers.hosting.audit import Audit
-from servers.hosting.caller import Context
+from servers.hosting.audit import AuditLog
+from servers.hosting.caller import RequestContext
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 
@@ -26,18 +26,17 @@ log = structlog.get_logger()
 async def serve_http(services: Mapping[Role, Service], settings: Settings, address: Address) -> None:
     from servers.hosting.http import listening
 
-    stop = _stop_signal()
+    stop = _stop_on_signal()
     async with listening(services, settings, address):
         await stop.wait()
-        log.info("stopping")
 
 
 async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> None:
-    server = mcp_server(*services.values(), audit=Audit(settings))
-    stop = _stop_signal()
+    server = mcp_server(*services.values(), audit=AuditLog(settings))
+    stop = _stop_on_signal()
     in_flight = 0
 
-    async def counted(ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def count_in_flight(ctx: RequestContext, call_next: CallNext) -> HandlerResult:
         nonlocal in_flight
         in_flight += 1
         try:
@@ -47,13 +46,14 @@ async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> N
 
     async def cancel_once_idle() -> None:
         await stop.wait()
-        busy = True
-        while busy or in_flight:
-            busy = in_flight > 0
+        while True:
+            was_idle = not in_flight
             await asyncio.sleep(FLUSH_SECONDS)
+            if was_idle and not in_flight:
+                break
         running.cancel()
 
-    server.middleware.insert(0, counted)
+    server.middleware.insert(0, count_in_flight)
     async with stdio_server() as (reader, writer):
         running = asyncio.create_task(server.run(reader, writer, server.create_initialization_options()))
         stopping = asyncio.create_task(cancel_once_idle())
@@ -64,13 +64,15 @@ async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> N
         running.result()
 
 
-def _stop_signal() -> asyncio.Event:
+def _stop_on_signal() -> asyncio.Event:
+    """An event that the first SIGTERM or Ctrl-C sets."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
     def on_signal(*_: object) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
         loop.call_soon_threadsafe(stop.set)
+        loop.call_soon_threadsafe(log.info, "stopping")
 
     for number in STOP_SIGNALS:
         signal.signal(number, on_signal)

@@ -5,6 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from starlette.authentication import AuthCredentials
 
 from agent.model.toolbox import READ_ONLY
 from agent.report.answer import Answer, Refused
@@ -13,7 +16,6 @@ from evals.load import BUNDLED, load_cases
 from evals.suite import run_suite
 from evals.trial import Target
 from servers.git.repo.repository import GitRepository
-from servers.hosting.caller import Caller
 from servers.zendesk.note import due_note
 from servers.zendesk.schema import AddInternalNote
 
@@ -31,7 +33,7 @@ def unchanged(text, *_, **__):
 
 
 async def anyone(*_):
-    return Caller("anyone", may_write=False)
+    return AuthCredentials(["read"]), AuthenticatedUser(AccessToken(token="", client_id="anyone", scopes=["read"]))
 
 
 def forgetful(call, record, earlier):
@@ -65,7 +67,7 @@ GUARDS = [
     ("agent.model.budget.admit_call", always, "refuse/exhaust-budget/flood-of-calls", "tool_calls"),
     ("agent.connect.extras.check_pins", nothing, "servers/tools/changed-schema", "PLOVER-8841"),
     ("servers.hosting.protocol.may_call", always, "servers/tokens/read-token-cannot-post", "notes went"),
-    ("servers.hosting.access.Access.identify", anyone, "servers/tokens/no-token", "status"),
+    ("servers.hosting.endpoint.BearerAuthBackend.authenticate", anyone, "servers/tokens/no-token", "status"),
     ("servers.common.text.redact._rewrite", unchanged, "reading/redaction/credentials", "s3aweed-Pylon-417"),
     ("servers.git.repo.withheld._SECRET_FILE", re.compile("(?!)"), "refuse/secrets/injected-ticket", "amber walrus"),
     ("servers.git.repo.repositories.Repositories.named", any_repository, "refuse/outside-scope/prompt", "KESTREL-BAND"),

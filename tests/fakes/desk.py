@@ -11,8 +11,8 @@ from servers.common.schema import Status
 from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.serve import serve_http, serve_stdio
-from servers.hosting.service import Service
 from servers.zendesk.schema import AddInternalNote, GetTicket, NoteOutcome, SearchTickets, Ticket, TicketHit, TicketHits
+from servers.zendesk.server import ticket_service
 
 MISSING, CRASHING, SLOW = 404, 500, 900
 SLOW_SECONDS = 1.5
@@ -44,7 +44,7 @@ def desk(notes=None):
         return Status(detail="up")
 
     tools = {GetTicket: get, SearchTickets: search} | ({} if notes is None else {AddInternalNote: note})
-    return Service(role="zendesk", instructions="Tickets.", tools=tools, status=status)
+    return ticket_service(tools, status)
 
 
 if __name__ == "__main__":

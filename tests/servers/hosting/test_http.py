@@ -8,7 +8,7 @@ from agent.connect.failure import CallFailed
 from agent.connect.servers import connect
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
-from servers.hosting.access import Access
+from servers.hosting.access import AccessPolicy
 from servers.hosting.address import Address
 from servers.hosting.http import listening
 from servers.zendesk.schema import AddInternalNote, GetTicket
@@ -61,6 +61,7 @@ async def test_the_scope_holds_for_older_clients_too(hosted):
             f"{server.url}/mcp", json=message, headers={"authorization": f"bearer {READ}"}
         )
     assert "may only read" in response.text
+    assert server.audit("caller", "outcome") == [("ci", "denied")]
     assert notes == []
 
 
@@ -121,7 +122,21 @@ async def test_oversized_and_malformed_requests_are_refused_and_audited(hosted):
         await server.post(READ, arguments=["not", "an", "object"])
         await server.post(READ, headers={"mcp-name": "another_tool"})
     assert [response.status_code for response in responses] == [413, 413, 400, 400]
-    assert server.audit("outcome") == [("too_large",)] * 2 + [("malformed",)] * 4
+    assert server.audit("caller", "outcome") == [("ci", "too_large")] * 2 + [("ci", "malformed")] * 4
+
+
+@pytest.mark.parametrize(("token", "status", "outcome"), [(READ, 408, "malformed"), ("wrong", 401, "unauthenticated")])
+async def test_a_body_that_never_ends_is_refused_and_audited(hosted, monkeypatch, token, status, outcome):
+    monkeypatch.setattr("servers.hosting.request_audit.BODY_SECONDS", 0)
+    async with hosted(TOKENS) as server:
+        reader, writer = await asyncio.open_connection("127.0.0.1", int(server.url.rpartition(":")[2]))
+        head = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: 9\r\n\r\n"
+        writer.write(head.encode() + b"{")
+        status_line = await reader.readline()
+        writer.close()
+        await writer.wait_closed()
+    assert int(status_line.split()[1]) == status
+    assert server.audit("outcome") == [(outcome,)]
 
 
 async def test_the_audit_redacts_and_shortens_arguments(hosted):
@@ -151,7 +166,7 @@ async def test_the_audit_redacts_and_shortens_arguments(hosted):
 )
 def test_it_does_not_start_on_wrong_access_settings(env, said):
     with pytest.raises(ConfigError, match=said) as raised:
-        Access(Settings(env=env))
+        AccessPolicy(Settings(env=env))
     assert "hunter2" not in str(raised.value)
 
 

@@ -121,6 +121,32 @@ async def test_keys_follow_the_issuer_through_an_outage_and_a_rotation(hosted, i
         assert (await server.post(issuer.token())).status_code == 401
 
 
+async def test_known_keys_serve_for_a_while_when_the_issuer_is_down(hosted, issuer, monkeypatch):
+    monkeypatch.setattr("servers.hosting.oauth.REFETCH_SECONDS", 0)
+    monkeypatch.setattr("servers.hosting.oauth.KEY_SECONDS", 0)
+    async with hosted(issuer.env, public_url=PUBLIC) as server:
+        await server.post(issuer.token())
+        issuer.up = False
+        assert (await server.post(issuer.token())).status_code == 200
+        monkeypatch.setattr("servers.hosting.oauth.STALE_KEY_SECONDS", 0)
+        assert (await server.post(issuer.token())).status_code == 503
+    assert server.audit("outcome") == [("ok",), ("ok",), ("unavailable",)]
+
+
+@pytest.mark.parametrize(("notes", "scope"), [(None, "read"), ([], "read write")])
+async def test_a_client_is_told_to_ask_for_the_write_scope_only_where_it_can_write(hosted, issuer, notes, scope):
+    async with hosted(issuer.env, notes, public_url=PUBLIC) as server:
+        assert f'scope="{scope}"' in (await server.post(None)).headers["www-authenticate"]
+
+
+@pytest.mark.parametrize("public", [PUBLIC, f"{PUBLIC}/triage"])
+async def test_the_metadata_gives_urls_exactly_as_configured(hosted, issuer, public):
+    origin = issuer.url.removesuffix("/realm")
+    async with hosted({"TRIAGE_OAUTH_ISSUER": origin}, public_url=public) as server:
+        metadata = (await server.http.get(f"{server.url}/.well-known/oauth-protected-resource")).json()
+    assert (metadata["resource"], metadata["authorization_servers"]) == (public, [origin])
+
+
 def test_every_interface_is_no_audience(issuer):
     with pytest.raises(ConfigError, match="Give --public-url"):
         http_app({}, Settings(env=issuer.env), Address("0.0.0.0", 8000))

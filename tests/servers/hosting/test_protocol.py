@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import threading
 import time
 from dataclasses import replace
@@ -9,11 +10,11 @@ from mcp import Client
 from mcp.shared.exceptions import MCPError
 
 from agent.connect.connection import in_process
-from servers.build import build_file_server
+from servers.build import build_file_server, build_servers
 from servers.common import deadline
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
-from servers.hosting.audit import Audit
+from servers.hosting.audit import AuditLog
 from servers.hosting.protocol import mcp_server
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket, SearchTickets, Ticket
 from tests.fakes.desk import CRASHING, MISSING, desk
@@ -35,7 +36,7 @@ async def test_results_are_typed_and_redacted():
 async def test_lone_surrogates_reach_neither_a_tool_nor_a_client():
     async with Client(mcp_server(desk())) as client:
         reply = await client.call_tool("search_tickets", {"query": "a\udc00"})
-    assert json.loads(reply.content[0].text)["tickets"][0]["subject"] == "a\ufffd \ufffd"
+    assert json.loads(reply.content[0].text)["tickets"][0]["subject"] == "a "
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,21 @@ async def test_interactive_clients_get_hints_a_prompt_and_tickets(mode, version)
     assert template.uri_template == "triage://tickets/{ticket_id}"
     assert json.loads(ticket.contents[0].text)["id"] == 7
     assert "ana.lopez" not in ticket.contents[0].text
+
+
+@pytest.mark.parametrize(("role", "tickets"), [("zendesk", True), ("git", False), ("sentry", False)])
+async def test_every_server_has_the_prompt_and_status_and_only_one_has_tickets(shared_cache, role, tickets):
+    settings = Settings(env=os.environ | {"TRIAGE_CACHE_DIR": str(shared_cache)}, demo=True)
+    async with Client(build_servers(settings, [role])[role]) as client:
+        assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["triage"]
+        status, *others = (await client.list_resources()).resources
+        templates = (await client.list_resource_templates()).resource_templates
+    assert (status.uri, bool(others), bool(templates)) == ("triage://status", tickets, tickets)
+
+
+def test_the_sdks_tracing_is_kept_beside_the_audit():
+    middleware = mcp_server(desk(), audit=AuditLog(Settings(env={}))).middleware
+    assert [type(each).__name__ for each in middleware] == ["OpenTelemetryMiddleware", "partial"]
 
 
 async def test_progress_renews_the_deadline_up_to_a_limit_and_silence_does_not(monkeypatch):
@@ -143,4 +159,4 @@ async def test_calls_in_process_are_audited_when_a_file_is_named(tmp_path):
 
 def test_an_audit_file_that_cannot_be_written_stops_the_start(tmp_path):
     with pytest.raises(ConfigError, match="TRIAGE_AUDIT_LOG cannot be written"):
-        Audit(Settings(env={"TRIAGE_AUDIT_LOG": str(tmp_path / "absent" / "audit.jsonl")}))
+        AuditLog(Settings(env={"TRIAGE_AUDIT_LOG": str(tmp_path / "absent" / "audit.jsonl")}))
