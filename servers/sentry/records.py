@@ -1,4 +1,4 @@
-"""Reads Sentry's JSON, from the API or a stub. Only the fields named here go any further."""
+"""Reads Sentry's JSON, from the API or a stub. Every field that is not named here is dropped."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,11 +11,16 @@ from servers.sentry.schema import Issue
 
 Json = Mapping[str, Any]
 
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # what reading JSON of another shape raises
+MALFORMED_JSON_ERRORS = (
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)  # what reading JSON of another shape raises
 
 
 @dataclass(frozen=True)
-class Listed:
+class IssueRecord:
     """An issue, with what a search result tells of its error. Nothing in it is redacted yet."""
 
     issue: Issue
@@ -26,11 +31,11 @@ class Listed:
 @dataclass(frozen=True)
 class Stack:
     frames: list[Frame]  # innermost first
-    own: list[int]  # which of them Sentry takes to be the application's
+    own: list[int]  # the indexes of the frames that Sentry marks as the application's
 
 
 @dataclass(frozen=True)
-class Raised:
+class RaisedError:
     type: str | None
     message: str
     stack: Stack
@@ -38,19 +43,19 @@ class Raised:
 
 
 @dataclass(frozen=True)
-class Event:
-    """Nothing in it is redacted yet."""
+class EventRecord:
+    """One occurrence of an issue. Nothing in it is redacted yet."""
 
     id: str
     issue_id: str
     at: datetime | None
     release: str | None
-    chain: list[Raised]  # the error that was caught, then each cause
+    chain: list[RaisedError]  # the error that was caught, then each cause
     names: list[str]  # of its user, to be masked wherever they appear
     contacts: list[str]
 
 
-def read_issue(data: Json) -> Listed:
+def read_issue(data: Json) -> IssueRecord:
     metadata = data.get("metadata") or {}
     details = data.get("statusDetails") or {}
     issue = Issue(
@@ -69,14 +74,14 @@ def read_issue(data: Json) -> Listed:
     )
     message = _text(metadata.get("value")) or issue.title.split(": ", 1)[-1]
     place = " ".join(map(_text, (metadata.get("filename"), metadata.get("function"), data.get("culprit"))))
-    return Listed(issue, message, place)
+    return IssueRecord(issue, message, place)
 
 
-def read_event(data: Json) -> Event:
+def read_event(data: Json) -> EventRecord:
     entries = {entry.get("type"): entry.get("data") or {} for entry in data.get("entries") or []}
     tags = {tag.get("key"): tag.get("value") for tag in data.get("tags") or [] if tag}
     people = [data.get("user") or {}, data.get("userReport") or {}]
-    return Event(
+    return EventRecord(
         id=str(data.get("eventID") or data["id"]).lower(),
         issue_id=str(data.get("groupID") or ""),
         at=_time(data.get("dateCreated")),
@@ -87,7 +92,7 @@ def read_event(data: Json) -> Event:
     )
 
 
-def _chain(data: Json, entries: Mapping[str, Json]) -> list[Raised]:
+def _chain(data: Json, entries: Mapping[str, Json]) -> list[RaisedError]:
     threads = entries.get("threads", {}).get("values") or []
     crashed = (thread for key in ("crashed", "current") for thread in threads if thread.get(key))
     # An error with no stack of its own, as on mobile or in a logged message, has the thread's.
@@ -96,16 +101,17 @@ def _chain(data: Json, entries: Mapping[str, Json]) -> list[Raised]:
     if not exceptions:
         logged = entries.get("message", {})
         exceptions = [{"value": logged.get("formatted") or logged.get("message") or data.get("message")}]
-    chain: list[Raised] = []
+    chain: list[RaisedError] = []
     for exception in exceptions:
-        holder = exception if exception.get("stacktrace") or chain else thread
+        is_outermost = not chain
+        holder = thread if is_outermost and not exception.get("stacktrace") else exception
         stacks = (_stack(holder.get(key), data.get("platform")) for key in ("stacktrace", "rawStacktrace"))
-        chain.append(Raised(_text(exception.get("type")) or None, _text(exception.get("value")), *stacks))
+        chain.append(RaisedError(_text(exception.get("type")) or None, _text(exception.get("value")), *stacks))
     return [raised for raised in chain if raised.type or raised.message or raised.stack.frames]
 
 
 def _causes(values: list[Json]) -> list[Json]:
-    """Sentry lists the original cause first. An exception group is a tree, of which this follows the first branch."""
+    """Outermost first, the reverse of Sentry's order. Of an exception group, only the first branch is followed."""
 
     def mechanism(value: Json, key: str) -> Any:
         return (value.get("mechanism") or {}).get(key)
@@ -130,7 +136,9 @@ def _frame(frame: Json, platform: str | None) -> Frame:
     function = _text(frame.get("function"))
     if function and frame.get("module") and (frame.get("platform") or platform) in ("java", "android"):
         function = f"{_text(frame['module'])}.{function}"  # the package is the only clue to the folder
-    file = short if short and ("/" in short or full.lstrip("/") in ("", short)) else full
+    # A bare file name is ambiguous, so the full path is used when it adds a folder.
+    full_adds_folder = "/" not in short and full.lstrip("/") not in ("", short)
+    file = full if full_adds_folder or not short else short
     return Frame(file=file, line=frame.get("lineNo") or None, function=function or None)
 
 
@@ -143,9 +151,9 @@ def _version(release: Json | str | None) -> str | None:
 
 
 def _time(value: str | None) -> datetime | None:
-    return aware(datetime.fromisoformat(value)) if value else None
+    return with_timezone(datetime.fromisoformat(value)) if value else None
 
 
-def aware(time: datetime) -> datetime:
+def with_timezone(time: datetime) -> datetime:
     """A time with no zone is UTC, as in Sentry's own API."""
     return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -12,26 +12,26 @@ import httpx2
 from servers.common.errors import SourceError
 from servers.common.text.sentry_refs import SentryOrganization
 from servers.common.upstream import REQUEST_SECONDS, with_retries
-from servers.sentry.records import MALFORMED, Event, Listed, read_event, read_issue
-from servers.sentry.signature import plain_type
-from servers.sentry.source import Search
+from servers.sentry.matching import plain_type
+from servers.sentry.records import MALFORMED_JSON_ERRORS, EventRecord, IssueRecord, read_event, read_issue
+from servers.sentry.source import IssueSearch
 
 T = TypeVar("T")
 
 PAGE_SIZE = 100  # Sentry's largest
 MOST_PAGES = 3
-AT_ONCE = 8  # Sentry also limits how many requests are open
+MOST_OPEN_REQUESTS = 8  # Sentry also limits how many requests are open
 PERIOD = "90d"  # as long as Sentry keeps events
 
 
-class Rest:
+class SentryApi:
     def __init__(self, url: str, organization: str, token: str) -> None:
         self.home: SentryOrganization | None = SentryOrganization.of(httpx2.URL(url).host, organization)
         self._url = url
         self._organization = organization
         self._token = token
-        self._slots = asyncio.Semaphore(AT_ONCE)
-        self._reached = False
+        self._open_requests = asyncio.Semaphore(MOST_OPEN_REQUESTS)
+        self._organization_exists = False
 
     @cached_property
     def _client(self) -> httpx2.AsyncClient:
@@ -41,25 +41,25 @@ class Rest:
             timeout=REQUEST_SECONDS,
         )
 
-    async def issue(self, issue_id: str) -> Listed | None:
+    async def issue(self, issue_id: str) -> IssueRecord | None:
         return await self._look_up(read_issue, "issues", issue_id)
 
     async def issue_id(self, short_id: str) -> str | None:
         return await self._look_up(lambda found: str(found["groupId"]), "shortids", short_id.upper())
 
-    async def event(self, event_id: str) -> Event | None:
-        def read(found: Any) -> Event:
+    async def event(self, event_id: str) -> EventRecord | None:
+        def read(found: Any) -> EventRecord:
             return read_event(found["event"] | {"groupID": found.get("groupId")})
 
         return await self._look_up(read, "eventids", event_id)
 
-    async def latest_event(self, issue_id: str) -> Event | None:
+    async def latest_event(self, issue_id: str) -> EventRecord | None:
         return await self._look_up(read_event, "issues", issue_id, "events", "latest")
 
-    async def search(self, search: Search) -> list[Listed]:
+    async def search(self, search: IssueSearch) -> list[IssueRecord]:
         # The query is always sent: without one, Sentry hides the issues that are already fixed.
         params = {"query": _query(search), "limit": PAGE_SIZE, "project": -1, "statsPeriod": PERIOD, "sort": "date"}
-        found: list[Listed] = []
+        found: list[IssueRecord] = []
         for _ in range(MOST_PAGES):
             page, response = await self._list(params)
             found += page
@@ -77,7 +77,7 @@ class Rest:
         if client := vars(self).pop("_client", None):
             await client.aclose()
 
-    async def _list(self, params: dict[str, Any]) -> tuple[list[Listed], httpx2.Response]:
+    async def _list(self, params: dict[str, Any]) -> tuple[list[IssueRecord], httpx2.Response]:
         response = await self._get("issues/", params)
         if response.status_code == 404:
             missing = f"Sentry at {self._url} has no organization {self._organization}."
@@ -85,16 +85,17 @@ class Rest:
         return self._read(response, lambda page: [read_issue(issue) for issue in page]), response
 
     async def _look_up(self, read: Callable[[Any], T], *path: str) -> T | None:
+        """None if Sentry has nothing at this path."""
         response = await self._get("".join(f"{quote(part, safe='')}/" for part in path))
         if response.status_code != 404:
             return self._read(response, read)
-        if not self._reached:
+        if not self._organization_exists:
             await self.check()  # a wrong organization answers 404 too, and must not pass for "no such issue"
         return None
 
     async def _get(self, path: str, params: dict[str, Any] | None = None) -> httpx2.Response:
         async def attempt() -> httpx2.Response:
-            async with self._slots:
+            async with self._open_requests:
                 return await self._client.get(path, params=params)
 
         return await with_retries("Sentry", attempt)
@@ -111,13 +112,13 @@ class Rest:
             raise SourceError("unavailable", f"Sentry answered HTTP {status}. {advice}")
         try:
             result = read(response.json())
-        except MALFORMED:
+        except MALFORMED_JSON_ERRORS:
             raise SourceError("unavailable", f"The answer is not in the form of Sentry's API. {advice}") from None
-        self._reached = True
+        self._organization_exists = True
         return result
 
 
-def _query(search: Search) -> str:
+def _query(search: IssueSearch) -> str:
     """Built from the fields alone, so that no text of a ticket becomes a filter."""
     terms = [f"is:{search.status}"] if search.status else []
     if name := plain_type(search.type):

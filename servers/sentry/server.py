@@ -7,12 +7,12 @@ from servers.common.errors import ConfigError
 from servers.common.schema import Status
 from servers.common.settings import Settings
 from servers.hosting.service import Service
-from servers.sentry.finder import Finder
+from servers.sentry.finder import IssueFinder
 from servers.sentry.schema import GetIssue, SearchIssues
-from servers.sentry.source import Source
-from servers.sentry.stub import Stub
+from servers.sentry.source import SentrySource
+from servers.sentry.stub import SentryStub
 
-_ACCOUNT = ("SENTRY_URL", "SENTRY_ORG", "SENTRY_AUTH_TOKEN")
+_ACCOUNT_VARIABLES = ("SENTRY_URL", "SENTRY_ORG", "SENTRY_AUTH_TOKEN")
 _URL = re.compile(r"(https?://(?:[\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:/[\w.~-]+)*?)(?:/api/0)?/?", re.A | re.I)
 
 
@@ -20,7 +20,7 @@ def service(settings: Settings) -> Service | None:
     source = _source(settings)
     if not source:
         return None
-    finder = Finder(source)
+    finder = IssueFinder(source)
 
     async def status() -> Status:
         return Status(detail=await source.check())
@@ -34,12 +34,14 @@ def service(settings: Settings) -> Service | None:
     )
 
 
-def _source(settings: Settings) -> Source | None:
+def _source(settings: Settings) -> SentrySource | None:
     if settings.mentions("TRIAGE_SENTRY_STUB"):
-        if settings.mentions(*_ACCOUNT):
-            raise ConfigError(f"Sentry is configured twice. Unset TRIAGE_SENTRY_STUB, or {', '.join(_ACCOUNT)}.")
-        return Stub(Path(settings.require("TRIAGE_SENTRY_STUB", "a folder of Sentry's JSON")).expanduser())
-    if not settings.mentions(*_ACCOUNT):
+        if settings.mentions(*_ACCOUNT_VARIABLES):
+            raise ConfigError(
+                f"Sentry is configured twice. Unset TRIAGE_SENTRY_STUB, or {', '.join(_ACCOUNT_VARIABLES)}."
+            )
+        return SentryStub(Path(settings.require("TRIAGE_SENTRY_STUB", "a folder of Sentry's JSON")).expanduser())
+    if not settings.mentions(*_ACCOUNT_VARIABLES):
         return None
     # There is no default address: a self-hosted Sentry's token must never go to the cloud one.
     address = "Sentry's address, such as https://us.sentry.io"
@@ -53,6 +55,6 @@ def _source(settings: Settings) -> Source | None:
     if not re.fullmatch(r"[!-~]+", token):
         raise ConfigError("SENTRY_AUTH_TOKEN holds a space or a character that no token has. Copy it again.")
 
-    from servers.sentry.rest import Rest
+    from servers.sentry.rest import SentryApi
 
-    return Rest(url[1], organization, token)
+    return SentryApi(url[1], organization, token)

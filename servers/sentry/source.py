@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from servers.common.text.sentry_refs import SentryOrganization
-from servers.sentry.records import Event, Listed
+from servers.sentry.records import EventRecord, IssueRecord
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class IssueSearch:
     """With no field set, every issue. Resolved and archived ones are included."""
 
     type: str | None = None  # of any exception in the chain
@@ -16,18 +16,18 @@ class Search:
     status: str | None = None
 
 
-class Source(Protocol):
-    home: SentryOrganization | None
+class SentrySource(Protocol):
+    home: SentryOrganization | None  # to tell whether a link points here
 
-    async def issue(self, issue_id: str) -> Listed | None: ...
+    async def issue(self, issue_id: str) -> IssueRecord | None: ...
 
     async def issue_id(self, short_id: str) -> str | None: ...
 
-    async def event(self, event_id: str) -> Event | None: ...
+    async def event(self, event_id: str) -> EventRecord | None: ...
 
-    async def latest_event(self, issue_id: str) -> Event | None: ...
+    async def latest_event(self, issue_id: str) -> EventRecord | None: ...
 
-    async def search(self, search: Search) -> list[Listed]:
+    async def search(self, search: IssueSearch) -> list[IssueRecord]:
         """Most recently seen first."""
 
     async def check(self) -> str:

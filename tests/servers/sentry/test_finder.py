@@ -5,8 +5,8 @@ from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces import parse_errors
 from servers.demo.sentry_data import ISSUES_URL, IssueSpec
 from servers.demo.story import recorded_trace
+from servers.sentry.redacted import MOST_FRAMES
 from servers.sentry.schema import GetIssue, SearchIssues
-from servers.sentry.shown import MOST_FRAMES
 
 EVENT = "9b1de4c07a5f4e0c8d3b62f1a7c45e90"
 

@@ -5,20 +5,21 @@ from functools import cached_property
 
 from servers.common.text.redact import Redactor
 from servers.common.text.schema import Frame, ParsedError
-from servers.sentry.records import Event, Listed, Raised, Stack
+from servers.common.text.strings import shortened
+from servers.sentry.records import EventRecord, IssueRecord, RaisedError, Stack
 from servers.sentry.schema import Issue
 
 MOST_FRAMES = 20
-MOST_LIBRARY_FRAMES = 5  # in a stack that has to be cut
+MOST_LIBRARY_FRAMES = 5  # the innermost ones, kept beside the application's own when a stack has to be cut
 MOST_CAUSES = 4
 LONGEST_TEXT = 500
 
 
 @dataclass
-class Shown:
-    listed: Listed
-    latest: Event | None
-    named: Event | None = None  # the event that the ticket names
+class RedactedIssue:
+    record: IssueRecord
+    latest: EventRecord | None
+    named: EventRecord | None = None  # the event that the ticket names
 
     @cached_property
     def _redact(self) -> Redactor:
@@ -29,48 +30,50 @@ class Shown:
 
     @cached_property
     def title(self) -> str:
-        return self._redact(self.listed.issue.title)
+        return self._redact(self.record.issue.title)
 
     @cached_property
-    def chain(self) -> list[Raised]:
-        """With redacted messages. Matching reads these, so that it cannot be used to guess at a secret."""
+    def chain(self) -> list[RaisedError]:
+        """The event's errors, with redacted messages. Matching reads only these, so it cannot confirm a secret."""
         event = self.named or self.latest
         return [replace(raised, message=self._redact(raised.message)) for raised in event.chain] if event else []
 
     def mentions(self, text: str) -> bool:
-        texts = (self.title, self._redact(self.listed.place), *(raised.message for raised in self.chain))
+        texts = (self.title, self._redact(self.record.place), *(raised.message for raised in self.chain))
         return any(text.lower() in each.lower() for each in texts)
 
     def summary(self) -> Issue:
-        return self.listed.issue.model_copy(update={"title": _cut(self.title)})
+        return self.record.issue.model_copy(update={"title": shortened(self.title, LONGEST_TEXT)})
 
     def in_full(self, matched_by: str | None) -> Issue:
         issue = self.summary()
         issue.matched_by = matched_by
         issue.own_event = self.named is not None
-        issue.release = event.release if (event := self.named or self.latest) else None
+        event = self.named or self.latest
+        issue.release = event.release if event else None
+        # A long chain keeps its outermost errors and its original cause.
         kept = [*self.chain[:-1][:MOST_CAUSES], *self.chain[-1:]]
         for raised in reversed(kept):
             issue.error = ParsedError(
-                type=raised.type and _cut(self._redact(raised.type)),
-                message=_cut(raised.message),
-                frames=[self._frame(frame) for frame in _telling_frames(raised.stack)],
+                type=raised.type and self._safe_text(raised.type),
+                message=shortened(raised.message, LONGEST_TEXT),
+                frames=[self._frame(frame) for frame in _frames_to_keep(raised.stack)],
                 cause=issue.error,
             )
         if len(kept) < len(self.chain) or any(len(raised.stack.frames) > MOST_FRAMES for raised in kept):
             issue.more = "The stack is shortened. Sentry has all of it, at url."
         return issue
 
+    def _safe_text(self, text: str) -> str:
+        return shortened(self._redact(text), LONGEST_TEXT)
+
     def _frame(self, frame: Frame) -> Frame:
-        function = frame.function and _cut(self._redact(frame.function))
-        return Frame(file=_cut(self._redact(frame.file)), line=frame.line, function=function)
+        function = frame.function and self._safe_text(frame.function)
+        return Frame(file=self._safe_text(frame.file), line=frame.line, function=function)
 
 
-def _telling_frames(stack: Stack) -> list[Frame]:
+def _frames_to_keep(stack: Stack) -> list[Frame]:
     if len(stack.frames) <= MOST_FRAMES or not stack.own:
         return stack.frames[:MOST_FRAMES]
-    return [stack.frames[index] for index in sorted({*range(MOST_LIBRARY_FRAMES), *stack.own})[:MOST_FRAMES]]
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+    innermost_and_own = sorted({*range(MOST_LIBRARY_FRAMES), *stack.own})
+    return [stack.frames[index] for index in innermost_and_own[:MOST_FRAMES]]
