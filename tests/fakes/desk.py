@@ -1,8 +1,12 @@
-"""A small ticket Service for testing what hosts it. `python -m tests.fakes.desk [http]` serves it as a process."""
+"""A small ticket Service for testing what hosts it.
+
+`python -m tests.fakes.desk stdio|http RELEASE_FILE` serves it as a process.
+"""
 
 import asyncio
 import os
 import sys
+from pathlib import Path
 
 from servers.common import deadline
 from servers.common.errors import SourceError
@@ -15,11 +19,10 @@ from servers.zendesk.schema import AddInternalNote, GetTicket, NoteOutcome, Sear
 from servers.zendesk.server import ticket_service
 
 MISSING, CRASHING, SLOW = 404, 500, 900
-SLOW_SECONDS = 1.5
 
 
-def desk(notes=None):
-    """With a list to keep notes in, it allows writes."""
+def desk(notes=None, release_file=None):
+    """With a list to keep notes in, it allows writes. Ticket SLOW reports progress until `release_file` exists."""
 
     async def get(call):
         if call.ticket_id == MISSING:
@@ -28,8 +31,8 @@ def desk(notes=None):
             raise KeyError("a detail for the log alone")
         if call.ticket_id == SLOW:
             print("working", file=sys.stderr, flush=True)
-            for _ in range(15):
-                await asyncio.sleep(SLOW_SECONDS / 15)
+            while not release_file.exists():
+                await asyncio.sleep(deadline.PULSE_SECONDS)
                 deadline.still_working()
         return Ticket(id=call.ticket_id, subject="from ana.lopez@customer.example", status="open")
 
@@ -49,9 +52,11 @@ def desk(notes=None):
 
 if __name__ == "__main__":
     deadline.PULSE_SECONDS = 0.05
-    services, settings = {"zendesk": desk()}, Settings(env=os.environ)
+    transport, release_file = sys.argv[1:]
+    services = {"zendesk": desk(release_file=Path(release_file))}
+    settings = Settings(env=os.environ)
     with logging_to(sys.stderr):
-        over_http = sys.argv[1:] == ["http"]
-        asyncio.run(
-            serve_http(services, settings, Address("127.0.0.1", 0)) if over_http else serve_stdio(services, settings)
-        )
+        if transport == "http":
+            asyncio.run(serve_http(services, settings, Address("127.0.0.1", 0)))
+        else:
+            asyncio.run(serve_stdio(services, settings))

@@ -1,10 +1,13 @@
+import asyncio
 import json
+import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2
 import pytest
+from mcp import Client
 
 from servers.common.settings import Settings
 from servers.hosting.address import Address
@@ -47,3 +50,27 @@ def hosted(tmp_path):
             yield Hosted(url, http, audit)
 
     return host
+
+
+@pytest.fixture
+def skip_time(monkeypatch):
+    """A function that moves this process's monotonic clock forward, and the event loop's with it."""
+    real, skipped = time.monotonic, []
+    monkeypatch.setattr(time, "monotonic", lambda: real() + sum(skipped))
+    return skipped.append
+
+
+@pytest.fixture
+def progress_heard(monkeypatch):
+    """An event that is set whenever a client's progress callback has run."""
+    heard, call_tool = asyncio.Event(), Client.call_tool
+
+    async def observed(client, name, arguments=None, timeout=None, progress_callback=None, **options):
+        async def on_progress(*update):
+            await progress_callback(*update)
+            heard.set()
+
+        return await call_tool(client, name, arguments, timeout, on_progress if progress_callback else None, **options)
+
+    monkeypatch.setattr(Client, "call_tool", observed)
+    return heard

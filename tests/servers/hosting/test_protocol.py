@@ -10,6 +10,7 @@ from mcp import Client
 from mcp.shared.exceptions import MCPError
 
 from agent.connect.connection import in_process
+from agent.connect.failure import CallFailed
 from servers.build import build_file_server, build_servers
 from servers.common import deadline
 from servers.common.errors import ConfigError
@@ -100,29 +101,39 @@ def test_the_sdks_tracing_is_kept_beside_the_audit():
     assert [type(each).__name__ for each in middleware] == ["OpenTelemetryMiddleware", "partial"]
 
 
-async def test_progress_renews_the_deadline_up_to_a_limit_and_silence_does_not(monkeypatch):
-    monkeypatch.setattr(GetTicket, "seconds", 1.6)
-    monkeypatch.setattr(deadline, "PULSE_SECONDS", 0.05)
-    monkeypatch.setattr(deadline, "LONGEST_CALL_SECONDS", 2.5)
-    brief, endless, silent = 1, 2, 3
+@pytest.fixture
+def call_for(monkeypatch, skip_time, progress_heard):
+    """Makes a call that works for some minutes on a skipping clock. The server allows 100 s of silence, 250 in all."""
+    monkeypatch.setattr(GetTicket, "seconds", 150)
+    monkeypatch.setattr(deadline, "HEADROOM_SECONDS", 50)
+    monkeypatch.setattr(deadline, "LONGEST_CALL_SECONDS", 250)
 
-    def work(kind):
-        end = time.monotonic() + (1.7 if kind == brief else 60)
-        while time.monotonic() < end and deadline.seconds_left():
-            time.sleep(0.02)
-            if kind != silent:
-                deadline.still_working()
+    async def call(minutes, *, with_progress):
+        async def get(_):
+            for _ in range(minutes):
+                skip_time(60)
+                if with_progress:
+                    progress_heard.clear()
+                    await asyncio.to_thread(deadline.still_working)
+                    await progress_heard.wait()
+            await asyncio.sleep(0.001)  # timers run in order, so a deadline that has passed fires first
+            return Ticket(id=1, subject="slow", status="open")
 
-    async def get(call):
-        await asyncio.to_thread(work, call.ticket_id)
-        await asyncio.sleep(0 if call.ticket_id == brief else 60)
-        return Ticket(id=1, subject="slow", status="open")
+        async with serving(get) as server:
+            return await server.call(GetTicket(ticket_id=1))
 
-    async with serving(get) as server:
-        calls = (server.call(GetTicket(ticket_id=kind)) for kind in (brief, endless, silent))
-        finished, *failed = await asyncio.gather(*calls, return_exceptions=True)
-    assert finished.subject == "slow"
-    assert [(each.kind, str(each)[:15]) for each in failed] == [("unavailable", "No answer after")] * 2
+    return call
+
+
+async def test_progress_renews_the_deadline(call_for):
+    assert (await call_for(3, with_progress=True)).subject == "slow"
+
+
+@pytest.mark.parametrize(("minutes", "with_progress"), [(5, True), (2, False)], ids=["endless", "silent"])
+async def test_a_call_ends_at_the_overall_limit_or_after_silence(call_for, minutes, with_progress):
+    with pytest.raises(CallFailed, match=r"^No answer after") as raised:
+        await call_for(minutes, with_progress=with_progress)
+    assert raised.value.kind == "unavailable"
 
 
 async def test_a_worker_thread_learns_that_its_call_was_cancelled_and_the_service_is_closed():
