@@ -14,7 +14,7 @@ from servers.common.logs import logging_to
 from servers.common.schema import Status
 from servers.common.settings import Settings
 from servers.hosting.address import Address
-from servers.hosting.serve import serve_http, serve_stdio
+from servers.hosting.serve import FLUSH_SECONDS, serve_http, serve_stdio
 from servers.zendesk.schema import AddInternalNote, GetTicket, NoteOutcome, SearchTickets, Ticket, TicketHit, TicketHits
 from servers.zendesk.server import ticket_service
 
@@ -34,6 +34,7 @@ def desk(notes=None, release_file=None):
             while not release_file.exists():
                 await asyncio.sleep(deadline.PULSE_SECONDS)
                 deadline.still_working()
+            await asyncio.sleep(2 * FLUSH_SECONDS)  # or a server that did not wait for this call could still answer it
         return Ticket(id=call.ticket_id, subject="from ana.lopez@customer.example", status="open")
 
     async def search(call):
