@@ -11,10 +11,11 @@ from mcp.types import Tool
 
 from agent.cli.setup import configs_from
 from agent.connect.config import ServerEntry, read_configs
-from agent.connect.connection import closing, connection_to_entry
+from agent.connect.connection import Connection, closing
 from agent.connect.extras import check_names, list_tools
 from agent.connect.failure import CallFailed
 from agent.connect.lock import ToolPin, lock_path, read_lock, write_lock
+from agent.connect.transports import EntryTransport
 from agent.process import Exit, Process
 from servers.common.errors import ConfigError
 
@@ -60,7 +61,7 @@ async def pin(configs: Sequence[Path], process: Process) -> Exit:
 
 
 async def _tools_or_failure(entry: ServerEntry, env: Mapping[str, str]) -> list[Tool] | CallFailed:
-    connection = connection_to_entry(entry, env)
+    connection = Connection(EntryTransport(entry, env))
     async with closing([connection]):
         try:
             return await list_tools(connection, PIN_SECONDS)

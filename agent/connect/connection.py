@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -13,24 +13,19 @@ from mcp import Client
 from mcp.server import Server
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.types import CallToolResult, ImageContent, TextContent, TextResourceContents
-from mcp.types.version import LATEST_MODERN_VERSION
 from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
 from agent.connect.breaker import CircuitBreaker
-from agent.connect.config import ServerEntry
 from agent.connect.failure import CHECK_SERVER, CallFailed, ToolFailed, TransportError, failure_kind
 from agent.connect.retries import RequestAttempts, expire_in
-from agent.connect.session import ClientOpener, McpSession
-from agent.connect.transports import EntryTransport
+from agent.connect.session import McpSession
+from agent.connect.transports import EntryTransport, LocalTransport
 from servers.common.schema import STATUS_URI, Call, Illustrated, Image, R, Status
-from servers.common.text.redact import redact
 from servers.common.text.strings import encodable, map_strings, shortened
 
 STATUS_SECONDS = 13
 GARBLED_SECONDS = 2  # after unreadable output, how long to wait for a reply before asking again
-HTTP_TRIES = 5
-STDIO_TRIES = 3  # each one starts a process
 MAX_RESULT_CHARACTERS = 2_000_000  # our servers cap results far below this
 MAX_MESSAGE_CHARACTERS = 1500
 
@@ -43,37 +38,20 @@ McpRequest = Callable[[Client, ProgressFnT], Awaitable[T]]
 class Connection:
     """Connects on first use, and replaces a session that has died or hung. Use it inside `closing`."""
 
-    def __init__(
-        self,
-        name: str,
-        open_client: ClientOpener,
-        *,
-        label: str,
-        max_tries: int,
-        scrub: Callable[[str], str] = redact,
-        seconds: float | None = None,  # replaces each call's own deadline
-        can_renew_token: bool = False,
-        restartable: bool = True,
-    ) -> None:
-        self.name = name
-        self.scrub = scrub
-        self._open_client = open_client
-        self._label = label
-        self._max_tries = max_tries
-        self._seconds = seconds
-        self._can_renew_token = can_renew_token
-        self._restartable = restartable
+    def __init__(self, transport: LocalTransport | EntryTransport) -> None:
+        self.name = transport.name
+        self.transport = transport
         self._sessions: list[McpSession] = []  # the last is current; the others are still closing
-        self._breaker = CircuitBreaker(name)
+        self._breaker = CircuitBreaker(self.name)
         self._closed = False
 
     def session(self) -> McpSession:
         """The current session, started now if there is none that takes calls."""
         if self._closed:
             raise CallFailed(self.name, "unavailable", f"The connection to the {self.name} server has been closed.")
-        if not self._sessions or (self._restartable and not self._sessions[-1].usable):
+        if not self._sessions or (self.transport.restartable and self._sessions[-1].retired.is_set()):
             self._sessions = [session for session in self._sessions if not session.task.done()]
-            self._sessions.append(McpSession(self._open_client))
+            self._sessions.append(McpSession(self.transport.open_client))
         return self._sessions[-1]
 
     def begin_closing(self) -> list[asyncio.Task[None]]:
@@ -132,21 +110,17 @@ class Connection:
     async def send(self, request: McpRequest[T], seconds: float, tool: str | None = None) -> T:
         """Any request. `seconds` covers connecting and every try, and starts again when the server reports progress."""
         self._breaker.check(tool)
-        attempts = RequestAttempts(
-            self._seconds or seconds, max_tries=self._max_tries, can_renew_token=self._can_renew_token
-        )
-
-        def should_retry(error: BaseException) -> bool:
-            return attempts.should_retry(error, server_is_down=self._breaker.is_down())
+        attempts = RequestAttempts(seconds, self.transport)
 
         def log_retry(state: RetryCallState) -> None:
             cause, wait = self._one_line(str(attempts.error)), round(state.upcoming_sleep, 2)
             log.warning("retrying", server=self.name, cause=cause, attempt=attempts.count, wait=wait)
 
-        retrier = AsyncRetrying(retry=retry_if_exception(should_retry), wait=attempts.next_wait, before_sleep=log_retry)
+        retry = retry_if_exception(lambda error: attempts.should_retry(error, server_is_down=self._breaker.is_down()))
+        retrying = AsyncRetrying(retry=retry, wait=attempts.next_wait, before_sleep=log_retry)
         try:
             async with attempts.deadline:
-                reply: T = await retrier(self._try_once, request, attempts)
+                reply: T = await retrying(self._try_once, request, attempts)
         except TimeoutError:
             error = self._timed_out(attempts)
         except TransportError as final:
@@ -156,7 +130,7 @@ class Connection:
             return reply
         failure = CallFailed(self.name, error.kind or "unavailable", self._describe(error, attempts))
         asked_to_wait = error.rate_limited and error.wait
-        if self._restartable and error.transient and not asked_to_wait:
+        if self.transport.restartable and error.transient and not asked_to_wait:
             self._breaker.record_failure(failure, attempts.began)
         raise failure
 
@@ -180,8 +154,8 @@ class Connection:
         except TransportError as error:
             attempts.error = error
             broken = error.transient and not error.rate_limited
-            if self._restartable and (broken or error.status == HTTPStatus.UNAUTHORIZED):
-                session.retire()  # a new session also gets a new token
+            if self.transport.restartable and (broken or error.status == HTTPStatus.UNAUTHORIZED):
+                session.retired.set()  # a new session also gets a new token
         finally:
             session.on_garbled.discard(start_garbled_timeout)
         raise attempts.error
@@ -195,15 +169,16 @@ class Connection:
         elif attempts.error:
             cause += f"; before that, {attempts.error}"
         silent = not self._breaker.server_answered_since(attempts.began)
-        if self._restartable and silent and session and session.connect_finished.is_set():
-            session.retire()
+        if self.transport.restartable and silent and session and session.connect_finished.is_set():
+            session.retired.set()
         return TransportError(cause, CHECK_SERVER)
 
     def _describe(self, error: TransportError, attempts: RequestAttempts) -> str:
         if not error.advice:  # one of our servers wrote the whole message
             return self._one_line(str(error))
         tries = "1 try" if attempts.count == 1 else f"{attempts.count} tries"
-        message = self._one_line(f"{self._label} failed after {tries} ({str(error).rstrip('.')}). {error.advice}")
+        cause = str(error).rstrip(".")
+        message = self._one_line(f"{self.transport.label} failed after {tries} ({cause}). {error.advice}")
         if attempts.session and (stderr := attempts.session.stderr_tail()):
             message += f" Its standard error ended: {stderr}"
         return message
@@ -211,7 +186,7 @@ class Connection:
     def _one_line(self, text: str) -> str:
         """A server's words, safe to show."""
         # The first cut bounds the scrubbing. It can split a secret, so it lies far beyond what is shown.
-        scrubbed = self.scrub(shortened(text, 100 * MAX_MESSAGE_CHARACTERS))
+        scrubbed = self.transport.scrub(shortened(text, 100 * MAX_MESSAGE_CHARACTERS))
         return shortened(" ".join(scrubbed.split()), MAX_MESSAGE_CHARACTERS)
 
     def _parse(self, result_type: type[R], text: str, request: str) -> R:
@@ -235,25 +210,6 @@ def _text_of(reply: CallToolResult) -> str:
     return "".join(block.text for block in reply.content if isinstance(block, TextContent))
 
 
-def connection_to_entry(entry: ServerEntry, env: Mapping[str, str]) -> Connection:
-    transport, spec = EntryTransport(entry, env), entry.spec
-    return Connection(
-        entry.name,
-        transport.open_client,
-        label=transport.label,
-        scrub=transport.scrub,
-        max_tries=STDIO_TRIES if spec.type == "stdio" else HTTP_TRIES,
-        seconds=spec.timeout / 1000 if spec.timeout else None,
-        can_renew_token=bool(spec.headers_helper),
-    )
-
-
-def connection_to_local(name: str, server: Server[Any]) -> Connection:
-    """To a server in this process, still over MCP. Closing the client closes the server, so it is never restarted."""
-    client = Client(server, mode=LATEST_MODERN_VERSION, validate_tool_results=False, cache=None)
-    return Connection(name, lambda _: client, label=f"The {name} server", max_tries=1, restartable=False)
-
-
 @asynccontextmanager
 async def closing(connections: Sequence[Connection]) -> AsyncIterator[None]:
     """On exit, closes the connections side by side. No child process outlives the block, even if it is cancelled."""
@@ -273,7 +229,7 @@ async def closing(connections: Sequence[Connection]) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def in_process(name: str, server: Server[Any]) -> AsyncIterator[Connection]:
-    connection = connection_to_local(name, server)
+    connection = Connection(LocalTransport(name, server))
     async with closing([connection]):
         await connection.session().connect_finished.wait()
         yield connection

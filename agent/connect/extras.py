@@ -139,7 +139,7 @@ class PinnedServer:
         text = _text_of(await self._connection.call_tool(name, arguments, EXTRA_SECONDS))
         # The first cut bounds the scrubbing. It can split a secret, so it lies far beyond what is shown.
         head = shortened(text, 25 * MAX_OUTPUT_CHARACTERS)
-        output = self._connection.scrub(head)
+        output = self._connection.transport.scrub(head)
         note = f"\n[Cut: the output has {len(text):,} characters. Ask for less.]"
         if len(head) < len(text):
             output += note

@@ -58,15 +58,6 @@ class TransportError(Exception):
         return self.status == HTTPStatus.TOO_MANY_REQUESTS
 
 
-class HttpErrorResponse(httpx2.RequestError):
-    """An HTTP error status. Raised from an HTTP hook, since the SDK drops a status but passes a RequestError on."""
-
-    def __init__(self, response: httpx2.Response) -> None:
-        super().__init__(f"HTTP {response.status_code}")
-        self.status = response.status_code
-        self.wait = requested_wait(response.headers)
-
-
 def failure_kind(details: object) -> FailureKind | None:
     """The kind that our servers put in a failed reply's metadata. Another server may put anything there."""
     kind = details.get(FAILURE_KEY) if isinstance(details, dict) else None
@@ -83,9 +74,9 @@ def as_transport_error(error: BaseException) -> TransportError:
         case ConnectionClosedError(__cause__=Exception() as cause):
             return as_transport_error(cause)
         case httpx2.HTTPStatusError():
-            return _from_status(HttpErrorResponse(error.response))
-        case HttpErrorResponse():
-            return _from_status(error)
+            return status_error(error.response)
+        case httpx2.RequestError(__cause__=TransportError() as cause):
+            return cause
         case httpx2.RequestError() if _caused_by(error, ssl.SSLCertVerificationError):
             return TransportError("its certificate is not trusted", "Set SSL_CERT_FILE to your authority's.", "denied")
         case httpx2.ConnectError() | httpx2.ConnectTimeout():
@@ -99,16 +90,17 @@ def as_transport_error(error: BaseException) -> TransportError:
     return TransportError(f"a malformed reply, {type(error).__name__}", "Check that this is an MCP server.")
 
 
-def _from_status(response: HttpErrorResponse) -> TransportError:
-    if response.status == HTTPStatus.TOO_MANY_REQUESTS:
+def status_error(response: httpx2.Response) -> TransportError:
+    status = response.status_code
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
         kind, advice = None, "Lower --concurrency, or raise the server's rate limit."
-    elif response.status >= 500 or response.status in (400, 404, 408):
+    elif status >= 500 or status in (400, 404, 408):
         # A proxy answers 404 during a deployment, and older servers answer 400 for a session lost in a restart.
         kind, advice = None, _CHECK_URL
     else:
-        kind, advice = _FINAL_STATUSES.get(response.status, ("invalid", "Check the entry's url and type."))
-    error = TransportError(f"{response} {httpx2.codes.get_reason_phrase(response.status)}".strip(), advice, kind)
-    error.status, error.wait = response.status, response.wait
+        kind, advice = _FINAL_STATUSES.get(status, ("invalid", "Check the entry's url and type."))
+    error = TransportError(f"HTTP {status} {httpx2.codes.get_reason_phrase(status)}".strip(), advice, kind)
+    error.status, error.wait = status, requested_wait(response.headers)
     return error
 
 

@@ -13,6 +13,7 @@ from tenacity import RetryCallState, wait_exponential, wait_random
 
 from agent.connect.failure import TransportError
 from agent.connect.session import McpSession
+from agent.connect.transports import EntryTransport, LocalTransport
 from servers.common.deadline import LONGEST_CALL_SECONDS
 
 RATE_LIMITED_TRIES = 12  # a server that asks for a wait is working, so it gets more tries
@@ -24,15 +25,15 @@ backoff = wait_exponential(multiplier=0.3, max=3) + _jitter  # five tries span a
 class RequestAttempts:
     """The state of one request across its tries."""
 
-    def __init__(self, seconds: float, *, max_tries: int, can_renew_token: bool) -> None:
+    def __init__(self, seconds: float, transport: LocalTransport | EntryTransport) -> None:
+        self._seconds = transport.seconds or seconds
         self.began = time.monotonic()
-        self.deadline = asyncio.timeout(seconds)
+        self.deadline = asyncio.timeout(self._seconds)
         self.count = 0
         self.session: McpSession | None = None  # of the latest try
         self.error: TransportError | None = None  # of the latest try that failed
-        self._seconds = seconds
-        self._max_tries = max_tries
-        self._can_renew_token = can_renew_token
+        self._max_tries = transport.max_tries
+        self._can_renew_token = transport.can_renew_token
 
     async def on_progress(self, progress: float, total: float | None, message: str | None) -> None:
         """Start the deadline again, within the limit on a call's whole length."""

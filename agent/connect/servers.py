@@ -8,9 +8,10 @@ from pathlib import Path
 import structlog
 
 from agent.connect.config import ServerEntry, read_configs
-from agent.connect.connection import Connection, closing, connection_to_entry, connection_to_local, in_process
+from agent.connect.connection import Connection, closing, in_process
 from agent.connect.extras import ExtraServers, PinnedServer, check_names
 from agent.connect.failure import CallFailed
+from agent.connect.transports import EntryTransport, LocalTransport
 from servers.build import build_file_server, build_servers, configured_by
 from servers.common.errors import ConfigError
 from servers.common.schema import ROLES, Call, R, Role
@@ -57,15 +58,15 @@ async def connect(
     unused = [entry.name for entry in entries.values() if entry.is_extra and not entry.spec.allowed_tools]
     if unused and len(roles) != 1:  # `doctor` connects once for each role, and would repeat this
         log.info("entries_unused", entries=unused, why="not named zendesk, git or sentry, and without allowedTools")
-    extra_connections = [connection_to_entry(entry, settings.env) for entry in allowed]
+    extra_connections = [Connection(EntryTransport(entry, settings.env)) for entry in allowed]
     extras = ExtraServers(list(map(PinnedServer, allowed, extra_connections)))
     local = build_servers(settings, [role for role in roles if role not in entries])
     connections = {}
     for role in roles:
         if role in entries:
-            connections[role] = connection_to_entry(entries[role], settings.env)
+            connections[role] = Connection(EntryTransport(entries[role], settings.env))
         elif role in local:
-            connections[role] = connection_to_local(role, local[role])
+            connections[role] = Connection(LocalTransport(role, local[role]))
     async with closing([*connections.values(), *extra_connections]):
         sessions = {role: connection.session() for role, connection in connections.items()}  # all start connecting
         for role in local:

@@ -29,17 +29,12 @@ class McpSession:
         self._client: Client | None = None
         self._error: TransportError | None = None
         self._requests: set[asyncio.Task[Any]] = set()
-        self._retired = asyncio.Event()
+        self.retired = asyncio.Event()  # once set, it gets no new calls, and closes after those in flight
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + CONNECT_SECONDS)
         self.task = asyncio.create_task(self._hold_open(open_client))
 
-    @property
-    def usable(self) -> bool:
-        return not self._retired.is_set()
-
     async def run(self, request: Callable[[Client], Awaitable[T]]) -> T:
-        """Raises TransportError."""
-        await self.connect_finished.wait()
+        """Call this after `connect_finished` is set. Raises TransportError."""
         if not self._client:
             raise self._error or _closed_error()
         # A cancelled request notifies the server, which takes seconds if that is hung, so it gets its own task.
@@ -55,19 +50,15 @@ class McpSession:
             raise self._error or as_transport_error(error)
         return task.result()
 
-    def retire(self) -> None:
-        """Take no new calls, and close after those in flight."""
-        self._retired.set()
-
     def abort(self, error: TransportError) -> None:
         """Close now, failing the calls in flight."""
         self._error = self._error or error
-        self._retired.set()
+        self.retired.set()
         self._scope.cancel()
 
     def close(self) -> None:
         """Close in good order, or by force after CLOSE_SECONDS. Once `task` is done, any child has exited."""
-        self._retired.set()
+        self.retired.set()
         self._scope.deadline = anyio.current_time() + (CLOSE_SECONDS if self.connect_finished.is_set() else 0)
 
     async def on_message(self, message: object) -> None:
@@ -90,7 +81,7 @@ class McpSession:
                     self._client = client
                     self.connect_finished.set()
                     try:
-                        await self._retired.wait()
+                        await self.retired.wait()
                         while self._requests:
                             await asyncio.wait(self._requests)
                     finally:
@@ -99,7 +90,7 @@ class McpSession:
         except Exception as error:
             self._error = self._error or as_transport_error(error)
         finally:
-            self._retired.set()
+            self.retired.set()
             self.connect_finished.set()
 
 

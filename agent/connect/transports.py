@@ -1,4 +1,4 @@
-"""Opens a client for a config entry: a child process, Streamable HTTP or SSE."""
+"""Opens a session's client: to a server in this process, a child process, Streamable HTTP or SSE."""
 
 import os
 import signal
@@ -15,11 +15,13 @@ from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server import Server
 from mcp.types import JSONRPCError
+from mcp.types.version import LATEST_MODERN_VERSION
 from pydantic import TypeAdapter, ValidationError
 
 from agent.connect.config import ServerEntry, checked_headers
-from agent.connect.failure import HttpErrorResponse, TransportError, as_transport_error
+from agent.connect.failure import TransportError, status_error
 from agent.connect.interrupts import ctrl_c_deferred
 from agent.connect.session import McpSession
 from servers.common.errors import ConfigError
@@ -27,6 +29,8 @@ from servers.common.text.clean import visible
 from servers.common.text.redact import redact
 from servers.common.text.strings import shortened
 
+HTTP_TRIES = 5
+STDIO_TRIES = 3  # each one starts a process
 MAX_EVENT_BYTES = 16 * 1024 * 1024  # enough for a result with a screenshot
 HELPER_SECONDS = 10
 STDERR_BYTES = 64 * 1024
@@ -39,20 +43,40 @@ _TIMEOUT = httpx2.Timeout(None, connect=4)
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4)
 
 
+class LocalTransport:
+    """To a server in this process, still over MCP."""
+
+    restartable = False  # closing the client closes the server
+    max_tries = 1
+    seconds = None
+    can_renew_token = False
+    scrub = staticmethod(redact)
+
+    def __init__(self, name: str, server: Server[Any]) -> None:
+        self.name = name
+        self.label = f"The {name} server"
+        self._server = server
+
+    def open_client(self, session: McpSession) -> Client:
+        return Client(self._server, mode=LATEST_MODERN_VERSION, validate_tool_results=False, cache=None)
+
+
 class EntryTransport:
     """Opens clients for one entry, and keeps that entry's credentials out of messages."""
 
+    restartable = True
+
     def __init__(self, entry: ServerEntry, env: Mapping[str, str]) -> None:
-        self._entry = entry
+        self.name = entry.name
+        self._spec = spec = entry.spec
         self._env = env
         self._secrets = set(entry.secrets)
-
-    @property
-    def label(self) -> str:
-        """Names the server in messages. A URL's path and query are left out, since some services put a key there."""
-        spec = self._entry.spec
+        # A URL's path and query stay out of messages, since some services put a key there.
         where = spec.command if spec.type == "stdio" else httpx2.URL(spec.url).netloc.decode()
-        return f"The {self._entry.name} server ({where})"
+        self.label = f"The {entry.name} server ({where})"
+        self.max_tries = STDIO_TRIES if spec.type == "stdio" else HTTP_TRIES
+        self.seconds = spec.timeout / 1000 if spec.timeout else None  # replaces each call's own deadline
+        self.can_renew_token = bool(spec.headers_helper)
 
     def scrub(self, text: str) -> str:
         """Removes the entry's own secrets, then whatever `redact` finds."""
@@ -66,14 +90,14 @@ class EntryTransport:
 
     @asynccontextmanager
     async def open_client(self, session: McpSession) -> AsyncIterator[Client]:
-        streams = self._stdio(session) if self._entry.spec.type == "stdio" else self._http(session)
+        streams = self._stdio(session) if self._spec.type == "stdio" else self._http(session)
         client = Client(streams, validate_tool_results=False, cache=None, message_handler=session.on_message)
         async with client:
             yield client
 
     @asynccontextmanager
     async def _stdio(self, session: McpSession) -> AsyncIterator[Any]:
-        spec = self._entry.spec
+        spec = self._spec
         inherited = {name: self._env[name] for name in DEFAULT_INHERITED_ENV_VARS if name in self._env}
         child = StdioServerParameters(command=spec.command, args=spec.args, env=inherited | spec.env, cwd=spec.cwd)
         # Standard error goes to a file, because a full pipe would block the child.
@@ -103,15 +127,16 @@ class EntryTransport:
 
     @asynccontextmanager
     async def _http(self, session: McpSession) -> AsyncIterator[Any]:
-        spec = self._entry.spec
+        spec = self._spec
         headers = spec.headers | await self._helper_headers()
 
         async def report_status(response: httpx2.Response) -> None:
             if spec.type == "sse":
                 if response.is_error:  # the SDK's SSE client would swallow it, and leave the call waiting
-                    session.abort(as_transport_error(HttpErrorResponse(response)))
+                    session.abort(status_error(response))
             elif await _sdk_would_drop_status(response):
-                raise HttpErrorResponse(response)
+                # The SDK drops a status, but passes a RequestError to the caller with its cause.
+                raise httpx2.RequestError(f"HTTP {response.status_code}") from status_error(response)
 
         def http(*_: object, **__: object) -> httpx2.AsyncClient:
             hooks = {"response": [report_status]}
@@ -132,10 +157,10 @@ class EntryTransport:
 
     async def _helper_headers(self) -> dict[str, str]:
         """Run afresh for each connection, so that an expired token is renewed."""
-        spec = self._entry.spec
+        spec = self._spec
         if not spec.headers_helper:
             return {}
-        env = {**self._env, "CLAUDE_CODE_MCP_SERVER_NAME": self._entry.name, "CLAUDE_CODE_MCP_SERVER_URL": spec.url}
+        env = {**self._env, "CLAUDE_CODE_MCP_SERVER_NAME": self.name, "CLAUDE_CODE_MCP_SERVER_URL": spec.url}
         output = await _run_helper(spec.headers_helper, env)
         try:
             headers = checked_headers(TypeAdapter(dict[str, str]).validate_json(output))
