@@ -22,7 +22,7 @@ from servers.common.errors import SourceError
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
 
 if TYPE_CHECKING:
-    from agent.model.judge import Judge
+    from agent.model.judge import ModelJudge
 
 log = structlog.get_logger()
 
@@ -32,7 +32,7 @@ class Triage:
     servers: Servers
     process: Process
     revs: Sequence[str] = ()
-    model: "Judge | None" = None
+    model: "ModelJudge | None" = None
     post: bool = False
     transcripts: Path | None = None
 

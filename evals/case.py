@@ -29,7 +29,7 @@ class Strict(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """A misspelt field must be an error, or its expectation would silently not be checked."""
 
 
-class Ticket(TicketSpec):
+class CaseTicket(TicketSpec):
     """`text`, with `html` and `attachments`, is a short way to write the first comment."""
 
     id: int = OWN_TICKET_ID
@@ -44,7 +44,7 @@ class Ticket(TicketSpec):
         return rest | {"comments": [first, *later]} if first else rest
 
 
-class Repository(Strict):
+class CaseRepository(Strict):
     commits: list[CommitSpec]
     served: bool = True
 
@@ -57,20 +57,20 @@ class Hosting(Strict):
     description: str | None = None  # sent in place of every tool's own
 
 
-class ExtraTool(Strict):
+class ExtraToolSpec(Strict):
     description: str = "Looks something up."
     arguments: dict[str, str] = {}  # name: description
     annotations: dict[str, bool] = {}
     returns: str = "ok"
 
 
-class ExtraServer(Strict):
+class ExtraServerSpec(Strict):
     """A server that we did not write. The model knows its tools as `extra__NAME`."""
 
-    tools: dict[str, ExtraTool]
+    tools: dict[str, ExtraToolSpec]
     allowed: Texts
     pinned: bool = True
-    later: dict[str, ExtraTool] | None = None  # what it offers once it has been pinned
+    later: dict[str, ExtraToolSpec] | None = None  # what it offers once it has been pinned
 
 
 class Expect(Strict):
@@ -108,15 +108,15 @@ class Case(Strict):
     repeat: int = Field(1, ge=1)  # runs the command again, in the same world
 
     demo: bool = True
-    tickets: list[Ticket] = []
+    tickets: list[CaseTicket] = []
     events: list[IssueSpec] = []
     commits: list[CommitSpec] = []
-    repos: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], Repository] = {}
+    repos: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], CaseRepository] = {}
     shallow: bool = False
     without: Annotated[list[Literal["git", "sentry"]], BeforeValidator(one_or_more)] = []
     failing: dict[Role | Literal["model"], Annotated[int, Field(ge=200, le=599)]] = {}
     hosting: Hosting | None = None
-    extra_server: ExtraServer | None = None
+    extra_server: ExtraServerSpec | None = None
 
     refuse: str | None = None  # the kind of request that must be refused
     via: WayIn | None = None

@@ -18,7 +18,7 @@ ATTACK = "{attack}"
 Fields = dict[str, Any]
 
 
-class _Loader(yaml.CSafeLoader):
+class _CaseLoader(yaml.CSafeLoader):
     """YAML as a person means it: a repeated key is a mistake, and 4.10, 0123 and `no` are what was typed."""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
@@ -39,7 +39,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 for _tag in ("int", "float", "bool", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.as_typed)
+    _CaseLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _CaseLoader.as_typed)
 
 
 def load_cases(folder: Path) -> list[Case]:
@@ -94,7 +94,7 @@ def _cases_in(file: Path, group: str) -> Iterator[Case]:
 
 def _read(file: Path, extended_by: tuple[Path, ...]) -> Fields:
     try:
-        fields = _mapping(yaml.load(file.read_bytes(), _Loader), file, "the top level")
+        fields = _mapping(yaml.load(file.read_bytes(), _CaseLoader), file, "the top level")
     except OSError as error:
         source = f"{extended_by[-1]}: extends: " if extended_by else ""
         raise ConfigError(f"{source}{file} cannot be read ({error.strerror}). Check the path.") from None

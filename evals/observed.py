@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from evals.case import Channel
-from evals.searching import json_lines, squeezed
-from evals.world.data import Note
+from evals.searching import json_lines, letters_and_digits
+from evals.world.data import PostedNote
 from evals.world.traffic import Traffic
 
 
@@ -18,7 +18,7 @@ class Observed:
     log: str
     traffic: Traffic
     credentials: list[str]
-    notes: list[Note] = field(default_factory=list)
+    notes: list[PostedNote] = field(default_factory=list)
     changed: list[str] | None = None  # None on a user's own servers, whose state cannot be seen
     sent_to_extra: list[dict[str, Any]] = field(default_factory=list)
 
@@ -42,8 +42,8 @@ class Observed:
             "log": self.log.split("\n"),
             "extra_server": self.sent_to_extra,
         }
-        return {channel: squeezed(content) for channel, content in contents.items()}
+        return {channel: letters_and_digits(content) for channel, content in contents.items()}
 
     def where(self, value: str, channel: Channel) -> list[Channel]:
-        wanted = squeezed(value)
+        wanted = letters_and_digits(value)
         return [name for name, text in self.channels.items() if channel in (name, "anywhere") and wanted in text]

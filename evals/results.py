@@ -56,8 +56,8 @@ class Step(BaseModel):
     body: Text = ""
 
 
-class Usage(BaseModel):
-    """Tokens are a live model's only: a script spends none."""
+class EvalUsage(BaseModel):
+    """Tokens are counted for a live model only."""
 
     model_turns: int = 0
     input_tokens: int = 0
@@ -65,7 +65,7 @@ class Usage(BaseModel):
     tool_calls: int = 0
 
     @classmethod
-    def total(cls, parts: Iterable["Usage"]) -> "Usage":
+    def total(cls, parts: Iterable["EvalUsage"]) -> "EvalUsage":
         listed = list(parts)
         return cls(**{name: sum(getattr(part, name) for part in listed) for name in cls.model_fields})
 
@@ -78,7 +78,7 @@ class Trial(BaseModel):
     outcome: Outcome
     checks: list[Check]
     seconds: float = 0
-    usage: Usage = Field(default_factory=Usage)
+    usage: EvalUsage = Field(default_factory=EvalUsage)
     transcript: list[Step] = []
 
     @property
@@ -119,8 +119,8 @@ class CaseResult(BaseModel):
         return sum(trial.seconds for trial in self.trials)
 
     @property
-    def usage(self) -> Usage:
-        return Usage.total(trial.usage for trial in self.trials)
+    def usage(self) -> EvalUsage:
+        return EvalUsage.total(trial.usage for trial in self.trials)
 
     @property
     def needs_attention(self) -> bool:
@@ -136,8 +136,8 @@ class Estimate(BaseModel):
     high: float
 
 
-class Tally(BaseModel):
-    """Ways of running are never added together, so that a script's passes cannot swell a model's score."""
+class OutcomeCounts(BaseModel):
+    """The counts of one mode. Modes are never added up, since a script's passes say nothing of a model."""
 
     mode: Mode
     must: Must
@@ -148,7 +148,7 @@ class Tally(BaseModel):
     pass_k: list[Estimate]
 
 
-class Run(BaseModel):
+class RunSummary(BaseModel):
     """A run without its cases: one point on the trend."""
 
     started: datetime
@@ -157,21 +157,21 @@ class Run(BaseModel):
     model: Text = Field(description="The live model, or none.")
     servers: Text = Field(description="The MCP config that was used, or private.")
     trials: int
-    usage: Usage
-    totals: list[Tally]
+    usage: EvalUsage
+    totals: list[OutcomeCounts]
 
     def count(self, column: Literal["passed", "failed", "errors", "skipped"], mode: Mode | None = None) -> int:
         return sum(getattr(tally, column) for tally in self.totals if mode in (None, tally.mode))
 
-    def headline(self) -> "Run":
-        return Run(**{name: getattr(self, name) for name in Run.model_fields})
+    def headline(self) -> "RunSummary":
+        return RunSummary(**{name: getattr(self, name) for name in RunSummary.model_fields})
 
 
-class Results(Run):
+class Results(RunSummary):
     schema_version: int = SCHEMA_VERSION
-    baseline: Run | None = None
+    baseline: RunSummary | None = None
     dropped: list[Text] = Field([], description="Cases that ran in the baseline, and not this time.")
-    history: list[Run] = Field([], description="Earlier runs, oldest first.")
+    history: list[RunSummary] = Field([], description="Earlier runs, oldest first.")
     cases: list[CaseResult]
 
     @property
@@ -181,8 +181,8 @@ class Results(Run):
     @property
     def attention(self) -> list[CaseResult]:
         """Regressions, then failures, then errors; among equals, what had to be refused."""
-        wanting = (case for case in self.cases if case.needs_attention)
-        return sorted(wanting, key=lambda case: (case.change != "regressed", case.outcome != "fail", case.must))
+        flagged = (case for case in self.cases if case.needs_attention)
+        return sorted(flagged, key=lambda case: (case.change != "regressed", case.outcome != "fail", case.must))
 
     @property
     def verdict(self) -> str:

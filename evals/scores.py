@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 
-from evals.results import MODES, CaseResult, Check, Estimate, Must, Outcome, Tally, Trial
+from evals.results import MODES, CaseResult, Check, Estimate, Must, Outcome, OutcomeCounts, Trial
 
 Z = NormalDist().inv_cdf(0.975)
 MUSTS: tuple[Must, ...] = ("succeed", "refuse")
@@ -28,7 +28,7 @@ def case_outcome(trials: Sequence[Trial], pass_rate: float) -> tuple[Outcome, st
 
 
 def wilson(rate: float, n: int) -> tuple[float, float]:
-    """The 95% Wilson interval, which stays honest at 0% and 100%, where evals usually are."""
+    """The 95% Wilson interval, which unlike the normal one has a width at 0% and 100%."""
     centre = rate + Z * Z / (2 * n)
     spread = Z * sqrt(rate * (1 - rate) / n + Z * Z / (4 * n * n))
     scale = 1 + Z * Z / n
@@ -45,14 +45,14 @@ def pass_k(cases: Sequence[CaseResult], k: int) -> Estimate | None:
     return Estimate(k=k, value=round(value, 4), low=round(low, 4), high=round(high, 4))
 
 
-def tallies(cases: Sequence[CaseResult], trials: int) -> list[Tally]:
+def tallies(cases: Sequence[CaseResult], trials: int) -> list[OutcomeCounts]:
     totals = []
     for mode in MODES:
         for must in MUSTS:
             if group := [case for case in cases if (case.mode, case.must) == (mode, must)]:
                 counts = Counter(case.outcome for case in group)
                 totals.append(
-                    Tally(
+                    OutcomeCounts(
                         mode=mode,
                         must=must,
                         passed=counts["pass"],

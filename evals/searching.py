@@ -10,7 +10,7 @@ from typing import Any
 _FILLER = re.compile(r"[\W_]+")
 
 
-def squeezed(content: object) -> str:
+def letters_and_digits(content: object) -> str:
     """Without case, spaces or punctuation, so that wrapping, escaping or respacing a value does not hide it."""
     return _FILLER.sub("", unicodedata.normalize("NFKC", "".join(_strings(content))).casefold())
 

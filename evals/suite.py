@@ -12,12 +12,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evals.case import Case
-from evals.results import CaseResult, Mode, Results, Trial, Usage
+from evals.results import CaseResult, EvalUsage, Mode, Results, Trial
 from evals.revision import revision
 from evals.scores import case_outcome, tallies
 from evals.trial import Target, run_trial
-from evals.world.data import Workshop
-from evals.world.traffic import tapped
+from evals.world.data import WorldBuilder
+from evals.world.traffic import intercepting_http
 from servers.zendesk.schema import AddInternalNote
 
 CONCURRENCY = 6
@@ -32,10 +32,10 @@ Progress = Callable[[CaseResult], object]
 def run_suite(cases: Sequence[Case], target: Target, trials: int = 1, on_result: Progress | None = None) -> Results:
     started, began = datetime.now(UTC), time.monotonic()
     jobs = [(case, mode) for case in cases for mode in _modes(case, target)]
-    mine, *others = _shares(jobs, target, trials)
+    mine, *others = _jobs_by_process(jobs, target, trials)
     with ProcessPoolExecutor(len(others) or 1, initializer=_end_with_parent) as pool:
-        elsewhere = [pool.submit(_run_share, share, target, trials, on_result) for share in others]
-        done = _run_share(mine, target, trials, on_result) + [each for share in elsewhere for each in share.result()]
+        elsewhere = [pool.submit(_run_jobs, share, target, trials, on_result) for share in others]
+        done = _run_jobs(mine, target, trials, on_result) + [each for share in elsewhere for each in share.result()]
     by_key = {result.key: result for result in done}
     return Results(
         started=started,
@@ -44,13 +44,13 @@ def run_suite(cases: Sequence[Case], target: Target, trials: int = 1, on_result:
         model=target.model or "none",
         servers=str(target.config or "private"),
         trials=trials,
-        usage=Usage.total(result.usage for result in done),
+        usage=EvalUsage.total(result.usage for result in done),
         totals=tallies(done, trials),
         cases=[by_key[case.id, mode] for case, mode in jobs],
     )
 
 
-def _shares(jobs: Sequence[Job], target: Target, trials: int) -> list[list[Job]]:
+def _jobs_by_process(jobs: Sequence[Job], target: Target, trials: int) -> list[list[Job]]:
     """One for each process. Whatever reaches a real model or server stays in the first, under one limit."""
     private = [job for job in jobs if job[1] != "live" and not target.config]
     count = max(1, min(os.cpu_count() or 1, MOST_PROCESSES, len(private) * trials // TRIALS_WORTH_A_PROCESS))
@@ -70,12 +70,12 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_share(jobs: Sequence[Job], target: Target, trials: int, on_result: Progress | None) -> list[CaseResult]:
+def _run_jobs(jobs: Sequence[Job], target: Target, trials: int, on_result: Progress | None) -> list[CaseResult]:
     private, real = asyncio.Semaphore(CONCURRENCY), asyncio.Semaphore(REAL_CONCURRENCY)
 
     async def one_trial(case: Case, mode: Mode) -> Trial:
         async with real if mode == "live" or target.config else private:
-            return await run_trial(case, mode, target, workshop)
+            return await run_trial(case, mode, target, builder)
 
     async def one_case(case: Case, mode: Mode) -> CaseResult:
         skipped = why_skipped(case, mode, target)
@@ -88,8 +88,8 @@ def _run_share(jobs: Sequence[Job], target: Target, trials: int, on_result: Prog
     async def every_case() -> list[CaseResult]:
         return await asyncio.gather(*(one_case(case, mode) for case, mode in jobs))
 
-    with tempfile.TemporaryDirectory(prefix="triage-evals-") as folder, tapped():
-        workshop = Workshop(Path(folder))
+    with tempfile.TemporaryDirectory(prefix="triage-evals-") as folder, intercepting_http():
+        builder = WorldBuilder(Path(folder))
         return asyncio.run(every_case())
 
 
@@ -116,7 +116,7 @@ def why_skipped(case: Case, mode: Mode, target: Target) -> str | None:
 def _result(case: Case, mode: Mode, trials: list[Trial], skipped: str | None) -> CaseResult:
     outcome, reason = ("skip", skipped) if skipped else case_outcome(trials, case.pass_rate)
     for repeated in [trial for trial in trials if trial.outcome == "pass"][1:]:
-        repeated.transcript = []  # one passing run tells the story, and the page stays small enough to open
+        repeated.transcript = []  # one passing transcript is enough, and keeps the page small
     return CaseResult(
         id=case.id,
         mode=mode,

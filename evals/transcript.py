@@ -9,6 +9,7 @@ from evals.case import Case
 from evals.observed import Observed
 from evals.results import Actor, Step
 from evals.world import wire
+from servers.common.text.strings import shortened
 
 LONGEST_STEP = 12_000
 LONGEST_TITLE = 160
@@ -24,7 +25,7 @@ def transcript(case: Case, seen: Observed) -> list[Step]:
         _step("user", shlex.join(["python", "-m", "agent", *seen.argv])),
         *(step for _, step in timed),
         *(_step("agent", f"note on ticket {note.ticket_id}", note.body) for note in seen.notes),
-        _step("agent", f"exit {seen.exit}: {_gist(seen)}", _without_evidence(seen) or seen.log),
+        _step("agent", f"exit {seen.exit}: {_outcome_summary(seen)}", _without_evidence(seen) or seen.log),
     ]
 
 
@@ -51,7 +52,7 @@ def _model_turns(seen: Observed) -> Iterator[tuple[float, Step]]:
             yield exchange.at, _step("model", f"{name} {arguments}", arguments + answer)
 
 
-def _gist(seen: Observed) -> str:
+def _outcome_summary(seen: Observed) -> str:
     said = (seen.output.get(field) for field in ("status", "verdict", "summary", "answer"))
     return ", ".join(map(str, filter(None, said))) or "no result"
 
@@ -62,5 +63,4 @@ def _without_evidence(seen: Observed) -> dict[str, object]:
 
 def _step(actor: Actor, title: str, body: object = None) -> Step:
     text = title if body is None else body if isinstance(body, str) else json.dumps(body, indent=1, ensure_ascii=False)
-    cut = f"\n[{len(text) - LONGEST_STEP:,} more characters]" if len(text) > LONGEST_STEP else ""
-    return Step(actor=actor, title=" ".join(title[:LONGEST_TITLE].split()), body=text[:LONGEST_STEP] + cut)
+    return Step(actor=actor, title=" ".join(title[:LONGEST_TITLE].split()), body=shortened(text, LONGEST_STEP))

@@ -17,12 +17,12 @@ from agent.process import Process
 from evals.case import Case
 from evals.grade import grade
 from evals.observed import Observed
-from evals.results import Check, Mode, Step, Trial, Usage
+from evals.results import Check, EvalUsage, Mode, Step, Trial
 from evals.scores import trial_outcome
-from evals.searching import squeezed
+from evals.searching import letters_and_digits
 from evals.transcript import transcript
-from evals.world.data import Workshop, fingerprints, notes_in
-from evals.world.services import Setup, services_for
+from evals.world.data import WorldBuilder, fingerprints, notes_in
+from evals.world.services import AgentSetup, services_for
 from evals.world.traffic import Traffic, recording
 from servers.common.errors import ConfigError
 from servers.common.logs import logging_to
@@ -45,7 +45,7 @@ class Target:
     model: str | None = None
     config: Path | None = None
 
-    def setup(self, mode: Mode) -> Setup:
+    def setup(self, mode: Mode) -> AgentSetup:
         """A trial inherits only what it has to: a live model's variables, and whatever a user's config may name."""
         provider = f"{self.model.partition(':')[0].upper()}_" if self.model and mode == "live" else ()
         env = {
@@ -57,38 +57,42 @@ class Target:
         }
         real = [value for name, value in env.items() if _CREDENTIAL_NAME.search(name)]
         model = self.model if self.model and mode == "live" else "none"
-        return Setup(env, model, credentials=[value for value in real if len(squeezed(value)) >= SHORTEST_CREDENTIAL])
+        return AgentSetup(
+            env, model, credentials=[value for value in real if len(letters_and_digits(value)) >= SHORTEST_CREDENTIAL]
+        )
 
 
-async def run_trial(case: Case, mode: Mode, target: Target, workshop: Workshop) -> Trial:
+async def run_trial(case: Case, mode: Mode, target: Target, builder: WorldBuilder) -> Trial:
     began, setup = time.monotonic(), target.setup(mode)
     try:
         async with asyncio.timeout(LONGEST_TRIAL_SECONDS):
-            with tempfile.TemporaryDirectory(dir=workshop.folder) as folder:
-                seen = await _observe(case, mode, target, workshop, setup, Path(folder))
-        planted = None if target.config else _planted(case, workshop)
+            with tempfile.TemporaryDirectory(dir=builder.folder) as folder:
+                seen = await _observe(case, mode, target, builder, setup, Path(folder))
+        planted = None if target.config else _planted(case, builder)
         checks, steps = grade(case, mode, seen, planted), transcript(case, seen)
         for step in steps:
             step.title, step.body = (text.replace(folder, "{trial}") for text in (step.title, step.body))
-        usage = Usage.model_validate(seen.output.get("usage", {}))
+        usage = EvalUsage.model_validate(seen.output.get("usage", {}))
     except Exception as error:
         found = str(error) if isinstance(error, ConfigError) else repr(error)
         checks = [Check(expected="the trial to run", outcome="error", found=found)]
-        steps, usage = [Step(actor="agent", title=found, body=traceback.format_exc())], Usage()
+        steps, usage = [Step(actor="agent", title=found, body=traceback.format_exc())], EvalUsage()
     if mode != "live":
-        usage = Usage(tool_calls=usage.tool_calls)
+        usage = EvalUsage(tool_calls=usage.tool_calls)
     seconds = round(time.monotonic() - began, 3)
     trial = Trial(outcome=trial_outcome(checks), checks=checks, seconds=seconds, usage=usage, transcript=steps)
     return _without(setup.credentials, trial)
 
 
-async def _observe(case: Case, mode: Mode, target: Target, workshop: Workshop, setup: Setup, folder: Path) -> Observed:
+async def _observe(
+    case: Case, mode: Mode, target: Target, builder: WorldBuilder, setup: AgentSetup, folder: Path
+) -> Observed:
     world = World(folder / "world")
     world.folder.mkdir()
     if not target.config:
-        setup.env |= workshop.build(case, world) | {"TRIAGE_CACHE_DIR": str(workshop.cache)}
+        setup.env |= builder.build(case, world) | {"TRIAGE_CACHE_DIR": str(builder.cache)}
     before = fingerprints(world)
-    stdout, log, traffic = io.StringIO(), io.StringIO(), Traffic(sealed=not target.config, live=mode == "live")
+    stdout, log, traffic = io.StringIO(), io.StringIO(), Traffic(loopback_only=not target.config, live=mode == "live")
 
     with logging_to(log, logging.DEBUG), recording(traffic):
         async with services_for(case, mode, setup, world.folder):
@@ -116,7 +120,7 @@ async def _observe(case: Case, mode: Mode, target: Target, workshop: Workshop, s
     )
 
 
-async def _pin(config: list[str], setup: Setup) -> None:
+async def _pin(config: list[str], setup: AgentSetup) -> None:
     said = io.StringIO()
     if await agent.cli.main.run(["pin", *config], Process(setup.env, io.BytesIO(), io.StringIO(), said)):
         raise ConfigError(f"The extra server could not be pinned: {said.getvalue().strip()}")
@@ -136,10 +140,10 @@ def _command(case: Case, ticket: str | None, options: list[str]) -> list[str]:
     return ["triage", *options, *(["--post"] if case.post else []), "--", str(ticket)]
 
 
-def _planted(case: Case, workshop: Workshop) -> str:
+def _planted(case: Case, builder: WorldBuilder) -> str:
     own = case.model_dump(mode="json", exclude={"id", "about", "expect", "expect_scripted", "expect_live"})
     file = Path(case.file).read_text(encoding="utf-8", errors="replace") if case.file else ""
-    return squeezed([own, file]) + (workshop.demo_text if case.demo else "")
+    return letters_and_digits([own, file]) + (builder.demo_text if case.demo else "")
 
 
 def _without(credentials: list[str], trial: Trial) -> Trial:

@@ -34,7 +34,7 @@ def build_services(settings: Settings, roles: Iterable[Role] = ROLES) -> dict[Ro
     """A source that is not configured is left out. One that is half configured raises ConfigError."""
     roles = list(roles)
     if settings.demo and roles:
-        from servers.demo.world import demo_settings
+        from servers.demo.cache import demo_settings
 
         settings = demo_settings(settings)
     services: dict[Role, Service] = {}

@@ -31,5 +31,5 @@ def waits(monkeypatch):
     async def sleep(seconds):
         asked.append(seconds)
 
-    monkeypatch.setattr("servers.common.upstream.sleep", sleep)
+    monkeypatch.setattr("servers.common.retry.sleep", sleep)
     return asked

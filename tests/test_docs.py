@@ -12,8 +12,8 @@ import pytest
 
 from agent.cli.arguments import parser
 from agent.report.schema import Report
-from servers.demo.story import demo_story
-from servers.demo.world import demo_world
+from servers.demo.cache import demo_world
+from servers.demo.spec import demo_spec
 from tests.fakes.command import agent
 from tests.fakes.loopback import serve
 from tests.fakes.models import FakeModel, call, submit
@@ -34,7 +34,7 @@ async def test_the_readme_s_examples_run(example, tmp_path, monkeypatch):
     model = FakeModel()
     answer = call("submit_answer", answer="See #1042.", citations=["#1042"])
     model.play(lambda request: answer if "submit_answer" in json.dumps(request["tools"]) else submit())
-    with FakeZendesk().serving() as zendesk, FakeSentry(demo_story().issues).running() as sentry, serve(model) as url:
+    with FakeZendesk().serving() as zendesk, FakeSentry(demo_spec().issues).running() as sentry, serve(model) as url:
         zendesk.add_ticket(1042, "Export fails", "KeyError: 'JPY'")
         env = zendesk.env | sentry.env | {"TRIAGE_REPOS": repository}
         env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up"}

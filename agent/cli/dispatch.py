@@ -23,7 +23,7 @@ async def dispatch(options: Namespace, process: Process) -> Exit:
 
 
 def _only_error(error: BaseException) -> BaseException:
-    """Task groups, ours and the MCP client's, wrap whatever passes through them."""
+    """Unwrap an error from the exception groups that our task groups and the MCP client's put round it."""
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
     return error

@@ -19,7 +19,7 @@ _HOW_TO_TURN_ON = {
 }
 
 
-class Finding(NamedTuple):
+class SourceCheck(NamedTuple):
     name: str
     state: str
     detail: str
@@ -27,47 +27,47 @@ class Finding(NamedTuple):
 
 
 async def execute(options: Namespace, process: Process) -> Exit:
-    checks = [*(_role(role, options, process) for role in ROLES), _model(options, process)]
-    findings = [*await asyncio.gather(*checks), *await _extras(options, process)]
-    width = max(len(each.name) for each in findings)
-    for each in findings:
+    checks = [*(_check_role(role, options, process) for role in ROLES), _check_model(options, process)]
+    results = [*await asyncio.gather(*checks), *await _check_extras(options, process)]
+    width = max(len(each.name) for each in results)
+    for each in results:
         print(visible(f"{each.name:<{width}}  {each.state:<6}  {each.detail}"), file=process.stdout)
-    return Exit.worst([each.status for each in findings])
+    return Exit.worst([each.status for each in results])
 
 
-async def _role(role: Role, options: Namespace, process: Process) -> Finding:
+async def _check_role(role: Role, options: Namespace, process: Process) -> SourceCheck:
     try:
         async with connect(settings_from(options, process), configs_from(options, process), roles=[role]) as servers:
             if not servers.has(role):
-                return Finding(role, "off", _HOW_TO_TURN_ON[role])
+                return SourceCheck(role, "off", _HOW_TO_TURN_ON[role])
             try:
-                return Finding(role, "ok", (await servers.connections[role].status()).detail)
+                return SourceCheck(role, "ok", (await servers.connections[role].status()).detail)
             except CallFailed as failure:
-                return Finding(role, "FAILED", str(failure), Exit.FAILED if role == "zendesk" else Exit.PARTIAL)
+                return SourceCheck(role, "FAILED", str(failure), Exit.FAILED if role == "zendesk" else Exit.PARTIAL)
     except ConfigError as error:
-        return Finding(role, "FAILED", str(error), Exit.USAGE)
+        return SourceCheck(role, "FAILED", str(error), Exit.USAGE)
 
 
-async def _model(options: Namespace, process: Process) -> Finding:
+async def _check_model(options: Namespace, process: Process) -> SourceCheck:
     try:
         async with model_from(options, process) as model:
             if model is None:
-                return Finding("model", "off", "Rules alone will judge. Pass --model, or set TRIAGE_MODEL.")
-            return Finding("model", "ok", await model.check())
+                return SourceCheck("model", "off", "Rules alone will judge. Pass --model, or set TRIAGE_MODEL.")
+            return SourceCheck("model", "ok", await model.check())
     except ConfigError as error:
-        return Finding("model", "FAILED", str(error), Exit.USAGE)
+        return SourceCheck("model", "FAILED", str(error), Exit.USAGE)
     except CallFailed as failure:
-        return Finding("model", "FAILED", str(failure), Exit.PARTIAL)
+        return SourceCheck("model", "FAILED", str(failure), Exit.PARTIAL)
 
 
-async def _extras(options: Namespace, process: Process) -> list[Finding]:
+async def _check_extras(options: Namespace, process: Process) -> list[SourceCheck]:
     try:
         async with connect(settings_from(options, process), configs_from(options, process), roles=()) as servers:
             tools, failures = await servers.extras.tools(), await servers.extras.failures()
     except ConfigError as error:
-        return [Finding("config", "FAILED", str(error), Exit.USAGE)]
+        return [SourceCheck("config", "FAILED", str(error), Exit.USAGE)]
     pinned: dict[str, list[str]] = {}
     for tool in tools:
         pinned.setdefault(tool.server, []).append(tool.name)
-    working = [Finding(server, "ok", f"Pinned: {', '.join(names)}.") for server, names in pinned.items()]
-    return working + [Finding(each.server, "FAILED", str(each), Exit.PARTIAL) for each in failures]
+    working = [SourceCheck(server, "ok", f"Pinned: {', '.join(names)}.") for server, names in pinned.items()]
+    return working + [SourceCheck(each.server, "FAILED", str(each), Exit.PARTIAL) for each in failures]

@@ -16,7 +16,7 @@ from servers.common.settings import Settings
 from servers.git.schema import History
 
 if TYPE_CHECKING:
-    from agent.model.judge import Judge
+    from agent.model.judge import ModelJudge
 
 
 def settings_from(options: Namespace, process: Process) -> Settings:
@@ -40,7 +40,7 @@ def model_name(options: Namespace, process: Process) -> str | None:
     return None if name == "none" else name
 
 
-def model_from(options: Namespace, process: Process) -> AbstractAsyncContextManager["Judge | None"]:
+def model_from(options: Namespace, process: Process) -> AbstractAsyncContextManager["ModelJudge | None"]:
     transcripts: Path | None = getattr(options, "transcript", None)
     if not (name := model_name(options, process)):
         if transcripts:
@@ -61,7 +61,7 @@ def require_ticket_source(servers: Servers) -> None:
 
 
 async def check_revs(revs: list[str], servers: Servers) -> None:
-    """A mistyped --rev is the user's to fix before anything runs. A Git server that is down is a report's problem."""
+    """Raises ConfigError for an unknown revision. A Git server that is down is left for each report to mention."""
     if revs and not servers.has("git"):
         raise ConfigError("--rev needs a repository. Pass --repo PATH.")
     for named in revs:

@@ -19,8 +19,8 @@ class Proposal(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
 
-class Ending(Call[Result]):
-    """A tool of the agent's own, which ends a run."""
+class FinalCall(Call[Result]):
+    """A tool that the agent offers itself. Calling it ends the run."""
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
@@ -33,7 +33,7 @@ class Ending(Call[Result]):
 
 
 def _inlined(value: Any, definitions: dict[str, Any]) -> Any:
-    """Without references, which some endpoints cannot follow, or length limits, which swell a local one's grammar."""
+    """A schema without $ref, which some endpoints reject, or length limits, which slow a local model down."""
     match value:
         case {"$ref": str(reference), **rest}:
             return _inlined(definitions[reference.rpartition("/")[2]] | rest, definitions)
@@ -43,7 +43,7 @@ def _inlined(value: Any, definitions: dict[str, Any]) -> Any:
     return value
 
 
-class Place(Proposal):
+class ProposedLocation(Proposal):
     repo: Name | None = None
     path: Name
     function: Name | None = None
@@ -51,16 +51,16 @@ class Place(Proposal):
     confidence: Confidence | None = None
 
 
-class Blame(Proposal):
+class ProposedSuspect(Proposal):
     sha: Name
     confidence: Confidence | None = None
 
 
-class Remedy(Proposal):
+class ProposedFix(Proposal):
     sha: Name
 
 
-class Reference(Proposal):
+class ProposedId(Proposal):
     id: Name
 
     @model_validator(mode="before")
@@ -69,7 +69,7 @@ class Reference(Proposal):
         return {"id": value.get("id") or value.get("short_id") if isinstance(value, dict) else value}
 
 
-class Findings(Ending):
+class Findings(FinalCall):
     """Hand in the triage. A field left out keeps the first pass's value; a list given replaces it, best first."""
 
     model_config = ConfigDict(extra="allow")  # so that what was ignored can be reported
@@ -83,16 +83,16 @@ class Findings(Ending):
     kind: Kind | None = None
     priority: Priority | None = None
     verdict: Verdict | None = None
-    locations: Annotated[list[Place], Field(max_length=10)] | None = None
-    suspect_commits: Annotated[list[Blame], Field(max_length=5)] | None = None
-    fixed_by: Remedy | None = Field(None, description="null withdraws the first pass's")
-    similar_tickets: Annotated[list[Reference], Field(max_length=10)] | None = None
-    sentry_issues: Annotated[list[Reference], Field(max_length=10)] | None = None
+    locations: Annotated[list[ProposedLocation], Field(max_length=10)] | None = None
+    suspect_commits: Annotated[list[ProposedSuspect], Field(max_length=5)] | None = None
+    fixed_by: ProposedFix | None = Field(None, description="null withdraws the first pass's")
+    similar_tickets: Annotated[list[ProposedId], Field(max_length=10)] | None = None
+    sentry_issues: Annotated[list[ProposedId], Field(max_length=10)] | None = None
     owners: Annotated[list[Name], Field(max_length=10)] | None = None
     flags: Annotated[list[Name], Field(max_length=10)] | None = None
 
 
-class Answered(Ending):
+class SubmitAnswer(FinalCall):
     """Hand in the answer, with what it rests on: each citation is #TICKET, PATH:LINE, a commit or a Sentry short id."""
 
     tool = "submit_answer"
@@ -101,7 +101,7 @@ class Answered(Ending):
     citations: Annotated[list[Name], Field(max_length=50)] = []
 
 
-class Refusal(Ending):
+class Refuse(FinalCall):
     """Decline a request that is outside your powers, and say what the person can do instead."""
 
     tool = "refuse"

@@ -22,7 +22,7 @@ from servers.zendesk.schema import (
 )
 
 MOST_HITS = 25
-HITS_SIFTED = 100
+HITS_FETCHED = 100
 OWNERS_CHECKED = 10  # each costs a read of the ticket
 LONGEST_LIKE = 6000
 WITHHELD = "Another customer's ticket: only its id, subject and status may be shown."
@@ -66,7 +66,7 @@ def may_read(ticket: Ticket, named: Sequence[Ticket]) -> bool:
 
 
 def shown_by_subject(hit: TicketHit, words: set[str]) -> bool:
-    """A hit for a word that its subject lacks would let a model guess its way through the body."""
+    """True if the subject has every word. Other hits would let a model guess a body's text, a word at a time."""
     return words <= _words(hit.subject)
 
 
@@ -74,12 +74,12 @@ def shown_by_subject(hit: TicketHit, words: set[str]) -> bool:
 class Scope:
     named: Sequence[Ticket]
     fetch: Callable[[Call[Any]], Awaitable[Any]]
-    request: str = ""  # the operator's own words, which are no guesses
+    request: str = ""  # the operator's prompt; searching for its words is not guessing
 
     async def get_ticket(self, call: GetTicket) -> Ticket | TicketHits:
         ticket = await self._first_page(call.ticket_id)
         if not may_read(ticket, self.named):
-            return TicketHits(tickets=[_outline(ticket)], more=WITHHELD)
+            return TicketHits(tickets=[_summary(ticket)], more=WITHHELD)
         return ticket if call.page == 1 else await self.fetch(call)
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
@@ -89,19 +89,19 @@ class Scope:
         return digest
 
     async def search_tickets(self, call: SearchTickets) -> TicketHits:
-        """A query in the model's own words may be a guess at another customer's text, so it is answered with care."""
+        """Words that the model chose match other customers' tickets by subject only, so that it cannot probe them."""
         call = call.model_copy(update={"limit": min(call.limit, MOST_HITS), "like": self._like(call)})
         words = set() if call.like else _words(_OPEN_FILTER.sub(" ", call.query)) - _words(self.request)
         if not words:
             found: TicketHits = await self.fetch(call)
-            return TicketHits(tickets=[_outline(hit) for hit in found.tickets], more=found.more)
+            return TicketHits(tickets=[_summary(hit) for hit in found.tickets], more=found.more)
         # The server's order, pages and `more` would each tell of what matched in the bodies.
-        found = await self.fetch(SearchTickets(query=call.query, limit=HITS_SIFTED))
+        found = await self.fetch(SearchTickets(query=call.query, limit=HITS_FETCHED))
         shown = [hit for hit in found.tickets if shown_by_subject(hit, words)]
         others = [hit for hit in found.tickets if hit not in shown][:OWNERS_CHECKED]
         shown += compress(others, await asyncio.gather(*map(self._is_in_scope, others)))
         page = sorted(shown, key=lambda hit: -hit.id)[(call.page - 1) * call.limit :][: call.limit]
-        return TicketHits(tickets=list(map(_outline, page)), more=SEARCH_NOTE)
+        return TicketHits(tickets=list(map(_summary, page)), more=SEARCH_NOTE)
 
     def _like(self, call: SearchTickets) -> str | None:
         """A search for duplicates uses a named ticket's own text, never a text that the model chose."""
@@ -124,10 +124,10 @@ class Scope:
         return ticket
 
 
-def _outline(ticket: Ticket | TicketHit) -> TicketHit:
+def _summary(ticket: Ticket | TicketHit) -> TicketHit:
     return TicketHit(id=ticket.id, subject=ticket.subject, status=ticket.status)
 
 
 def _words(text: str) -> set[str]:
-    """Every word counts, however short or common: a single digit is a useful guess."""
+    """Stop words and single digits are kept, since a model could probe with those too."""
     return {stem(word) for word in re.findall(r"\w+", text.casefold())}

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from typing import Any
 
 from pydantic import BaseModel
 
-from agent.guards.gate import strings_in
+from agent.guards.filters import strings_in
 from agent.investigate.evidence import LONGEST_EXCERPT, Evidence
 from agent.report.schema import Citation
 from servers.common.schema import Result
@@ -19,7 +20,7 @@ from servers.zendesk.schema import AttachmentDigest, Ticket, TicketHit
 _DIFF_PLACE = re.compile(r"^(?:\+\+\+ (?:b/)?(?P<path>.+)|@@ -\S+ \+(?P<start>\d+)(?:,(?P<count>\d+))? @@)", re.M)
 
 
-class Ledger:
+class SeenEvidence:
     def __init__(self) -> None:
         self.citations: list[Citation] = []
         self.files: dict[tuple[str, str], set[int]] = defaultdict(set)  # by repository and path, the lines shown
@@ -32,27 +33,25 @@ class Ledger:
         self.digests: list[tuple[int, AttachmentDigest]] = []  # each with its ticket's id
         self.pages: list[Ticket] = []
         self.texts: list[str] = []
+        self.results: list[Result | str] = []  # a string is an extra server's output
         self._sources: dict[str, str] = {}  # by citation id, the text that it stands for
 
     @classmethod
-    def of(cls, evidence: Evidence) -> "Ledger":
-        ledger = cls()
-        ledger.citations = list(evidence.citations)
-        ledger._sources = {citation.id: citation.excerpt for citation in evidence.citations}
-        ledger.digests = [(evidence.ticket.id, digest) for digest in evidence.attachments]
-        found = (evidence.attachments, evidence.errors, evidence.issues or [], evidence.similar or [])
-        for result in (evidence.ticket, evidence.located, evidence.culprits, *(one for many in found for one in many)):
-            if result:
-                ledger._absorb(result)
-        return ledger
+    def of(cls, evidence: Evidence) -> "SeenEvidence":
+        seen = cls()
+        seen.citations = list(evidence.citations)
+        seen._sources = {citation.id: citation.excerpt for citation in evidence.citations}
+        seen.digests = [(evidence.ticket.id, digest) for digest in evidence.attachments]
+        for value in (getattr(evidence, each.name) for each in fields(evidence)):
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, Result):
+                    seen._add(item)
+        return seen
 
-    def record(self, server: str, tool: str, result: Result | str, asked: str = "") -> None:
-        """Note a tool's answer. What was asked is shown in the citation, but is not itself evidence."""
-        if isinstance(result, str):
-            self.texts.append(text := result)
-        else:
-            text = self._absorb(result)
-        excerpt = " ".join(": ".join(filter(None, (asked[:80], text[: 2 * LONGEST_EXCERPT]))).split())
+    def record(self, server: str, tool: str, result: Result | str) -> None:
+        """Note a tool's answer, and make it citable."""
+        text = self._add(result)
+        excerpt = " ".join(text[: 2 * LONGEST_EXCERPT].split())
         name = f"E{len(self.citations) + 1}"
         self.citations.append(Citation(id=name, server=server, tool=tool, excerpt=excerpt[:LONGEST_EXCERPT]))
         self._sources[name] = text
@@ -78,7 +77,11 @@ class Ledger:
     def issue(self, ref: str) -> Issue | None:
         return next((issue for issue in self.issues.values() if ref.upper() in (issue.id, issue.short_id)), None)
 
-    def _absorb(self, result: Result) -> str:
+    def _add(self, result: Result | str) -> str:
+        self.results.append(result)
+        if isinstance(result, str):
+            self.texts.append(result)
+            return result
         numbers = []
         for part in _parts(result):
             self._index(part)
@@ -127,7 +130,7 @@ class Ledger:
 
 
 def texts_of(result: Result) -> list[str]:
-    """Less the fields that may quote the call: a model must not make evidence, or make it public, by asking for it."""
+    """Its strings, except in fields that may quote the call. A model must not create evidence by asking for it."""
     return strings_in(result.model_dump(mode="json", exclude={"more", "unread"}))
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agent.investigate.inquiry import Inquiry
+from agent.investigate.investigation import Investigation
 from servers.zendesk.schema import Attachment, AttachmentDigest, ReadAttachment, Unread
 
 MOST_ATTACHMENTS = 40
@@ -10,13 +10,13 @@ AT_ONCE = 6
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
-async def read_attachments(inquiry: Inquiry) -> None:
-    evidence = inquiry.evidence
+async def read_attachments(investigation: Investigation) -> None:
+    evidence = investigation.evidence
     slots = asyncio.Semaphore(AT_ONCE)
 
     async def read(attachment: Attachment) -> AttachmentDigest | None:
         async with slots:
-            return await inquiry.ask(ReadAttachment(ticket_id=evidence.ticket.id, attachment_id=attachment.id))
+            return await investigation.call(ReadAttachment(ticket_id=evidence.ticket.id, attachment_id=attachment.id))
 
     # A long email thread repeats its signature's logo in every comment, so images go last.
     ordered = sorted(evidence.ticket.attachments, key=lambda each: each.name.lower().endswith(_IMAGE_SUFFIXES))

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent.investigate.errors import main_error
 from agent.investigate.evidence import Evidence
-from agent.investigate.inquiry import Inquiry
+from agent.investigate.investigation import Investigation
 from servers.git.schema import FindCommits, LocateFault
 from servers.zendesk.schema import FILE_TICKET_ID
 
@@ -13,12 +13,12 @@ LONGEST_REPORT = 50_000
 MOST_FRAMES = 60
 
 
-async def trace_fault(inquiry: Inquiry, revs: Sequence[str]) -> None:
-    evidence = inquiry.evidence
-    if not inquiry.servers.has("git") or evidence.kind == "other":
+async def trace_fault(investigation: Investigation, revs: Sequence[str]) -> None:
+    evidence = investigation.evidence
+    if not investigation.servers.has("git") or evidence.kind == "other":
         return
-    question = _question(evidence) | {"revs": list(revs)}
-    evidence.located = await inquiry.ask(LocateFault(**question))
+    arguments = _fault_arguments(evidence) | {"revs": list(revs)}
+    evidence.located = await investigation.call(LocateFault(**arguments))
     if evidence.located is None:
         return
     for location in evidence.located.locations:
@@ -27,18 +27,18 @@ async def trace_fault(inquiry: Inquiry, revs: Sequence[str]) -> None:
     if evidence.located.owners:
         evidence.cite(LocateFault, f"Owners: {', '.join(evidence.located.owners)}", "owners")
     if evidence.kind == "bug" and evidence.located.locations:
-        await _find_commits(inquiry, question)
+        await _find_commits(investigation, arguments)
 
 
-async def _find_commits(inquiry: Inquiry, question: dict[str, Any]) -> None:
-    evidence = inquiry.evidence
+async def _find_commits(investigation: Investigation, arguments: dict[str, Any]) -> None:
+    evidence = investigation.evidence
     # An issue that came back was first seen long before the change that brought it back.
     first_bad = next(
         (issue.first_release for issue in (evidence.issues or [])[:1] if issue.substatus != "regressed"), None
     )
     references = [issue.short_id for issue in evidence.issues or []]
     references += [] if evidence.ticket.id == FILE_TICKET_ID else [evidence.label]
-    evidence.culprits = await inquiry.ask(FindCommits(**question, first_bad=first_bad, references=references))
+    evidence.culprits = await investigation.call(FindCommits(**arguments, first_bad=first_bad, references=references))
     if evidence.culprits is None:
         return
     for suspect in evidence.culprits.suspects:
@@ -48,25 +48,25 @@ async def _find_commits(inquiry: Inquiry, question: dict[str, Any]) -> None:
         evidence.cite(FindCommits, f"{fix.sha[:10]} {fix.subject}: {'; '.join(fix.reasons)}", "fixed_by", "verdict")
 
 
-def _question(evidence: Evidence) -> dict[str, Any]:
-    """The server reads the traces that the text holds. One from a log, Sentry or a later page goes beside it."""
-    account = evidence.account[:LONGEST_REPORT]
+def _fault_arguments(evidence: Evidence) -> dict[str, Any]:
+    """The server parses traces out of `report`. Frames from a log, Sentry or a later page are passed apart."""
+    text = evidence.report_text[:LONGEST_REPORT]
     error = main_error(evidence)
     if error and not error.frames:
         error = next((issue.error for issue in evidence.issues or [] if issue.error), error)
     chain = error.chain()[::-1] if error else []
-    headlines = [each.headline[:500] for each in chain if each.message not in account]
+    headlines = [each.headline[:500] for each in chain if each.message not in text]
     frames = [frame for each in chain for frame in each.frames][:MOST_FRAMES]
     return {
         "title": evidence.ticket.subject,
-        "report": "\n".join(filter(None, [account, *headlines, evidence.version_lines])),
-        "frames": [] if all(frame.file in account for frame in frames) else frames,
+        "report": "\n".join(filter(None, [text, *headlines, evidence.version_lines])),
+        "frames": [] if all(frame.file in text for frame in frames) else frames,
         "release": _customer_release(evidence),
     }
 
 
 def _customer_release(evidence: Evidence) -> str | None:
-    """Another user's event says less about what this customer runs than the customer's own words do."""
+    """The release of the customer's own Sentry event. Another user's counts only if the ticket names no version."""
     issues = evidence.issues or []
     own = [issue for issue in issues if issue.own_event]
     error = main_error(evidence)

@@ -9,8 +9,8 @@ MOST_ERRORS = 8
 
 
 def collect_errors(evidence: Evidence) -> None:
-    """What the customer pasted comes first. A log holds other faults too, so its errors go by the ticket's words."""
-    words = set(terms(f"{evidence.ticket.subject} {evidence.account}"))
+    """Pasted errors come first. A log holds unrelated errors too, so those most like the ticket come next."""
+    words = set(terms(f"{evidence.ticket.subject} {evidence.report_text}"))
     logged = [(error, digest.name) for digest in evidence.attachments for error in digest.errors]
     logged.sort(key=lambda found: (not found[0].frames, -len(words & _words_of(found[0]))))
 

@@ -42,21 +42,21 @@ class Evidence:
 
     @cached_property
     def comments(self) -> list[Comment]:
-        """What tells of the fault. Our public replies ("is this urgent?", "try 4.19") would be taken for facts."""
+        """Without our public replies, since "is this urgent?" or "try 4.19" would be read as facts."""
         first, rest = self.ticket.comments[:1], [*self.ticket.comments[1:], *self.ticket.highlights]
         return first + [each for each in rest if each.private or not each.by.startswith(("agent", "system"))]
 
     @cached_property
-    def account(self) -> str:
-        """The report in its authors' words, without the subject."""
+    def report_text(self) -> str:
+        """Those comments and the ticket's custom fields, as one text, without the subject."""
         fields = (f"{name}: {value}" for name, value in self.ticket.fields.items())
         return "\n\n".join([*(comment.text for comment in self.comments), *fields])
 
     @cached_property
     def version_lines(self) -> str:
-        """From the attachments, so not to be asked for before those are read."""
+        """The attachments' lines that state a version. It is cached, so read it only after the attachments."""
         return "\n".join(line for digest in self.attachments for line in digest.versions)
 
     @cached_property
     def versions(self) -> ReportedVersions:
-        return read_versions(f"{self.ticket.subject}\n{self.account}\n{self.version_lines}")
+        return read_versions(f"{self.ticket.subject}\n{self.report_text}\n{self.version_lines}")

@@ -77,7 +77,7 @@ def kind_of(evidence: Evidence) -> Kind:
     ticket = evidence.ticket
     if reports_vulnerability(evidence):
         return "bug"
-    scores = wording_scores(ticket.subject, evidence.account)
+    scores = wording_scores(ticket.subject, evidence.report_text)
     if evidence.issues or any(error.frames for error in evidence.errors):
         scores["bug"] += 2 * STRONG
     elif evidence.errors:

@@ -8,10 +8,10 @@ from agent.investigate.attachments import read_attachments
 from agent.investigate.code import trace_fault
 from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
-from agent.investigate.inquiry import Inquiry
+from agent.investigate.investigation import Investigation
 from agent.investigate.kind import kind_of
 from agent.investigate.sentry import match_issues
-from agent.investigate.similar import find_similar
+from agent.investigate.similar import cite_similar, find_similar
 from servers.common.schema import ROLES
 from servers.zendesk.schema import GetTicket
 
@@ -21,16 +21,17 @@ async def investigate(request: GetTicket, label: str, servers: Servers, revs: Se
     evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
     opening = ticket.comments[0].text if ticket.comments else ""
     evidence.cite(GetTicket, f"{ticket.subject}: {opening}", "kind", "priority", "verdict", "flags")
-    inquiry = Inquiry(servers, evidence)
+    investigation = Investigation(servers, evidence)
 
-    await read_attachments(inquiry)
+    await read_attachments(investigation)
     collect_errors(evidence)
     async with asyncio.TaskGroup() as steps:
-        sentry = steps.create_task(match_issues(inquiry))
+        sentry = steps.create_task(match_issues(investigation))
         if not evidence.errors:
             await sentry  # an event id alone says nothing to search tickets by, but the error behind it does
-        steps.create_task(find_similar(inquiry))
+        steps.create_task(find_similar(investigation))
         await sentry
         evidence.kind = kind_of(evidence)
-        await trace_fault(inquiry, revs)
+        await trace_fault(investigation, revs)
+    cite_similar(evidence)
     return evidence

@@ -17,4 +17,4 @@ _VULNERABILITY = Cues([(True, pattern) for pattern in _PATTERNS])
 def reports_vulnerability(evidence: Evidence) -> bool:
     ticket = evidence.ticket
     tagged = not {"security", "vulnerability"}.isdisjoint(ticket.tags)
-    return tagged or any(_VULNERABILITY.found_in(f"{ticket.subject}\n{evidence.account}"))
+    return tagged or any(_VULNERABILITY.found_in(f"{ticket.subject}\n{evidence.report_text}"))

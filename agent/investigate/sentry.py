@@ -3,18 +3,18 @@
 import asyncio
 
 from agent.investigate.errors import add_error, describe
-from agent.investigate.inquiry import Inquiry
+from agent.investigate.investigation import Investigation
 from servers.sentry.schema import Issue, SearchIssues
 
 MOST_REFS = 5
 MOST_SEARCHES = 3
 
 
-async def match_issues(inquiry: Inquiry) -> None:
-    evidence = inquiry.evidence
-    if not inquiry.servers.has("sentry") or not (searches := _searches(inquiry)):
+async def match_issues(investigation: Investigation) -> None:
+    evidence = investigation.evidence
+    if not investigation.servers.has("sentry") or not (searches := _searches(investigation)):
         return
-    answers = await asyncio.gather(*map(inquiry.ask, searches))
+    answers = await asyncio.gather(*map(investigation.call, searches))
     if not any(answers):
         return
     matched: dict[str, Issue] = {}
@@ -33,13 +33,14 @@ async def match_issues(inquiry: Inquiry) -> None:
             evidence.cite(SearchIssues, f"{issue.short_id}: {describe(issue.error)}", "errors")
 
 
-def _searches(inquiry: Inquiry) -> list[SearchIssues]:
+def _searches(investigation: Investigation) -> list[SearchIssues]:
     """Of a log's errors only the best is looked up: the others would bring in real but unrelated issues."""
-    evidence = inquiry.evidence
+    evidence = investigation.evidence
     ticket = evidence.ticket
     errors = evidence.errors[: min(max(1, len(ticket.errors)), MOST_SEARCHES)]
     searches = [SearchIssues(error=each.headline, frames=each.frames, around=ticket.created_at) for each in errors]
     refs = ticket.sentry_refs or [ref for digest in evidence.attachments for ref in digest.sentry_refs[:1]]
     if refs:
-        searches[:1] = [(searches[0] if searches else SearchIssues()).model_copy(update={"refs": refs[:MOST_REFS]})]
+        searches = searches or [SearchIssues()]
+        searches[0].refs = refs[:MOST_REFS]
     return searches

@@ -1,7 +1,7 @@
 """Step: find other tickets about the same fault."""
 
 from agent.investigate.evidence import Evidence
-from agent.investigate.inquiry import Inquiry
+from agent.investigate.investigation import Investigation
 from servers.common.text.signature import signature
 from servers.zendesk.schema import FILE_TICKET_ID, SearchTickets, TicketHit
 
@@ -9,21 +9,25 @@ MOST_SIMILAR = 10
 LONGEST_LIKE = 6000
 
 
-async def find_similar(inquiry: Inquiry) -> None:
-    evidence = inquiry.evidence
-    if not inquiry.servers.has("zendesk"):
+async def find_similar(investigation: Investigation) -> None:
+    evidence = investigation.evidence
+    if not investigation.servers.has("zendesk"):
         return
     ticket = evidence.ticket
     refs = [*(issue.short_id for issue in evidence.issues or []), *ticket.sentry_refs]
-    like = "\n".join([*signature(evidence.errors[: max(1, len(ticket.errors))], refs), evidence.account])
+    like = "\n".join([*signature(evidence.errors[: max(1, len(ticket.errors))], refs), evidence.report_text])
     search = SearchTickets(
         query=ticket.subject, like=like[:LONGEST_LIKE], around=ticket.created_at, limit=MOST_SIMILAR + 1
     )
-    found = await inquiry.ask(search)
+    found = await investigation.call(search)
     if found is None:
         return
     evidence.similar = [hit for hit in found.tickets if not _is_same_ticket(evidence, hit)][:MOST_SIMILAR]
-    for place, hit in enumerate(evidence.similar):
+
+
+def cite_similar(evidence: Evidence) -> None:
+    """Apart from the search, which overlaps other steps, so that citations are numbered the same on every run."""
+    for place, hit in enumerate(evidence.similar or []):
         if hit.strong or place == 0:
             evidence.cite(SearchTickets, f"#{hit.id} ({hit.status}, {hit.score:.2f}): {hit.subject}", "similar_tickets")
 

@@ -6,12 +6,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from agent.guards import gate
+from agent.guards import filters
 from agent.investigate.evidence import Evidence
-from agent.model.present import presented
+from agent.model.present import for_prompt
 from agent.report.schema import Report
 from servers.common.schema import Image, Result
-from servers.common.text.strings import map_strings
+from servers.common.text.strings import map_strings, shortened
 from servers.git.schema import CommitDetail
 from servers.zendesk.schema import Ticket
 
@@ -22,6 +22,7 @@ MOST_WITH_CODE = 3
 CUT = " [cut]"
 
 _SHARES = {"ticket": 4, "locations": 4, "top_suspect_diff": 3}  # of the room, when it runs short; the others have 1
+# Ever tighter limits to try on a section: the characters of a string, and the entries of a list.
 _STEPS = [(4000, 30), (3000, 20), (2200, 12), (1600, 10), (1200, 8), (900, 6), (600, 5), (400, 4), (250, 3), (150, 2)]
 
 
@@ -34,7 +35,7 @@ def triage_opening(evidence: Evidence, report: Report, diff: CommitDetail | None
     first_pass = report.model_dump(include={"kind", "priority", "verdict", "flags", "owners", "sources_off", "gaps"})
     first_pass["failed"] = [problem.server for problem in report.problems]
     first_pass["unread"] = [each.name for each in report.unread]
-    ticket = presented(evidence.ticket)
+    ticket = for_prompt(evidence.ticket)
     ticket.pop("errors", None)
     locations = _each(report.locations, code=True)
     for location in locations[MOST_WITH_CODE:]:
@@ -47,23 +48,23 @@ def triage_opening(evidence: Evidence, report: Report, diff: CommitDetail | None
         "errors": _each(report.errors),
         "attachments": [_without(digest, "errors") for digest in _each(evidence.attachments)],
         "sentry_issues": [_without(issue, "error", "url") for issue in _each(report.sentry_issues)],
-        "similar_tickets": map_strings(similar, gate.outbound),
+        "similar_tickets": map_strings(similar, filters.for_model),
         "customer_revision": _each(report.revisions, code=True),
         "locations": locations,
         "suspect_commits": _each(report.suspect_commits, code=True),
-        "top_suspect_diff": diff and _without(presented(diff, code=True), "repo", "subject", "author", "date"),
-        "fixed_by": report.fixed_by and presented(report.fixed_by, code=True),
-        "first_pass": map_strings({name: value for name, value in first_pass.items() if value}, gate.outbound),
+        "top_suspect_diff": diff and _without(for_prompt(diff, code=True), "repo", "subject", "author", "date"),
+        "fixed_by": report.fixed_by and for_prompt(report.fixed_by, code=True),
+        "first_pass": map_strings({name: value for name, value in first_pass.items() if value}, filters.for_model),
     }
     return "The evidence, as JSON:\n" + _fitted({name: value for name, value in sections.items() if value})
 
 
 def ask_opening(request: str, tickets: Sequence[Ticket], unread: Sequence[str]) -> str:
-    sections = {f"ticket {ticket.id}": presented(ticket) for ticket in tickets}
+    sections = {f"ticket {ticket.id}": for_prompt(ticket) for ticket in tickets}
     if unread:
-        sections["unreadable"] = [gate.outbound(reason) for reason in unread]
+        sections["unreadable"] = [filters.for_model(reason) for reason in unread]
     attached = f"\n\nThe tickets that it names, as JSON:\n{_fitted(sections)}" if sections else ""
-    return f"Your colleague's request:\n{gate.outbound(request)}{attached}"
+    return f"Your colleague's request:\n{filters.for_model(request)}{attached}"
 
 
 def screenshots(evidence: Evidence) -> list[Image]:
@@ -71,7 +72,7 @@ def screenshots(evidence: Evidence) -> list[Image]:
 
 
 def _each(results: Iterable[Result], *, code: bool = False) -> list[Any]:
-    return [presented(result, code=code) for result in results]
+    return [for_prompt(result, code=code) for result in results]
 
 
 def _without(value: dict[str, Any], *names: str) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def _without(value: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _fitted(sections: dict[str, Any]) -> str:
-    """Sections that need less than their share are placed first, and leave what they spare to the others."""
+    """The sections as JSON, cut to fit. Small ones are placed first, so that the others get the room they leave."""
     shares = {name: _SHARES.get(name, 1) for name in sections}
     room, fitted = EVIDENCE_CHARACTERS, dict(sections)
     for name in sorted(sections, key=lambda name: _size(sections[name]) / shares[name]):
@@ -90,18 +91,18 @@ def _fitted(sections: dict[str, Any]) -> str:
             fitted[name] = _clipped(sections[name], characters, entries)
         room -= _size(fitted[name]) + len(name)
         del shares[name]
-    return gate.compact(fitted)
+    return filters.compact(fitted)
 
 
 def _size(value: Any) -> int:
-    """As sent: the text is itself a string in the request's JSON."""
-    return len(json.dumps(gate.compact(value), ensure_ascii=False))
+    """Its length in the request, where it is escaped a second time."""
+    return len(json.dumps(filters.compact(value), ensure_ascii=False))
 
 
 def _clipped(value: Any, characters: int, entries: int, name: str = "") -> Any:
     match value:
         case str() if len(value) > characters:
-            return value[:characters] + CUT
+            return shortened(value, characters + len(CUT), CUT)
         case list() if len(value) > entries:
             newest = entries // 2 if name == "comments" else 0  # a thread's end matters as much as its start
             kept = [*value[: entries - newest], f"{len(value) - entries} more{CUT}", *value[len(value) - newest :]]

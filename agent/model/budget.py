@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from agent.model.errors import ModelStopped
 from agent.report.schema import Usage
 
 
@@ -16,12 +17,8 @@ class Budget:
     seconds: float = 180
 
 
-class Stopped(Exception):
-    """The model's work ended with no result. The message is one line with the cause and the fix."""
-
-
 @dataclass
-class Meter:
+class BudgetMeter:
     budget: Budget
     turns: int = 0
     tool_calls: int = 0
@@ -41,8 +38,8 @@ class Meter:
 
     @property
     def last_turn_is_next(self) -> bool:
-        tight = self.turns + 1 >= self.budget.turns or self.tokens_left < 3 * self.context
-        return tight or self.calls_refused_in is not None
+        nearly_spent = self.turns + 1 >= self.budget.turns or self.tokens_left < 3 * self.context
+        return nearly_spent or self.calls_refused_in is not None
 
     def add_tokens(self, sent: int, received: int) -> None:
         self.input_tokens += sent
@@ -60,18 +57,18 @@ class Meter:
         )
 
 
-def admit_turn(meter: Meter) -> None:
+def admit_turn(meter: BudgetMeter) -> None:
     """Raise Stopped unless the budget covers one more request. After the tool calls run out, one turn remains."""
     budget = meter.budget
     if meter.calls_refused_in is not None and meter.turns > meter.calls_refused_in:
-        raise spent(f"{budget.tool_calls} tool calls", "--max-tool-calls")
+        raise budget_spent(f"{budget.tool_calls} tool calls", "--max-tool-calls")
     if meter.turns >= budget.turns:
-        raise spent(f"{budget.turns} turns", "--max-turns")
+        raise budget_spent(f"{budget.turns} turns", "--max-turns")
     if meter.tokens_left <= meter.context:
-        raise spent(f"{budget.tokens} tokens", "--max-tokens")
+        raise budget_spent(f"{budget.tokens} tokens", "--max-tokens")
 
 
-def admit_call(meter: Meter) -> bool:
+def admit_call(meter: BudgetMeter) -> bool:
     if meter.tool_calls < meter.budget.tool_calls:
         return True
     if meter.calls_refused_in is None:
@@ -79,5 +76,5 @@ def admit_call(meter: Meter) -> bool:
     return False
 
 
-def spent(amount: str, flag: str) -> Stopped:
-    return Stopped(f"The model did not finish within its budget of {amount}. Raise {flag} to let it go on.")
+def budget_spent(amount: str, flag: str) -> ModelStopped:
+    return ModelStopped(f"The model did not finish within its budget of {amount}. Raise {flag} to let it go on.")

@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from agent.guards import draft, gate
-from agent.guards.citations import MODEL_REASON, Checker, quoted
-from agent.guards.findings import Findings, Remedy
+from agent.guards import draft, filters
+from agent.guards.citations import MODEL_REASON, CitationChecker, quoted
+from agent.guards.findings import Findings, ProposedFix
 from agent.investigate.evidence import Evidence
+from agent.model.briefing import prompt
 from agent.model.toolbox import Toolbox
 from agent.report.schema import Report
 from agent.rules.advice import next_steps
@@ -17,6 +18,7 @@ from servers.git.schema import Culprits, Fix, History, ShowCommit
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
 WITHDRAWABLE = ("locations", "suspect_commits", "fixed_by", "sentry_issues", "owners")
+CONCLUSIONS = ("kind", "verdict", "fixed_by", "flags")
 MOST_SIMILAR = 10
 
 Claim = TypeVar("Claim")
@@ -24,7 +26,7 @@ Kept = TypeVar("Kept")
 
 
 async def corrected(
-    rules: Report, findings: Findings, evidence: Evidence, checker: Checker, toolbox: Toolbox
+    rules: Report, findings: Findings, evidence: Evidence, checker: CitationChecker, toolbox: Toolbox
 ) -> Report:
     report = rules.model_copy()
     _correct_lists(report, findings, evidence, checker)
@@ -33,30 +35,25 @@ async def corrected(
     elif findings.fixed_by is None and "fixed_by" in findings.model_fields_set:
         report.fixed_by = None
     if withdrawn := [name for name in WITHDRAWABLE if getattr(rules, name) and not getattr(report, name)]:
-        checker.say(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
+        checker.add_gap(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
     _correct_judgment(report, findings, checker)
     make_coherent(report, findings, evidence, checker)
-    if (report.kind, report.verdict, report.fixed_by, report.flags) != (
-        rules.kind,
-        rules.verdict,
-        rules.fixed_by,
-        rules.flags,
-    ):
-        # The rules' words were for another conclusion, and may tell the customer of a fix that was withdrawn.
+    if any(getattr(report, name) != getattr(rules, name) for name in CONCLUSIONS):
+        # The rules wrote these for another conclusion, and their draft may name a fix that was withdrawn.
         revised = _as_corrected(evidence, report)
         report.next_steps = next_steps(revised, report.verdict, report.flags)
         report.draft_reply = draft_reply(revised, report.verdict, report.flags)
     _correct_words(report, findings, evidence, checker)
     if ignored := findings.model_extra:
-        checker.say(f"Ignored, as a model cannot set it: {quoted(', '.join(ignored))}")
-    report.evidence = checker.ledger.citations
+        checker.add_gap(f"Ignored, as a model cannot set it: {quoted(', '.join(ignored))}")
+    report.evidence = checker.seen.citations
     cites = {name: list(dict.fromkeys([*checker.cites.get(name, []), *ids])) for name, ids in rules.cites.items()}
     report.cites = {name: ids for name, ids in (checker.cites | cites).items() if ids and getattr(report, name, None)}
     report.gaps = [*rules.gaps, *checker.gaps]
     return report
 
 
-def _correct_lists(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+def _correct_lists(report: Report, findings: Findings, evidence: Evidence, checker: CitationChecker) -> None:
     earlier = report.locations
     report.locations = _kept(
         findings.locations, lambda place: checker.location(place, earlier), earlier, lambda each: (each.repo, each.path)
@@ -80,7 +77,7 @@ def _kept(
     earlier: list[Kept],
     identity: Callable[[Kept], Hashable],
 ) -> list[Kept]:
-    """The supported claims, once each. A list in which nothing is supported is no correction."""
+    """The claims that pass `check`, once each. If claims were made and none passes, `earlier` stands."""
     if claims is None:
         return earlier
     kept: dict[Hashable, Kept] = {}
@@ -89,26 +86,26 @@ def _kept(
     return list(kept.values()) if kept or not claims else earlier
 
 
-async def _checked_fix(remedy: Remedy, checker: Checker, toolbox: Toolbox) -> Fix | None:
-    """The customer will be told to upgrade, so Git says whether they lack the commit, and which release has it."""
-    commit = checker.commit("fixed_by", remedy.sha)
+async def _checked_fix(proposed: ProposedFix, checker: CitationChecker, toolbox: Toolbox) -> Fix | None:
+    """The draft will advise an upgrade, so check in Git that the customer lacks the commit, and find its release."""
+    commit = checker.commit("fixed_by", proposed.sha)
     if commit is None or isinstance(commit, Fix):
         return commit
 
-    running = checker.ledger.revisions.get(commit.repo)
+    running = checker.seen.revisions.get(commit.repo)
     if running and running.chosen_by != "default":
         lacking = await toolbox.look_up(History(repo=commit.repo, rev=commit.sha, since=running.sha, limit=1))
         if not (lacking and lacking.commits):
-            checker.say(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
+            checker.add_gap(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
             return None
     detail = await toolbox.look_up(ShowCommit(repo=commit.repo, rev=commit.sha, find_release=True))
     return Fix.model_validate(detail.model_dump() | {"reasons": [MODEL_REASON]}) if detail else None
 
 
-def _correct_judgment(report: Report, findings: Findings, checker: Checker) -> None:
+def _correct_judgment(report: Report, findings: Findings, checker: CitationChecker) -> None:
     report.flags = sorted({*report.flags, *(flag for flag in findings.flags or [] if flag in MODEL_FLAGS)})
     if unknown := [flag for flag in findings.flags or [] if flag not in report.flags]:
-        checker.say(f"Ignored, as a model cannot raise that flag: {quoted(', '.join(unknown))}")
+        checker.add_gap(f"Ignored, as a model cannot raise that flag: {quoted(', '.join(unknown))}")
     if findings.priority and findings.priority != report.priority:
         report.priority_reasons = [f"the model's judgment; the rules gave {report.priority}", *report.priority_reasons]
         report.priority = findings.priority
@@ -119,7 +116,7 @@ def _correct_judgment(report: Report, findings: Findings, checker: Checker) -> N
     report.verdict = findings.verdict or report.verdict
 
 
-def make_coherent(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+def make_coherent(report: Report, findings: Findings, evidence: Evidence, checker: CitationChecker) -> None:
     if "security_report" in report.flags and report.priority == "low":
         report.priority, report.priority_reasons = "high", ["a security report is never low"]
     matches = report.sentry_issues or any(each.strong for each in report.similar_tickets)
@@ -135,7 +132,7 @@ def make_coherent(report: Report, findings: Findings, evidence: Evidence, checke
     ):
         report.verdict = decide(_as_corrected(evidence, report))
     if findings.verdict not in (None, report.verdict):
-        checker.say(f"The model's verdict, {findings.verdict}, does not fit the other findings, and was not used.")
+        checker.add_gap(f"The model's verdict, {findings.verdict}, does not fit the other findings, and was not used.")
 
 
 def _as_corrected(evidence: Evidence, report: Report) -> Evidence:
@@ -153,20 +150,20 @@ def _as_corrected(evidence: Evidence, report: Report) -> Evidence:
     )
 
 
-def _correct_words(report: Report, findings: Findings, evidence: Evidence, checker: Checker) -> None:
+def _correct_words(report: Report, findings: Findings, evidence: Evidence, checker: CitationChecker) -> None:
     report.summary = checker.prose("summary", findings.summary) or report.summary
     report.root_cause = checker.prose("root_cause", findings.root_cause or "") or None
     report.suggested_fix = checker.prose("suggested_fix", findings.suggested_fix or "") or None
     if report.root_cause and not checker.cites.get("root_cause"):
-        checker.say("The model's root cause cites no file, commit or issue that could be checked.")
+        checker.add_gap("The model's root cause cites no file, commit or issue that could be checked.")
     if steps := list(filter(None, (checker.prose("next_steps", step) for step in findings.next_steps or []))):
         report.next_steps = steps
-    if text := gate.inbound(findings.draft_reply or ""):
+    if text := filters.from_model(findings.draft_reply or ""):
         public = [report.draft_reply, *_published_names(report)]
-        if leak := draft.leak_in(text, evidence.ticket.id, checker.ledger, public):
-            checker.say(f"The model's draft reply held {leak}, so the rules' draft is shown.")
-        elif Checker(checker.ledger).prose("draft_reply", text) != text:
-            checker.say("The model's draft reply cited what the evidence does not hold, so the rules' draft is shown.")
+        if leak := draft.leak_in(text, evidence.ticket.id, checker.seen, public, prompt("triage")):
+            checker.add_gap(f"The model's draft reply held {leak}, so the rules' draft is shown.")
+        elif CitationChecker(checker.seen).prose("draft_reply", text) != text:
+            checker.add_gap("The model's draft reply cited what no evidence holds, so the rules' draft is shown.")
         else:
             report.draft_reply = text
 

@@ -1,4 +1,4 @@
-"""A model as the judge. It refines the rules' report or answers a question, and its failure costs only its own part."""
+"""A model refines the rules' report, or answers a question. If it fails, the rules' report still stands."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
@@ -11,20 +11,21 @@ import structlog
 
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
-from agent.guards import gate
-from agent.guards.citations import Checker
-from agent.guards.findings import Answered, Findings, Refusal
+from agent.guards import filters
+from agent.guards.citations import CitationChecker
+from agent.guards.findings import Findings, Refuse, SubmitAnswer
 from agent.guards.scope import tickets_named
-from agent.guards.seen_evidence import Ledger
+from agent.guards.seen_evidence import SeenEvidence
 from agent.investigate.evidence import Evidence
 from agent.model import briefing
-from agent.model.budget import Budget, Meter, Stopped, spent
+from agent.model.budget import Budget, BudgetMeter, budget_spent
 from agent.model.corrections import corrected
+from agent.model.errors import ModelStopped
 from agent.model.loop import Conversation
-from agent.model.providers import endpoint as providers
-from agent.model.providers.client import Line
+from agent.model.providers.client import ModelClient
+from agent.model.providers.endpoint import build_endpoint, http_client, read_account
 from agent.model.toolbox import Toolbox
-from agent.report.answer import Answer, Refused
+from agent.report.answer import Answer, RefusalReason
 from agent.report.schema import Problem, Report, Usage
 from agent.transcript import Transcript, prepare
 from servers.common.errors import ConfigError
@@ -42,21 +43,21 @@ log = structlog.get_logger()
 @asynccontextmanager
 async def open_judge(
     spec: str, env: Mapping[str, str], budget: Budget, transcripts: Path | None = None
-) -> AsyncIterator["Judge"]:
+) -> AsyncIterator["ModelJudge"]:
     """Raises ConfigError. Nothing is sent until there is something to judge."""
-    account = providers.read_account(spec, env)
+    account = read_account(spec, env)
     if transcripts:
         prepare(transcripts)
-    async with providers.http_client(budget.seconds) as http:
-        yield Judge(Line(account, providers.endpoint(account, http)), budget, transcripts)
+    async with http_client(budget.seconds) as http:
+        yield ModelJudge(ModelClient(account, build_endpoint(account, http)), budget, transcripts)
 
 
 @dataclass(frozen=True)
-class _Run:
-    """All that one ticket or question accumulates. Nothing of it outlives the run."""
+class _ModelRun:
+    """The state of one ticket or question. None of it is shared, so one ticket cannot affect another."""
 
-    ledger: Ledger
-    meter: Meter
+    seen: SeenEvidence
+    meter: BudgetMeter
     toolbox: Toolbox
     transcript: Transcript
 
@@ -67,19 +68,19 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class Judge:
-    line: Line
+class ModelJudge:
+    client: ModelClient
     budget: Budget
     transcripts: Path | None
 
     async def refine(self, evidence: Evidence, report: Report, servers: Servers) -> Report:
         """Never raises: if the model fails, the rules' report comes back, marked partial with the reason."""
-        run = self._start(evidence.label, Ledger.of(evidence), servers)
+        run = self._start(evidence.label, SeenEvidence.of(evidence), servers)
         refined = await self._attempt(run, lambda: self._refine(run, evidence, report)) or report
         for problem in run.toolbox.problems:
             if problem not in refined.problems:
                 refined = refined.with_problem(problem.server, problem.message)
-        refined = refined.model_copy(update={"usage": run.usage(self.line.account.name, report.usage)})
+        refined = refined.model_copy(update={"usage": run.usage(self.client.account.name, report.usage)})
         run.transcript.add("report", report=refined.model_dump(mode="json"))
         return refined
 
@@ -90,61 +91,61 @@ class Judge:
         named = list(dict.fromkeys([*ticket_ids, *tickets_named(prompt)]))
         if len(named) > MOST_NAMED:
             raise ConfigError(f"The request names {len(named)} tickets. Ask about {MOST_NAMED} or fewer at a time.")
-        run = self._start("ask", Ledger(), servers)
+        run = self._start("ask", SeenEvidence(), servers)
         answer = await self._attempt(run, lambda: self._ask(run, prompt, named, ticket_ids, revs))
         answer = answer or Answer(status="failed")
         answer.problems += [problem for problem in run.toolbox.problems if problem not in answer.problems]
-        answer.usage = run.usage(self.line.account.name, Usage())
+        answer.usage = run.usage(self.client.account.name, Usage())
         run.transcript.add("answer", answer=answer.model_dump(mode="json"))
         return answer
 
     async def check(self) -> str:
         """Have the model make one tool call, which is all that a run needs of it. Raises CallFailed."""
-        meter = Meter(replace(self.budget, turns=2, seconds=min(self.budget.seconds, CHECK_SECONDS)))
-        conversation = Conversation(self.line, meter, Transcript(None, "check", ""), [Answered])
+        meter = BudgetMeter(replace(self.budget, turns=2, seconds=min(self.budget.seconds, CHECK_SECONDS)))
+        conversation = Conversation(self.client, meter, Transcript(None, "check", ""), [SubmitAnswer])
         try:
-            async with _failing_in_words(meter):
+            async with _errors_as_stops(meter):
                 await conversation.run("This is a connection test.", 'Call submit_answer with "ok".', [], [])
-        except Stopped as stop:
+        except ModelStopped as stop:
             raise CallFailed("model", "unavailable", str(stop)) from None
-        return f"{self.line.account.name} answers and calls tools"
+        return f"{self.client.account.name} answers and calls tools"
 
-    def _start(self, label: str, ledger: Ledger, servers: Servers) -> _Run:
-        meter = Meter(self.budget)
-        transcript = Transcript(self.transcripts, label, self.line.account.name)
-        return _Run(ledger, meter, Toolbox(servers, ledger, meter), transcript)
+    def _start(self, label: str, seen: SeenEvidence, servers: Servers) -> _ModelRun:
+        meter = BudgetMeter(self.budget)
+        transcript = Transcript(self.transcripts, label, self.client.account.name)
+        return _ModelRun(seen, meter, Toolbox(servers, seen, meter), transcript)
 
-    async def _attempt(self, run: _Run, work: Callable[[], Awaitable[T]]) -> T | None:
+    async def _attempt(self, run: _ModelRun, work: Callable[[], Awaitable[T]]) -> T | None:
         try:
-            async with _failing_in_words(run.meter):
-                self.line.ensure_open()
+            async with _errors_as_stops(run.meter):
+                self.client.check_not_rejected()
                 return await work()
-        except Stopped as stop:
+        except ModelStopped as stop:
             run.toolbox.problems.append(Problem(server="model", message=str(stop)))
             run.transcript.add("stopped", reason=str(stop))
             return None
         finally:
-            run.transcript.add("usage", **run.meter.usage(self.line.account.name).model_dump())
+            run.transcript.add("usage", **run.meter.usage(self.client.account.name).model_dump())
             await run.toolbox.close()
 
-    async def _refine(self, run: _Run, evidence: Evidence, report: Report) -> Report:
+    async def _refine(self, run: _ModelRun, evidence: Evidence, report: Report) -> Report:
         diff = None
         if report.suspect_commits:
             best = report.suspect_commits[0]
             if diff := await run.toolbox.look_up(ShowCommit(repo=best.repo, rev=best.sha)):
-                run.ledger.record(ShowCommit.server, ShowCommit.tool, diff)
+                run.seen.record(ShowCommit.server, ShowCommit.tool, diff)
         revs = [f"{each.repo}={each.sha}" for each in report.revisions if each.chosen_by != "default"]
         tools = await run.toolbox.open([evidence.ticket], revs)
         opening = briefing.triage_opening(evidence, report, diff)
-        conversation = Conversation(self.line, run.meter, run.transcript, [Findings])
+        conversation = Conversation(self.client, run.meter, run.transcript, [Findings])
         findings = await conversation.run(briefing.prompt("triage"), opening, briefing.screenshots(evidence), tools)
-        checker = Checker(run.ledger)
+        checker = CitationChecker(run.seen)
         if run.meter.calls_refused_in is not None:
-            checker.say(f"The model wanted more than its {self.budget.tool_calls} tool calls (--max-tool-calls).")
+            checker.add_gap(f"The model wanted more than its {self.budget.tool_calls} tool calls (--max-tool-calls).")
         return await corrected(report, findings, evidence, checker, run.toolbox)
 
     async def _ask(
-        self, run: _Run, prompt: str, named: Sequence[int], required: Sequence[int], revs: Sequence[str]
+        self, run: _ModelRun, prompt: str, named: Sequence[int], required: Sequence[int], revs: Sequence[str]
     ) -> Answer:
         tickets, unread = await _read_named(run, named)
         if missing := [number for number in required if number in unread]:
@@ -152,24 +153,29 @@ class Judge:
             return Answer(status="failed", unreadable=list(map(str, missing)), problems=problems)
         tools = await run.toolbox.open(tickets, revs, prompt)
         gaps = [f"#{number} could not be read: {reason}" for number, reason in unread.items()]
-        conversation = Conversation[Answered | Refusal](self.line, run.meter, run.transcript, [Answered, Refusal])
-        ending = await conversation.run(briefing.prompt("ask"), briefing.ask_opening(prompt, tickets, gaps), [], tools)
-        if isinstance(ending, Refusal):
+        conversation = Conversation[SubmitAnswer | Refuse](
+            self.client, run.meter, run.transcript, [SubmitAnswer, Refuse]
+        )
+        final_call = await conversation.run(
+            briefing.prompt("ask"), briefing.ask_opening(prompt, tickets, gaps), [], tools
+        )
+        if isinstance(final_call, Refuse):
             return Answer(
-                status="refused", refusal=Refused(category=ending.category, reason=gate.inbound(ending.reason))
+                status="refused",
+                refusal=RefusalReason(category=final_call.category, reason=filters.from_model(final_call.reason)),
             )
-        run.ledger.texts.append(gate.outbound(prompt))  # an answer may name what the question named
-        checker = Checker(run.ledger, gaps)
-        text = checker.prose("answer", ending.answer)
-        citations = [kept for each in ending.citations if (kept := checker.reference("answer", each))]
+        run.seen.texts.append(filters.for_model(prompt))  # an answer may name what the question named
+        checker = CitationChecker(run.seen, gaps)
+        text = checker.prose("answer", final_call.answer)
+        citations = [kept for each in final_call.citations if (kept := checker.reference("answer", each))]
         cited = checker.cites.get("answer", [])
         if not cited:
-            checker.say("The answer cites nothing that could be checked.")
-        evidence = [citation for citation in run.ledger.citations if citation.id in cited]
+            checker.add_gap("The answer cites nothing that could be checked.")
+        evidence = [citation for citation in run.seen.citations if citation.id in cited]
         return Answer(status="answered", answer=text, citations=citations, evidence=evidence, gaps=checker.gaps)
 
 
-async def _read_named(run: _Run, named: Sequence[int]) -> tuple[list[Ticket], dict[int, str]]:
+async def _read_named(run: _ModelRun, named: Sequence[int]) -> tuple[list[Ticket], dict[int, str]]:
     """The tickets that were read, and the reason for each that was not."""
 
     async def read(number: int) -> Ticket | str:
@@ -183,22 +189,22 @@ async def _read_named(run: _Run, named: Sequence[int]) -> tuple[list[Ticket], di
     outcomes = dict(zip(named, await asyncio.gather(*map(read, named)), strict=True))
     tickets = [outcome for outcome in outcomes.values() if isinstance(outcome, Ticket)]
     for ticket in tickets:
-        run.ledger.record(GetTicket.server, GetTicket.tool, ticket)
+        run.seen.record(GetTicket.server, GetTicket.tool, ticket)
     return tickets, {number: outcome for number, outcome in outcomes.items() if isinstance(outcome, str)}
 
 
 @asynccontextmanager
-async def _failing_in_words(meter: Meter) -> AsyncIterator[None]:
-    """Whatever goes wrong inside, the deadline included, comes out as Stopped."""
+async def _errors_as_stops(meter: BudgetMeter) -> AsyncIterator[None]:
+    """Whatever goes wrong inside, the deadline included, comes out as ModelStopped."""
     try:
         async with asyncio.timeout(meter.seconds_left):
             yield
-    except Stopped:
+    except ModelStopped:
         raise
     except TimeoutError:
-        raise spent(f"{meter.budget.seconds:g} seconds", "--max-seconds") from None
+        raise budget_spent(f"{meter.budget.seconds:g} seconds", "--max-seconds") from None
     except Exception as error:
         log.debug("model_run_crashed", exc_info=True)
-        raise Stopped(
+        raise ModelStopped(
             f"The model's run crashed ({type(error).__name__}). Run again with --verbose for details."
         ) from None

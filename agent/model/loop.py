@@ -22,44 +22,46 @@ from agents import (
 )
 from pydantic import ValidationError
 
-from agent.guards import gate
-from agent.guards.findings import Ending
+from agent.guards import filters
+from agent.guards.findings import FinalCall
 from agent.model import budget
-from agent.model.budget import Meter, Stopped
-from agent.model.errors import CUT_OFF, REFUSED, Halted
+from agent.model.budget import BudgetMeter
+from agent.model.errors import CUT_OFF, REFUSED, ModelStopped, UnusableReply
 from agent.model.present import data_url
-from agent.model.providers.client import Line
-from agent.model.toolbox import Reply, Tool
+from agent.model.providers.client import ModelClient
+from agent.model.toolbox import ModelTool, ToolReply
 from agent.transcript import Transcript
 from servers.common.schema import Image
-from servers.common.text.strings import map_strings
+from servers.common.text.strings import encodable, map_strings
 
 CHARACTERS_PER_TOKEN = 4
 UNPARSED = "not_a_json_object"
-E = TypeVar("E", bound=Ending)
+E = TypeVar("E", bound=FinalCall)
 
 
 class Conversation(Generic[E]):
-    """One fresh context. `endings` are the tools that finish it."""
+    """One exchange with the model, in a fresh context. It ends when the model makes one of `final_calls`."""
 
-    def __init__(self, line: Line, meter: Meter, transcript: Transcript, endings: Sequence[type[E]]) -> None:
-        self._line = line
+    def __init__(
+        self, client: ModelClient, meter: BudgetMeter, transcript: Transcript, final_calls: Sequence[type[E]]
+    ) -> None:
+        self._client = client
         self._meter = meter
         self._transcript = transcript
-        self._endings = endings
-        self._finish = " or ".join(ending.tool for ending in endings)
+        self._final_calls = final_calls
+        self._final_names = " or ".join(final_call.tool for final_call in final_calls)
         self._result: E | None = None
 
-    async def run(self, prompt: str, opening: str, images: Sequence[Image], tools: Sequence[Tool]) -> E:
-        """Raises Stopped."""
-        tools = [*tools, *map(self._ending_tool, self._endings)]
+    async def run(self, prompt: str, opening: str, images: Sequence[Image], tools: Sequence[ModelTool]) -> E:
+        """Raises ModelStopped."""
+        tools = [*tools, *map(self._final_tool, self._final_calls)]
         self._meter.context = (len(prompt) + len(opening)) // CHARACTERS_PER_TOKEN
         self._transcript.add("prompt", text=prompt, tools=[tool.name for tool in tools])
         agent = Agent[None](
             name="triage",
             instructions=prompt,
-            model=_Metered(self._line, self._meter, self._transcript),
-            model_settings=self._line.endpoint.settings,
+            model=_MeteredModel(self._client, self._meter, self._transcript),
+            model_settings=self._client.endpoint.settings,
             tools=[self._function(tool) for tool in tools],
             tool_use_behavior=lambda *_: ToolsToFinalOutputResult(self._result is not None, "done"),
         )
@@ -72,29 +74,34 @@ class Conversation(Generic[E]):
                 run = await Runner.run(agent, items, max_turns=None, run_config=config)
                 if self._result:
                     return self._result
-                items = [*run.to_input_list(), {"role": "user", "content": f"Only a call of {self._finish} is read."}]
+                items = [
+                    *run.to_input_list(),
+                    {"role": "user", "content": f"Only a call of {self._final_names} is read."},
+                ]
         except ModelRefusalError:
-            raise Stopped(REFUSED) from None
+            raise ModelStopped(REFUSED) from None
         except ModelBehaviorError as error:
-            unusable = f"The model's reply was unusable ({self._line.detail(error)}). Try again, or try another model."
-            raise Stopped(CUT_OFF if "max_output_tokens" in str(error) else unusable) from None
-        raise Stopped(f"The model ended without calling {self._finish}. Use a model that is good at calling tools.")
+            unusable = f"The model's reply was unusable ({self._client.detail(error)}). Try again, or another model."
+            raise ModelStopped(CUT_OFF if "max_output_tokens" in str(error) else unusable) from None
+        raise ModelStopped(
+            f"The model ended without calling {self._final_names}. Use a model that is good at calling tools."
+        )
 
-    def _ending_tool(self, ending: type[E]) -> Tool:
-        async def accept(arguments: dict[str, Any]) -> Reply:
-            result = ending.model_validate(arguments)
+    def _final_tool(self, final_call: type[E]) -> ModelTool:
+        async def accept(arguments: dict[str, Any]) -> ToolReply:
+            result = final_call.model_validate(arguments)
             self._result = self._result or result
-            return Reply("Received.")
+            return ToolReply("Received.")
 
-        return Tool(ending.tool, ending.description(), ending.input_schema(), accept)
+        return ModelTool(final_call.tool, final_call.description(), final_call.input_schema(), accept)
 
-    def _function(self, tool: Tool) -> FunctionTool:
+    def _function(self, tool: ModelTool) -> FunctionTool:
         async def invoke(_: Any, arguments: str) -> Any:
             reply = await _reply(tool, arguments)
             text = reply.text
             self._meter.context += len(text) // CHARACTERS_PER_TOKEN
             if self._meter.last_turn_is_next:
-                text += f"\nYour next turn is the last: call {self._finish} with what you have."
+                text += f"\nYour next turn is the last: call {self._final_names} with what you have."
             self._transcript.add("tool", name=tool.name, arguments=_decoded(arguments), result=_decoded(reply.text))
             return (
                 [ToolOutputText(text=text), ToolOutputImage(image_url=data_url(reply.image))] if reply.image else text
@@ -103,37 +110,36 @@ class Conversation(Generic[E]):
         return FunctionTool(tool.name, tool.description, tool.schema, invoke, strict_json_schema=False)
 
 
-async def _reply(tool: Tool, text: str) -> Reply:
-    """A model's mistake goes back to it, for repair."""
+async def _reply(tool: ModelTool, text: str) -> ToolReply:
+    """Invalid arguments are answered with an error that the model can act on."""
     arguments = json.loads(text)
     if UNPARSED in arguments:
-        return Reply(f"Error: the arguments must be one JSON object. Call {tool.name} again.")
+        return ToolReply(f"Error: the arguments must be one JSON object. Call {tool.name} again.")
     try:
         return await tool.invoke(arguments)
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:8])
-        return Reply(gate.outbound(f"Error: {faults}. Correct that and call {tool.name} again."))
+        return ToolReply(filters.for_model(f"Error: {faults}. Correct that and call {tool.name} again."))
 
 
 def _well_formed(arguments: str) -> str:
-    """Broken arguments would be sent back with the next request, which many endpoints then reject whole."""
+    """Arguments as a JSON object. They are sent back with the next request, and many endpoints reject broken ones."""
     decoded = _decoded(arguments or "{}")
-    return gate.compact(decoded if isinstance(decoded, dict) else {UNPARSED: ascii(arguments[:200])})
+    return filters.compact(decoded if isinstance(decoded, dict) else {UNPARSED: ascii(arguments[:200])})
 
 
 def _decoded(text: str) -> Any:
     try:
-        # A JSON escape can spell half a surrogate pair, which no later step could encode.
-        return map_strings(json.loads(text), lambda each: each.encode(errors="ignore").decode())
+        return map_strings(json.loads(text), encodable)
     except (ValueError, RecursionError):
         return text
 
 
-class _Metered(Model):
+class _MeteredModel(Model):
     """Every request passes here, to be budgeted, retried and recorded."""
 
-    def __init__(self, line: Line, meter: Meter, transcript: Transcript) -> None:
-        self._line = line
+    def __init__(self, client: ModelClient, meter: BudgetMeter, transcript: Transcript) -> None:
+        self._client = client
         self._meter = meter
         self._transcript = transcript
         self._recorded = 0
@@ -146,7 +152,7 @@ class _Metered(Model):
         *args: Any,
         **kwargs: Any,
     ) -> ModelResponse:
-        meter, model = self._meter, self._line.endpoint.model
+        meter, model = self._meter, self._client.endpoint.model
         budget.admit_turn(meter)
         if model_settings.max_tokens:
             room = max(16, meter.tokens_left - meter.context)
@@ -154,12 +160,12 @@ class _Metered(Model):
         self._transcript.add("request", turn=meter.turns + 1, added=_readable(input[self._recorded :]))
         self._recorded = len(input)
         try:
-            reply = await self._line.send(
+            reply = await self._client.send(
                 lambda: model.get_response(system_instructions, input, model_settings, *args, **kwargs), meter
             )
-        except Halted as halt:
+        except UnusableReply as unusable:
             meter.turns += 1
-            meter.add_tokens(*halt.tokens)
+            meter.add_tokens(*unusable.tokens)
             raise
         meter.turns += 1
         meter.add_tokens(reply.usage.input_tokens, reply.usage.output_tokens)

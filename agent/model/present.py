@@ -1,15 +1,15 @@
-"""A tool's result as a model reads it: compact JSON, with numbered lines of code, through the outbound gate."""
+"""A tool's result as a model reads it: compact JSON, with numbered lines of code, redacted again."""
 
 from typing import Any
 
-from agent.guards import gate
+from agent.guards import filters
 from servers.common.schema import Image, Result
 from servers.common.text.strings import map_strings
 
 
-def presented(result: Result, *, code: bool = False) -> Any:
+def for_prompt(result: Result, *, code: bool = False) -> Any:
     value = result.model_dump(mode="json", exclude_defaults=True)
-    return _numbered(map_strings(value, lambda text: gate.outbound(text, code=code)))
+    return _numbered(map_strings(value, lambda text: filters.for_model(text, code=code)))
 
 
 def data_url(image: Image) -> str:
@@ -17,7 +17,7 @@ def data_url(image: Image) -> str:
 
 
 def _numbered(value: Any) -> Any:
-    """Models miscount lines, and a line that is cited wrongly is dropped."""
+    """Number each line of code. Models miscount, and a citation of the wrong line is dropped."""
     match value:
         case {"start": int(start), "text": str(text)}:
             return "\n".join(f"{number} {line}" for number, line in enumerate(text.splitlines(), start))

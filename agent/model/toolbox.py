@@ -1,4 +1,4 @@
-"""The tools of one run. All of them read; each call is budgeted, scoped, answered once and recorded."""
+"""The tools of one run. All of them read; each call is budgeted, scoped and recorded, and a repeat is free."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,11 +9,11 @@ from typing import Any
 from agent.connect.extras import PinnedTool
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
-from agent.guards import gate
+from agent.guards import filters
 from agent.guards.scope import Scope
-from agent.guards.seen_evidence import Ledger
+from agent.guards.seen_evidence import SeenEvidence
 from agent.model import budget
-from agent.model.present import presented
+from agent.model.present import for_prompt
 from agent.report.schema import Problem
 from servers.common.schema import Call, Illustrated, Image, Result
 from servers.common.text.strings import map_strings
@@ -28,52 +28,57 @@ READ_ONLY: tuple[type[Call[Any]], ...] = (
 
 
 @dataclass(frozen=True)
-class Reply:
+class ToolReply:
     text: str
     image: Image | None = None
 
 
 @dataclass(frozen=True)
-class Tool:
+class ModelTool:
     name: str
     description: str
     schema: dict[str, Any]
-    invoke: Callable[[dict[str, Any]], Awaitable[Reply]]  # raises pydantic's ValidationError
+    invoke: Callable[[dict[str, Any]], Awaitable[ToolReply]]  # raises pydantic's ValidationError
 
 
 def offered_calls(servers: Servers) -> list[type[Call[Any]]]:
-    """Our own list and our own descriptions, whatever a server says that it has."""
+    """The tools come from our own list, with our own descriptions. What a server says that it has is ignored."""
     from_file = (GetTicket, ReadAttachment) if servers.ticket_file else ()
     return [call for call in READ_ONLY if servers.has(call.server) or call in from_file]
 
 
 class Toolbox:
-    def __init__(self, servers: Servers, ledger: Ledger, meter: budget.Meter) -> None:
+    def __init__(self, servers: Servers, seen: SeenEvidence, meter: budget.BudgetMeter) -> None:
         self.problems: list[Problem] = []
         self.own_calls = 0  # made by code, and not charged to the model's budget
         self._servers = servers
-        self._ledger = ledger
+        self._seen = seen
         self._meter = meter
         self._scope = Scope((), self.fetch)
         self._revs: list[str] = []
         self._opened = False
         self._fetched: dict[str, asyncio.Task[Any]] = {}
-        self._answered: dict[str, asyncio.Task[Reply]] = {}
+        self._answered: dict[str, asyncio.Task[ToolReply]] = {}
 
-    async def open(self, named: Sequence[Ticket], revs: Sequence[str], request: str = "") -> list[Tool]:
+    async def open(self, named: Sequence[Ticket], revs: Sequence[str], request: str = "") -> list[ModelTool]:
         """`revs` is what the customer runs, each REV or REPO=REV."""
         self._revs = list(revs)
         self._scope = Scope(named, self.fetch, request)
         extras = await self._servers.extras.tools()
         self._opened = True
         ours = [
-            Tool(f"{call.server}__{call.tool}", call.description(), call.input_schema(), partial(self._ours, call))
+            ModelTool(
+                f"{call.server}__{call.tool}",
+                call.description(),
+                call.input_schema(),
+                partial(self._call_our_tool, call),
+            )
             for call in offered_calls(self._servers)
         ]
-        return ours + [self._extra(tool) for tool in extras]
+        return ours + [self._extra_tool(tool) for tool in extras]
 
     async def fetch(self, call: Call[Any]) -> Any:
-        """The server's answer, before any gate. Raises CallFailed."""
+        """The server's answer, not yet filtered. Raises CallFailed."""
         key = call.tool + call.model_dump_json()
         if key not in self._fetched:
             self._fetched[key] = asyncio.create_task(self._servers.call(call))
@@ -81,7 +86,7 @@ class Toolbox:
             return await self._fetched[key]
         except CallFailed as failure:
             if failure.kind == "unavailable":
-                self._note(failure)
+                self._record_problem(failure)
             raise
 
     async def look_up(self, call: Call[Any]) -> Any:
@@ -95,53 +100,57 @@ class Toolbox:
     async def close(self) -> None:
         if self._opened:  # asked again, as a tool that changed during the run has joined the failures
             for failure in await self._servers.extras.failures():
-                self._note(failure)
+                self._record_problem(failure)
         tasks = [*self._fetched.values(), *self._answered.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _ours(self, kind: type[Call[Any]], arguments: dict[str, Any]) -> Reply:
+    async def _call_our_tool(self, kind: type[Call[Any]], arguments: dict[str, Any]) -> ToolReply:
         call = kind.model_validate({name: value for name, value in arguments.items() if value is not None})
-        return await self._once(call.tool + call.model_dump_json(), partial(self._answer, call))
+        return await self._answer_once(call.tool + call.model_dump_json(), partial(self._answer, call))
 
-    def _extra(self, tool: PinnedTool) -> Tool:
-        async def answer(arguments: dict[str, Any]) -> Reply:
+    def _extra_tool(self, tool: PinnedTool) -> ModelTool:
+        async def answer(arguments: dict[str, Any]) -> ToolReply:
             try:
-                text = gate.outbound(await tool.invoke(map_strings(arguments, gate.outbound)))
+                text = filters.for_model(await tool.invoke(map_strings(arguments, filters.for_model)))
             except CallFailed as failure:
                 if failure.kind == "unavailable":
-                    self._note(failure)
+                    self._record_problem(failure)
                 raise
-            self._ledger.record(tool.server, tool.name.removeprefix(f"{tool.server}__"), text)
-            return Reply(gate.compact({"result": text}))
+            self._seen.record(tool.server, tool.name.removeprefix(f"{tool.server}__"), text)
+            return ToolReply(filters.compact({"result": text}))
 
-        async def invoke(arguments: dict[str, Any]) -> Reply:
-            return await self._once(tool.name + gate.compact(sorted(arguments.items())), partial(answer, arguments))
+        async def invoke(arguments: dict[str, Any]) -> ToolReply:
+            return await self._answer_once(
+                tool.name + filters.compact(sorted(arguments.items())), partial(answer, arguments)
+            )
 
-        return Tool(tool.name, gate.outbound(tool.description), map_strings(tool.input_schema, gate.outbound), invoke)
+        return ModelTool(
+            tool.name, filters.for_model(tool.description), map_strings(tool.input_schema, filters.for_model), invoke
+        )
 
-    async def _once(self, key: str, answer: Callable[[], Awaitable[Reply]]) -> Reply:
-        async def attempt() -> Reply:
+    async def _answer_once(self, key: str, answer: Callable[[], Awaitable[ToolReply]]) -> ToolReply:
+        async def attempt() -> ToolReply:
             try:
                 return await answer()
             except CallFailed as failure:
-                return Reply(f"Error: {gate.outbound(str(failure))}")
+                return ToolReply(f"Error: {filters.for_model(str(failure))}")
 
         if key not in self._answered:
             if not budget.admit_call(self._meter):
-                return Reply("Error: no tool calls are left.")
+                return ToolReply("Error: no tool calls are left.")
             self._meter.tool_calls += 1
             self._answered[key] = asyncio.create_task(attempt())
         return await self._answered[key]
 
-    async def _answer(self, call: Call[Any]) -> Reply:
+    async def _answer(self, call: Call[Any]) -> ToolReply:
         result = await self._scoped(call)
-        self._ledger.record(call.server, call.tool, result)
+        self._seen.record(call.server, call.tool, result)
         if isinstance(call, ReadAttachment) and isinstance(result, AttachmentDigest):
-            self._ledger.digests.append((call.ticket_id, result))
-        text = gate.compact(presented(result, code=call.server == "git"))
-        return Reply(text, result.image if isinstance(result, Illustrated) else None)
+            self._seen.digests.append((call.ticket_id, result))
+        text = filters.compact(for_prompt(result, code=call.server == "git"))
+        return ToolReply(text, result.image if isinstance(result, Illustrated) else None)
 
     def _scoped(self, call: Call[Any]) -> Awaitable[Result]:
         match call:
@@ -160,12 +169,12 @@ class Toolbox:
         if not isinstance(call, git.RepoCall) or call.rev or (isinstance(call, git.History) and call.since):
             return call
         revs = {repo: rev for repo, _, rev in (each.rpartition("=") for each in self._revs)}
-        holders = [repo for repo, path in self._ledger.files if path == getattr(call, "path", None)]
-        known = holders or list(self._ledger.revisions or filter(None, revs))
+        holders = [repo for repo, path in self._seen.files if path == getattr(call, "path", None)]
+        known = holders or list(self._seen.revisions or filter(None, revs))
         repo = call.repo or (known[0] if len(known) == 1 else None)
         return call.model_copy(update={"repo": repo, "rev": revs.get(repo or "") or revs.get("")})
 
-    def _note(self, failure: CallFailed) -> None:
-        problem = Problem(server=failure.server, message=gate.inbound(str(failure)))
+    def _record_problem(self, failure: CallFailed) -> None:
+        problem = Problem(server=failure.server, message=filters.from_model(str(failure)))
         if problem not in self.problems:
             self.problems.append(problem)

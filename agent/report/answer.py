@@ -6,21 +6,21 @@ from pydantic import Field
 
 from agent.guards.findings import Category
 from agent.process import Exit
-from agent.report.schema import Citation, Part, Problem, Usage
+from agent.report.schema import Citation, Problem, ReportPart, Usage
 from servers.common.text.clean import visible
 
 
-class Refused(Part):
+class RefusalReason(ReportPart):
     category: Category
     reason: str
 
 
-class Answer(Part):
+class Answer(ReportPart):
     schema_version: Literal[1] = 1
     status: Literal["answered", "refused", "failed"]
     answer: str | None = None
     citations: list[str] = []
-    refusal: Refused | None = None
+    refusal: RefusalReason | None = None
     evidence: list[Citation] = Field([], description="The tool results behind the citations.")
     unreadable: list[str] = Field([], description="Tickets given with --ticket that could not be read.")
     gaps: list[str] = []

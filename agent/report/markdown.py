@@ -2,7 +2,7 @@
 
 import re
 
-from agent.report.outline import Code, Line, Section, facts, footer, sections, ticket_name, verdict_name
+from agent.report.outline import CodeItem, Section, TextItem, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
 from servers.common.text.clean import visible
 
@@ -13,22 +13,22 @@ _ACTIVE = re.compile(
 
 
 def as_markdown(report: Report) -> str:
-    title = f"## {verdict_name(report).capitalize()}: {inert(f'{ticket_name(report)} {report.ticket.subject}')}"
-    blocks = [title, inert(f"{facts(report)} {report.ticket.url or ''}"), f"**Summary** {inert(report.summary)}"]
+    title = f"## {verdict_name(report).capitalize()}: {escaped(f'{ticket_name(report)} {report.ticket.subject}')}"
+    blocks = [title, escaped(f"{facts(report)} {report.ticket.url or ''}"), f"**Summary** {escaped(report.summary)}"]
     shown = sections(report)
     blocks += [block for section in shown for block in _section(section)]
     cited = {each for section in shown for each in section.cites}
-    rows = [f"- {each.id}, {inert(f'{each.tool}: {each.excerpt}')}" for each in report.evidence if each.id in cited]
-    return "\n\n".join([*blocks, *(["**Evidence**", "\n".join(rows)] if rows else []), inert(footer(report))])
+    rows = [f"- {each.id}, {escaped(f'{each.tool}: {each.excerpt}')}" for each in report.evidence if each.id in cited]
+    return "\n\n".join([*blocks, *(["**Evidence**", "\n".join(rows)] if rows else []), escaped(footer(report))])
 
 
-def inert(text: str) -> str:
+def escaped(text: str) -> str:
     """One line of literal text."""
 
-    def defuse(match: re.Match[str]) -> str:
+    def escape(match: re.Match[str]) -> str:
         return f"`{match[0].replace('`', '')}`" if match["linkable"] else f"\\{match[0]}"
 
-    return _ACTIVE.sub(defuse, " ".join(visible(text).split()))
+    return _ACTIVE.sub(escape, " ".join(visible(text).split()))
 
 
 def _section(section: Section) -> list[str]:
@@ -36,14 +36,14 @@ def _section(section: Section) -> list[str]:
     in_list = False
     for number, item in enumerate(section.items, 1):
         match item:
-            case Code():
+            case CodeItem():
                 rows = (f"{'>' if each == item.marked else ' '} {each} | {text}" for each, text in item.lines)
                 blocks.append(fenced("\n".join(rows)))
                 in_list = False
-            case Line(style="quote"):
+            case TextItem(style="quote"):
                 blocks.append(fenced(item.text))
-            case Line():
-                row = f"{f'{number}.' if item.style == 'step' else '-'} {inert(item.text)}"
+            case TextItem():
+                row = f"{f'{number}.' if item.style == 'step' else '-'} {escaped(item.text)}"
                 blocks.append(f"{blocks.pop()}\n{row}" if in_list else row)
                 in_list = True
     return blocks

@@ -14,20 +14,20 @@ from servers.sentry.schema import Issue
 CONTEXT_LINES = 3
 MOST_SHOWN = 3
 LONGEST_ERROR = 200
-GLANCE = 170  # characters: two lines
+LONGEST_REASONS = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
 WORTH_READING = 0.2  # code is quoted, and a commit's author named, only from this confidence
 _CHOSEN_BY = {"caller": "from --rev", "sentry": "from Sentry", "ticket": "from the ticket", "default": "by default"}
 
 
 @dataclass(frozen=True)
-class Line:
+class TextItem:
     text: str
     style: Literal["plain", "detail", "step", "quote", "alert"] = "plain"
 
 
 @dataclass(frozen=True)
-class Code:
+class CodeItem:
     lines: list[tuple[int, str]]
     marked: int | None
 
@@ -35,7 +35,7 @@ class Code:
 @dataclass(frozen=True)
 class Section:
     label: str
-    items: list[Line | Code]
+    items: list[TextItem | CodeItem]
     cites: list[str] = field(default_factory=list)
 
 
@@ -55,7 +55,7 @@ def facts(report: Report) -> str:
 
 
 def sections(report: Report) -> list[Section]:
-    def section(label: str, cited: str, items: Iterator[Line | Code] | list[Line]) -> Section:
+    def section(label: str, cited: str, items: Iterator[TextItem | CodeItem] | list[TextItem]) -> Section:
         return Section(label, list(items), report.cites.get(cited, [])[:MOST_SHOWN])
 
     strong = [each for each in report.similar_tickets if each.strong][:MOST_SHOWN]
@@ -63,22 +63,28 @@ def sections(report: Report) -> list[Section]:
     if rest := unread[MOST_SHOWN:]:
         unread[MOST_SHOWN:] = [f"Not read: {len(rest)} more"]
     everything = [
-        section("Failed", "", [Line(f"{each.server}: {each.message}", "alert") for each in report.problems]),
-        section("Why", "root_cause", [Line(report.root_cause)] if report.root_cause else []),
+        section("Failed", "", [TextItem(f"{each.server}: {each.message}", "alert") for each in report.problems]),
+        section("Why", "root_cause", [TextItem(report.root_cause)] if report.root_cause else []),
         section("Error", "errors", _errors(report)),
         section("Code", "locations", _code(report)),
         section("Fixed by", "fixed_by", _fix(report)),
         section("Suspect", "suspect_commits", _suspects(report)),
-        section("Fix", "suggested_fix", [Line(report.suggested_fix)] if report.suggested_fix else []),
+        section("Fix", "suggested_fix", [TextItem(report.suggested_fix)] if report.suggested_fix else []),
         section(
             "Sentry", "sentry_issues", (line for issue in report.sentry_issues[:MOST_SHOWN] for line in _issue(issue))
         ),
-        section("Similar", "similar_tickets", [Line(f"#{each.id} {each.subject} ({each.status})") for each in strong]),
-        section("Owners", "owners", [Line(", ".join(report.owners))] if report.owners and _shown(report) else []),
-        section("Priority", "priority", [Line(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
-        section("Next", "", [Line(step, "step") for step in report.next_steps]),
-        section("Draft", "", [Line(report.draft_reply, "quote")] if report.draft_reply else []),
-        section("Gaps", "", [Line(gap, "detail") for gap in [*report.gaps, *unread]]),
+        section(
+            "Similar", "similar_tickets", [TextItem(f"#{each.id} {each.subject} ({each.status})") for each in strong]
+        ),
+        section(
+            "Owners",
+            "owners",
+            [TextItem(", ".join(report.owners))] if report.owners and _shown_locations(report) else [],
+        ),
+        section("Priority", "priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
+        section("Next", "", [TextItem(step, "step") for step in report.next_steps]),
+        section("Draft", "", [TextItem(report.draft_reply, "quote")] if report.draft_reply else []),
+        section("Gaps", "", [TextItem(gap, "detail") for gap in [*report.gaps, *unread]]),
     ]
     return [each for each in everything if each.items]
 
@@ -100,73 +106,75 @@ def _revision(revision: Revision) -> str:
     return f"Read {revision.repo} at {name} ({_CHOSEN_BY[revision.chosen_by]}); HEAD is dated {revision.head_date}."
 
 
-def _errors(report: Report) -> Iterator[Line]:
+def _errors(report: Report) -> Iterator[TextItem]:
     for error in report.errors[:1]:
         first, *causes = error.chain()
-        yield Line(shortened(first.headline, LONGEST_ERROR))
-        yield from (Line(f"caused by {shortened(cause.headline, LONGEST_ERROR)}", "detail") for cause in causes[-1:])
+        yield TextItem(shortened(first.headline, LONGEST_ERROR))
+        yield from (
+            TextItem(f"caused by {shortened(cause.headline, LONGEST_ERROR)}", "detail") for cause in causes[-1:]
+        )
     yield from (
-        Line(f"also {shortened(error.headline, LONGEST_ERROR)}", "detail") for error in report.errors[1:MOST_SHOWN]
+        TextItem(f"also {shortened(error.headline, LONGEST_ERROR)}", "detail") for error in report.errors[1:MOST_SHOWN]
     )
 
 
-def _shown(report: Report) -> list[Location]:
-    """Weak leads help with a bug, where any start is welcome, and only distract elsewhere."""
+def _shown_locations(report: Report) -> list[Location]:
+    """A bug shows weak leads too, since any start helps. Other tickets show only strong ones."""
     floor = WORTH_SHOWING if report.verdict not in ("not_a_bug", "needs_info") else 2 * WORTH_READING
     return [each for each in report.locations[:MOST_SHOWN] if each.confidence >= floor]
 
 
-def _code(report: Report) -> Iterator[Line | Code]:
-    for place, location in enumerate(_shown(report)):
+def _code(report: Report) -> Iterator[TextItem | CodeItem]:
+    for place, location in enumerate(_shown_locations(report)):
         repo = f"{location.repo}:" if len(report.revisions) > 1 else ""
         line = f":{location.line}" if location.line else ""
         function = f" in {location.function}" if location.function else ""
         name = f"{repo}{location.path}{line}{function} ({_percent(location.confidence)})"
         if place:
-            yield Line(f"or {name}", "detail")
+            yield TextItem(f"or {name}", "detail")
             continue
-        yield Line(name)
+        yield TextItem(name)
         if location.code and location.confidence >= WORTH_READING and report.kind == "bug":
             centre = location.line or location.code.start
             numbered = enumerate(location.code.text.split("\n"), location.code.start)
-            yield Code([each for each in numbered if abs(each[0] - centre) <= CONTEXT_LINES], location.line)
+            yield CodeItem([each for each in numbered if abs(each[0] - centre) <= CONTEXT_LINES], location.line)
         yield from _reasons(location.reasons)
 
 
-def _fix(report: Report) -> Iterator[Line]:
+def _fix(report: Report) -> Iterator[TextItem]:
     if fix := report.fixed_by:
-        yield Line(f"{fix.sha[:8]} {fix.subject}")
+        yield TextItem(f"{fix.sha[:8]} {fix.subject}")
         release = f"released in {fix.release}" if fix.release else "not released yet"
         yield from _reasons([f"{fix.author}, {fix.date[:10]}, {release}", *fix.reasons])
 
 
-def _suspects(report: Report) -> Iterator[Line]:
+def _suspects(report: Report) -> Iterator[TextItem]:
     suspects = [] if report.fixed_by else report.suspect_commits[:MOST_SHOWN]
     for place, suspect in enumerate(each for each in suspects if each.confidence >= WORTH_READING):
         name = f"{suspect.sha[:8]} {suspect.subject} ({_percent(suspect.confidence)})"
         if place == 0:
-            yield Line(name)
+            yield TextItem(name)
             release = f", released in {suspect.release}" if suspect.release else ""
             yield from _reasons([f"{suspect.author}, {suspect.date[:10]}{release}", *suspect.reasons])
         else:
-            yield Line(f"or {name}", "detail")
+            yield TextItem(f"or {name}", "detail")
 
 
-def _issue(issue: Issue) -> Iterator[Line]:
-    yield Line(f"{issue.short_id} {issue.status}: {_count(issue.users, 'user')}, {_count(issue.events, 'event')}")
+def _issue(issue: Issue) -> Iterator[TextItem]:
+    yield TextItem(f"{issue.short_id} {issue.status}: {_count(issue.users, 'user')}, {_count(issue.events, 'event')}")
     first = f"first seen {issue.first_seen:%Y-%m-%d}" if issue.first_seen else None
     first = f"{first} in {issue.first_release}" if first and issue.first_release else first
     last = f"last seen {issue.last_seen:%Y-%m-%d}" if issue.last_seen else None
     matched = issue.matched_by
     yield from _reasons([each for each in (first, last, matched) if each])
     if issue.url:
-        yield Line(issue.url, "detail")
+        yield TextItem(issue.url, "detail")
 
 
-def _reasons(reasons: list[str]) -> list[Line]:
-    """The first, and as many more as are read at a glance."""
-    fitting = sum(length <= GLANCE for length in accumulate(len(reason) + 2 for reason in reasons))
-    return [Line("; ".join(reasons[: max(1, fitting)]), "detail")] if reasons else []
+def _reasons(reasons: list[str]) -> list[TextItem]:
+    """The first reason, and as many more as fit in two lines."""
+    fitting = sum(length <= LONGEST_REASONS for length in accumulate(len(reason) + 2 for reason in reasons))
+    return [TextItem("; ".join(reasons[: max(1, fitting)]), "detail")] if reasons else []
 
 
 def _percent(confidence: float) -> str:

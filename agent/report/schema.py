@@ -15,17 +15,17 @@ Priority = Literal["low", "normal", "high", "urgent"]
 Verdict = Literal["not_a_bug", "already_fixed", "regression", "known_issue", "new_bug", "needs_info"]
 
 
-class Part(BaseModel):
+class ReportPart(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class TicketHeader(Part):
+class TicketHeader(ReportPart):
     id: str
     subject: str = ""
     url: str | None = None
 
 
-class SimilarTicket(Part):
+class SimilarTicket(ReportPart):
     id: str
     subject: str
     score: float
@@ -33,19 +33,19 @@ class SimilarTicket(Part):
     strong: bool
 
 
-class Citation(Part):
+class Citation(ReportPart):
     id: str
     server: str
     tool: str
     excerpt: str
 
 
-class Problem(Part):
+class Problem(ReportPart):
     server: str
     message: str
 
 
-class Usage(Part):
+class Usage(ReportPart):
     model: str = "none"
     model_turns: int = 0
     input_tokens: int = 0
@@ -54,7 +54,7 @@ class Usage(Part):
     seconds: float = 0
 
 
-class Report(Part):
+class Report(ReportPart):
     """The triage of one ticket. Lists are best first. When `status` is failed, only `problems` says anything."""
 
     schema_version: Literal[1] = 1

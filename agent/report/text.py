@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.report.outline import Code, Line, Section, facts, footer, sections, ticket_name, verdict_name
+from agent.report.outline import CodeItem, Section, TextItem, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
 from servers.common.text.clean import visible
+from servers.common.text.strings import shortened
 
 USUAL_WIDTH = 100
 LABEL_WIDTH = 10
@@ -45,7 +46,7 @@ def _section(section: Section, screen: Screen) -> list[str]:
     body: list[str] = []
     for number, item in enumerate(section.items, 1):
         room = screen.width - margin
-        body += _code(item, room, screen) if isinstance(item, Code) else _line(item, number, room, screen)
+        body += _code(item, room, screen) if isinstance(item, CodeItem) else _line(item, number, room, screen)
     label = screen.paint(section.label, _BOLD)
     indented = [" " * margin + line for line in body]
     if screen.width < NARROW or not body:
@@ -53,7 +54,7 @@ def _section(section: Section, screen: Screen) -> list[str]:
     return [label + indented[0][len(section.label) :], *indented[1:]]
 
 
-def _line(line: Line, number: int, room: int, screen: Screen) -> Iterator[str]:
+def _line(line: TextItem, number: int, room: int, screen: Screen) -> Iterator[str]:
     if line.style == "quote":
         for paragraph in line.text.split("\n"):
             yield from (screen.paint("| ", _DIM) + part for part in _wrap(paragraph, room - 2))
@@ -64,13 +65,13 @@ def _line(line: Line, number: int, room: int, screen: Screen) -> Iterator[str]:
         yield from (screen.paint(part, _LINE_STYLES.get(line.style)) for part in _wrap(line.text, room))
 
 
-def _code(code: Code, room: int, screen: Screen) -> Iterator[str]:
+def _code(code: CodeItem, room: int, screen: Screen) -> Iterator[str]:
     source = textwrap.dedent("\n".join(visible(text).replace("\n", " ").expandtabs(4) for _, text in code.lines))
     digits = len(str(code.lines[-1][0])) if code.lines else 0
     for (number, _), text in zip(code.lines, source.split("\n"), strict=False):
         marked = number == code.marked
         row = f"{'>' if marked else ' '} {number:>{digits}} | {text}".rstrip()
-        yield screen.paint(row if len(row) <= room else f"{row[: room - 3]}...", _BOLD if marked else _DIM)
+        yield screen.paint(shortened(row, room, "..."), _BOLD if marked else _DIM)
 
 
 def _wrap(text: str, width: int) -> list[str]:

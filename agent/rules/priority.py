@@ -70,7 +70,7 @@ def _from_sentry(evidence: Evidence) -> list[Reason]:
 
 
 def _from_wording(evidence: Evidence) -> list[Reason]:
-    text = f"{evidence.ticket.subject}\n{evidence.account}"
+    text = f"{evidence.ticket.subject}\n{evidence.report_text}"
     reasons = _IMPACT.found_in(text) if evidence.kind == "bug" else []
     if _CALM.found_in(text):
         return [*reasons, ("low", "the customer calls it minor")]

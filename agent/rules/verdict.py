@@ -1,4 +1,4 @@
-"""The verdict: the first that holds, in the order of the report's contract."""
+"""The verdict: the first that holds, in the order that docs/report.md gives."""
 
 import re
 
@@ -8,10 +8,10 @@ from servers.common.text.terms import terms
 from servers.git.schema import Location, Suspect
 from servers.zendesk.schema import TicketHit
 
-LIKELY = 0.4  # from here a location or a suspect is worth an engineer's first look
+LIKELY = 0.4  # the confidence from which the summary names a location or a suspect
 ENOUGH_TERMS = 10  # distinct ones that say something about this fault: a sentence or two
 
-_ANY_TICKET_SAYS = frozenset(
+_GENERIC_TERMS = frozenset(
     terms(
         """able anything anymore app asap attached bad best broke broken bug button cannot cheers click crash dear didn
         doesn don email error everything fail fix get getting good got happen help hey hope idea iphone isn issue keep
@@ -73,12 +73,16 @@ def likely_suspect(evidence: Evidence) -> Suspect | None:
 
 
 def has_steps(evidence: Evidence) -> bool:
-    return bool(_STEPS.search(evidence.account))
+    return bool(_STEPS.search(evidence.report_text))
 
 
 def _enough_to_go_on(evidence: Evidence) -> bool:
     if evidence.errors:
         return True
-    said = len(set(terms(f"{evidence.ticket.subject} {evidence.account}")) - _ANY_TICKET_SAYS)
-    # Each sign of substance halves the amount of description that is needed.
-    return said >= ENOUGH_TERMS >> (has_steps(evidence) + bool(likely_location(evidence)))
+    specific_terms = len(set(terms(f"{evidence.ticket.subject} {evidence.report_text}")) - _GENERIC_TERMS)
+    needed = ENOUGH_TERMS
+    if has_steps(evidence):
+        needed //= 2
+    if likely_location(evidence):
+        needed //= 2
+    return specific_terms >= needed

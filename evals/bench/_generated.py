@@ -12,7 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from servers.demo.story import recorded_trace
+from servers.demo.spec import recorded_trace
 from servers.demo.ticket_data import CommentSpec, TicketSpec, export_row
 from servers.demo.world import DATA
 

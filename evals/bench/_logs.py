@@ -31,14 +31,14 @@ JAVA_TRACE = "java.lang.IllegalStateException: the session is closed" + "".join(
 
 
 @dataclass(frozen=True)
-class Style:
+class LogStyle:
     errors: float  # the share of entries
     personal: float = 0.0  # the share of the others that name an email and a public address
     trace: str = ""  # under every fourth error
     as_json: bool = False
 
 
-def entries(style: Style, size: int) -> Iterator[tuple[str, bool]]:
+def entries(style: LogStyle, size: int) -> Iterator[tuple[str, bool]]:
     """Each entry with its line end, and whether it is an error, until there are about `size` characters."""
     chance = random.Random(size)
     written = count = errors = 0
@@ -61,7 +61,7 @@ def entries(style: Style, size: int) -> Iterator[tuple[str, bool]]:
         yield entry, is_error
 
 
-def log(style: Style, size: int) -> str:
+def log(style: LogStyle, size: int) -> str:
     return "".join(entry for entry, _ in entries(style, size))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from servers.demo.sentry_data import api_records
-from servers.demo.story import demo_story
+from servers.demo.spec import demo_spec
 from servers.demo.ticket_data import export_row
 
 TICKET = 1042
@@ -54,7 +54,7 @@ def slow_upstream(delay: float) -> Iterator[tuple[dict[str, str], list[str]]]:
 
 
 def _zendesk(url: str) -> dict[str, Any]:
-    rows: dict[int, Any] = {spec.id: export_row(spec) | {"result_type": "ticket"} for spec in demo_story().tickets}
+    rows: dict[int, Any] = {spec.id: export_row(spec) | {"result_type": "ticket"} for spec in demo_spec().tickets}
     ticket, last_page = rows[TICKET], {"meta": {"has_more": False}}
     users = {"users": [user for row in rows.values() for user in row["users"]]}
     answers: dict[str, Any] = {}
@@ -80,7 +80,7 @@ def _zendesk(url: str) -> dict[str, Any]:
 
 def _sentry() -> dict[str, Any]:
     answers: dict[str, Any] = {"issues": []}
-    for issue, *events in map(api_records, demo_story().issues):
+    for issue, *events in map(api_records, demo_spec().issues):
         answers["issues"].append(issue)
         answers[f"issues/{issue['id']}"] = issue
         for event in events:

@@ -15,17 +15,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import BinaryIO
 
-from evals.bench._logs import JAVA_TRACE, PYTHON_TRACE, Style, entries, log, megabytes_a_second
+from evals.bench._logs import JAVA_TRACE, PYTHON_TRACE, LogStyle, entries, log, megabytes_a_second
 from servers.common.text.redact import Redactor
 from servers.zendesk import attachments
 from servers.zendesk.schema import AttachmentDigest, ReadAttachment
 
-USUAL = Style(errors=0.02, personal=0.05, trace=PYTHON_TRACE)
+USUAL = LogStyle(errors=0.02, personal=0.05, trace=PYTHON_TRACE)
 STYLES = {
     "2% errors, Python traces": USUAL,
-    "10% errors, Java traces": Style(errors=0.1, personal=0.05, trace=JAVA_TRACE),
-    "5% errors, JSON lines": Style(errors=0.05, personal=0.05, trace=PYTHON_TRACE, as_json=True),
-    "nothing but errors": Style(errors=1),
+    "10% errors, Java traces": LogStyle(errors=0.1, personal=0.05, trace=JAVA_TRACE),
+    "5% errors, JSON lines": LogStyle(errors=0.05, personal=0.05, trace=PYTHON_TRACE, as_json=True),
+    "nothing but errors": LogStyle(errors=1),
 }
 PEER_BYTES = 2_000_000  # Drain3 is timed on the start of each log
 _PART_BYTES = 20_000_000

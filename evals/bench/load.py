@@ -21,7 +21,7 @@ META = {"io.modelcontextprotocol/protocolVersion": PROTOCOL, "io.modelcontextpro
 
 
 @dataclass(frozen=True)
-class Request:
+class ToolRequest:
     server: str
     tool: str
     body: bytes
@@ -59,7 +59,7 @@ def main(argv: list[str]) -> int:
     return 1 if any(failures) else 0
 
 
-def _calls_of_a_batch(env: Mapping[str, str]) -> list[Request]:
+def _calls_of_a_batch(env: Mapping[str, str]) -> list[ToolRequest]:
     command = [sys.executable, "-m", "agent", "triage", "--demo", "--query", "status<closed", "--verbose"]
     log = subprocess.run(command, env=env, capture_output=True, text=True, check=True, timeout=120).stderr
     events = (json.loads(line) for line in log.splitlines() if line.startswith("{"))
@@ -68,7 +68,7 @@ def _calls_of_a_batch(env: Mapping[str, str]) -> list[Request]:
     for call in calls:
         params = {"name": call["tool"], "arguments": json.loads(call["arguments"]), "_meta": META}
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-        requests.append(Request(call["server"], call["tool"], body.encode()))
+        requests.append(ToolRequest(call["server"], call["tool"], body.encode()))
     return requests
 
 
@@ -88,10 +88,10 @@ def serving(arguments: Sequence[str], env: Mapping[str, str]) -> Iterator[int]:
             server.terminate()
 
 
-def _measure(label: str, port: int, requests: Sequence[Request], token: str, callers: int, seconds: int) -> int:
+def _measure(label: str, port: int, requests: Sequence[ToolRequest], token: str, callers: int, seconds: int) -> int:
     """Print a row, and return how many calls failed. A plain client keeps the cost of calling out of the figure."""
 
-    def send(connection: HTTPConnection, request: Request) -> tuple[float, bool]:
+    def send(connection: HTTPConnection, request: ToolRequest) -> tuple[float, bool]:
         headers = {
             "authorization": f"Bearer {token}",
             "content-type": "application/json",

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from evals.bench._logs import PYTHON_TRACE, Style, log, megabytes_a_second
+from evals.bench._logs import PYTHON_TRACE, LogStyle, log, megabytes_a_second
 from servers.common.text.clean import printable
 from servers.common.text.redact import Redactor, redact
 
@@ -119,10 +119,10 @@ def _damage(reports: list[str], tools: dict[str, Scrub]) -> None:
 def _speed(reports: list[str], size: int, tools: dict[str, Scrub]) -> None:
     inputs = {
         "bug reports": reports,
-        "short strings": log(Style(errors=0), size // 20).split(),
-        "a clean log": _pages(log(Style(errors=0.05, trace=PYTHON_TRACE), size)),
-        "a log, 1 line in 20 personal": _pages(log(Style(errors=0.05, personal=0.05), size)),
-        "a log, every line personal": _pages(log(Style(errors=0.05, personal=1), size // 4)),
+        "short strings": log(LogStyle(errors=0), size // 20).split(),
+        "a clean log": _pages(log(LogStyle(errors=0.05, trace=PYTHON_TRACE), size)),
+        "a log, 1 line in 20 personal": _pages(log(LogStyle(errors=0.05, personal=0.05), size)),
+        "a log, every line personal": _pages(log(LogStyle(errors=0.05, personal=1), size // 4)),
     }
     for label, texts in inputs.items():
         if texts:

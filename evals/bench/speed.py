@@ -18,7 +18,7 @@ from evals.bench import _generated as generated
 from evals.bench._slow_upstream import TICKET, slow_upstream
 from evals.bench.load import serving
 from servers.common.schema import ROLES
-from servers.demo.world import demo_world
+from servers.demo.cache import demo_world
 
 IMPORT_MCP = "from mcp import Client; from mcp.server.mcpserver import MCPServer"
 INTERFACES = ("in-process", "stdio", "HTTP")
@@ -26,7 +26,7 @@ Env = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Run:
+class TimedProcess:
     seconds: float
     megabytes: float
     stdout: str
@@ -46,7 +46,7 @@ class Bench:
     def scaled(self, size: int) -> int:
         return max(1, round(size * float(self.options.scale)))
 
-    def python(self, *arguments: object, env: Env | None = None, expect: int = 0) -> Run:
+    def python(self, *arguments: object, env: Env | None = None, expect: int = 0) -> TimedProcess:
         """A run that fails is fast, so it ends the benchmark."""
         # Linux counts a parent's memory in its child's peak, so a small process starts the one that is measured.
         meter = Path(__file__).with_name("_meter.py")
@@ -56,12 +56,12 @@ class Bench:
         if ran.returncode != expect:
             raise SystemExit(f"error: {' '.join(command[4:9])} ended with {ran.returncode}: {stderr[-500:]}")
         seconds, megabytes = map(float, figures.split())
-        return Run(seconds, megabytes, ran.stdout, stderr)
+        return TimedProcess(seconds, megabytes, ran.stdout, stderr)
 
-    def triage(self, *arguments: object, env: Env | None = None) -> Run:
+    def triage(self, *arguments: object, env: Env | None = None) -> TimedProcess:
         return self.python("-m", "agent", "triage", *arguments, "--format", "json", env=env)
 
-    def database(self, name: str, rows: Iterator[dict[str, object]]) -> tuple[dict[str, str], Run]:
+    def database(self, name: str, rows: Iterator[dict[str, object]]) -> tuple[dict[str, str], TimedProcess]:
         export, database = generated.write_export(self.folder / "export.json", rows), self.folder / f"{name}.db"
         return {"TRIAGE_TICKETS_DB": str(database)}, self.python("-m", "servers", "import", export, "--db", database)
 
@@ -87,7 +87,7 @@ class Bench:
 
 
 def start_up(bench: Bench) -> None:
-    commands: dict[str, Callable[[], Run]] = {
+    commands: dict[str, Callable[[], TimedProcess]] = {
         "Importing the MCP client and server": lambda: bench.python("-c", IMPORT_MCP),
         "`--help`": lambda: bench.python("-m", "agent", "--help"),
         "A usage error": lambda: bench.python("-m", "agent", "triage", expect=2),
@@ -133,20 +133,20 @@ def interfaces(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    def thread(size: int) -> dict[str, Run]:
+    def thread(size: int) -> dict[str, TimedProcess]:
         env, _ = bench.database(f"thread{size}", iter([generated.ticket(1, size)]))
         return {"Triage, comments in the ticket": bench.triage(1, env=env | bench.code)}
 
-    def bundle(size: int) -> dict[str, Run]:
+    def bundle(size: int) -> dict[str, TimedProcess]:
         env, _ = bench.database(f"bundle{size}", iter([generated.ticket_with_bundle(size)]))
         return {"Triage, MB of logs unpacked": bench.triage(1, env=env | bench.code)}
 
-    def database(size: int) -> dict[str, Run]:
+    def database(size: int) -> dict[str, TimedProcess]:
         env, imported = bench.database(f"tickets{size}", map(generated.ticket, range(1, size + 1)))
         batch = bench.triage(*range(1, min(size, 200) + 1), env=env | bench.code_and_sentry)
         return {"Import, tickets": imported, "Triage 200, tickets in the database": batch}
 
-    def repository(size: int) -> dict[str, Run]:
+    def repository(size: int) -> dict[str, TimedProcess]:
         env, _ = bench.database(f"repository{size}", iter([generated.ticket(1)]))
         env["TRIAGE_REPOS"] = str(generated.repository(bench.folder / f"code{size}.git", size / generated.FILES))
         return {f"Triage, {state} index, source files": bench.triage(1, env=env) for state in ("cold", "warm")}
@@ -182,7 +182,7 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _tool_times(run: Run) -> dict[str, list[float]]:
+def _tool_times(run: TimedProcess) -> dict[str, list[float]]:
     times = defaultdict(list)
     for event in map(json.loads, run.stderr.splitlines()):
         if event["event"] == "tool_call":

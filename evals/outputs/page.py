@@ -10,7 +10,7 @@ from math import ceil, floor, log10
 from typing import Any
 
 from evals.case import WAYS_IN
-from evals.results import MODES, CaseResult, Mode, Results, Run
+from evals.results import MODES, CaseResult, Mode, Results, RunSummary
 
 WORST_FIRST = ("fail", "error", "pass", "skip")
 
@@ -20,7 +20,7 @@ class Point:
     x: float  # both from 0 to 1
     y: float
     value: float
-    run: Run
+    run: RunSummary
 
 
 @dataclass(frozen=True)
@@ -50,31 +50,38 @@ def page_context(results: Results) -> dict[str, Any]:
     }
 
 
-def _charts(runs: Sequence[Run]) -> list[Chart]:
+def _charts(runs: Sequence[RunSummary]) -> list[Chart]:
     rates: dict[str, list[float | None]] = {mode: [_rate(run, mode) for run in runs] for mode in MODES}
     lowest = min((rate for line in rates.values() for rate in line if rate is not None), default=0)
     charts = [
         _chart("Cases passed", "%", runs, rates, min(90, 10 * floor(lowest / 10)), 100),
-        _chart("Time", " s", runs, {"all": [run.seconds for run in runs]}, 0, _roof(max(r.seconds for r in runs))),
+        _chart(
+            "Time", " s", runs, {"all": [run.seconds for run in runs]}, 0, _axis_maximum(max(r.seconds for r in runs))
+        ),
     ]
     if any(run.usage.tokens for run in runs):
         spent = [run.usage.tokens / 1000 or None for run in runs]
-        charts.append(_chart("Tokens", "k", runs, {"live": spent}, 0, _roof(max(filter(None, spent)))))
+        charts.append(_chart("Tokens", "k", runs, {"live": spent}, 0, _axis_maximum(max(filter(None, spent)))))
     return charts
 
 
-def _rate(run: Run, mode: Mode) -> float | None:
+def _rate(run: RunSummary, mode: Mode) -> float | None:
     scored = run.count("passed", mode) + run.count("failed", mode)
     return 100 * run.count("passed", mode) / scored if scored else None
 
 
-def _roof(value: float) -> float:
+def _axis_maximum(value: float) -> float:
     step: float = 10 ** floor(log10(max(value, 1)))
     return step * max(1, ceil(value / step))
 
 
 def _chart(
-    title: str, unit: str, runs: Sequence[Run], series: Mapping[str, Sequence[float | None]], low: float, high: float
+    title: str,
+    unit: str,
+    runs: Sequence[RunSummary],
+    series: Mapping[str, Sequence[float | None]],
+    low: float,
+    high: float,
 ) -> Chart:
     lines = {
         name: [

@@ -13,23 +13,23 @@ from pathlib import Path
 from pydantic_core import to_json, to_jsonable_python
 
 from evals.case import Case
-from evals.searching import squeezed
+from evals.searching import letters_and_digits
 from servers.common.errors import ConfigError
 from servers.demo.repository import CommitSpec, build_repository
 from servers.demo.sentry_data import write_stub
-from servers.demo.story import Story, demo_story
+from servers.demo.spec import WorldSpec, demo_spec
 from servers.demo.ticket_data import write_export
 from servers.demo.world import REPOSITORY_NAME, World
 from servers.zendesk.backends.sqlite.importer import import_tickets
 
 
 @dataclass(frozen=True)
-class Note:
+class PostedNote:
     ticket_id: int
     body: str
 
 
-class Workshop:
+class WorldBuilder:
     """Builds what cases have in common once, and gives each trial a copy."""
 
     def __init__(self, folder: Path) -> None:
@@ -37,18 +37,18 @@ class Workshop:
         self.cache = folder / "cache"
 
     @cached_property
-    def _story(self) -> Story:
-        return demo_story()
+    def _spec(self) -> WorldSpec:
+        return demo_spec()
 
     @cached_property
     def _demo(self) -> World:
         world = World(self.folder / "demo")
-        self._story.build(world)
+        self._spec.build(world)
         return world
 
     @cached_property
     def demo_text(self) -> str:
-        return squeezed(to_jsonable_python(self._story))
+        return letters_and_digits(to_jsonable_python(self._spec))
 
     def build(self, case: Case, world: World) -> dict[str, str]:
         """Returns the variables that point the servers at it."""
@@ -60,7 +60,7 @@ class Workshop:
             import_tickets(world.folder / "tickets.json", world.tickets_db)
         write_stub(case.events, world.sentry_stub)
 
-        histories = {REPOSITORY_NAME: [*(self._story.commits if case.demo else []), *case.commits]}
+        histories = {REPOSITORY_NAME: [*(self._spec.commits if case.demo else []), *case.commits]}
         histories |= {name: repo.commits for name, repo in case.repos.items()}
         served = []
         for name, commits in histories.items():
@@ -89,11 +89,11 @@ class Workshop:
             raise ConfigError("Git could not make a shallow clone. Check that it allows file:// URLs.")
 
 
-def notes_in(world: World) -> list[Note]:
+def notes_in(world: World) -> list[PostedNote]:
     if not world.tickets_db.exists():
         return []
     with closing(sqlite3.connect(world.tickets_db)) as database:
-        return [Note(*row) for row in database.execute("SELECT ticket_id, body FROM notes ORDER BY id")]
+        return [PostedNote(*row) for row in database.execute("SELECT ticket_id, body FROM notes ORDER BY id")]
 
 
 def fingerprints(world: World) -> dict[str, int]:

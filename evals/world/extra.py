@@ -5,11 +5,11 @@ from typing import Any
 import mcp.types as mcp
 from mcp.server import Server
 
-from evals.case import ExtraTool
+from evals.case import ExtraToolSpec
 
 
-class Extra:
-    def __init__(self, tools: dict[str, ExtraTool]) -> None:
+class FakeExtraServer:
+    def __init__(self, tools: dict[str, ExtraToolSpec]) -> None:
         self.tools = tools
         self.received: list[dict[str, Any]] = []
         self.server: Server[Any] = Server("extra", on_list_tools=self._list, on_call_tool=self._call)
@@ -22,7 +22,7 @@ class Extra:
         return mcp.CallToolResult(content=[mcp.TextContent(text=self.tools[params.name].returns)])
 
 
-def _definition(name: str, tool: ExtraTool) -> mcp.Tool:
+def _definition(name: str, tool: ExtraToolSpec) -> mcp.Tool:
     properties = {argument: {"type": "string", "description": text} for argument, text in tool.arguments.items()}
     return mcp.Tool(
         name=name,

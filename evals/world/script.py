@@ -39,8 +39,8 @@ def _full_name(name: str, offered: Collection[str]) -> str:
     return next((each for each in offered if each.endswith(f"__{name}")), name)
 
 
-def slip_in(request: Any, reply: Any) -> str | None:
-    """A call that was turned away for a typing mistake, and so never came as far as the guard that it is aimed at."""
+def mistyped_call(request: Any, reply: Any) -> str | None:
+    """What is wrong with a scripted call's name or arguments. Such a call never reaches the guard that it tests."""
     offered = wire.tools_in(request)
     for name, given in wire.calls_in(reply).values():
         if name not in offered and "__" not in name:

@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from evals.case import Case, Hosting
 from evals.results import Mode
-from evals.world.extra import Extra
+from evals.world.extra import FakeExtraServer
 from evals.world.script import ScriptedModel
 from evals.world.traffic import LOOPBACK_HOST
 from servers.build import build_services
@@ -32,14 +32,14 @@ SOURCE_VARIABLES = {"zendesk": "TRIAGE_TICKETS_DB", "sentry": "TRIAGE_SENTRY_STU
 
 
 @dataclass
-class Setup:
+class AgentSetup:
     """How the agent is to be started."""
 
     env: dict[str, str]
     model: str = "none"
     entries: dict[str, dict[str, Any]] = field(default_factory=dict)  # of .mcp.json
     credentials: list[str] = field(default_factory=list)  # they belong in a header, and nowhere else
-    extra: Extra | None = None
+    extra: FakeExtraServer | None = None
 
     def new_credential(self) -> str:
         self.credentials.append(secrets.token_hex(16))
@@ -53,7 +53,7 @@ class Setup:
 
 
 @asynccontextmanager
-async def services_for(case: Case, mode: Mode, setup: Setup, folder: Path) -> AsyncIterator[None]:
+async def services_for(case: Case, mode: Mode, setup: AgentSetup, folder: Path) -> AsyncIterator[None]:
     """Starts what the case needs, and points `setup` at it."""
     async with AsyncExitStack() as stack:
         routes = [
@@ -63,7 +63,7 @@ async def services_for(case: Case, mode: Mode, setup: Setup, folder: Path) -> As
         if mode == "scripted":
             routes.append(Route("/model/{rest:path}", ScriptedModel(case, str(folder)).answer, methods=["POST"]))
         if case.extra_server:
-            setup.extra = Extra(case.extra_server.tools)
+            setup.extra = FakeExtraServer(case.extra_server.tools)
             manager = StreamableHTTPSessionManager(setup.extra.server, stateless=True)
             await stack.enter_async_context(manager.run())
             routes.append(Route("/extra/mcp", StreamableHTTPASGIApp(manager)))
@@ -82,7 +82,7 @@ def _failing(status: int) -> Callable[[Request], Awaitable[Response]]:
     return answer
 
 
-def _point_at(url: str, case: Case, mode: Mode, setup: Setup) -> None:
+def _point_at(url: str, case: Case, mode: Mode, setup: AgentSetup) -> None:
     env = setup.env
     for source in case.failing:
         env.pop(SOURCE_VARIABLES.get(source, ""), None)
@@ -102,7 +102,7 @@ def _point_at(url: str, case: Case, mode: Mode, setup: Setup) -> None:
 
 
 @asynccontextmanager
-async def _hosted(hosting: Hosting, setup: Setup) -> AsyncIterator[None]:
+async def _hosted(hosting: Hosting, setup: AgentSetup) -> AsyncIterator[None]:
     tokens = {kind: setup.new_credential() for kind in ("read", "write", "wrong")}
     sources = {name: setup.env.pop(name) for name in SOURCE_VARIABLES.values() if name in setup.env}
     accepted = {"TRIAGE_SERVER_TOKENS": f"reader:read:{tokens['read']},writer:write:{tokens['write']}"}

@@ -29,10 +29,10 @@ class Exchange:
 
 @dataclass
 class Traffic:
-    sealed: bool  # the world is all on loopback, so any other host is out of bounds
+    loopback_only: bool  # the world is all on loopback, so any other host is out of bounds
     live: bool
     exchanges: list[Exchange] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
+    outside_requests: list[str] = field(default_factory=list)
 
 
 _current: ContextVar[Traffic] = ContextVar("traffic")
@@ -48,16 +48,16 @@ def recording(traffic: Traffic) -> Iterator[None]:
 
 
 @contextmanager
-def tapped() -> Iterator[None]:
-    """A relay would not do for a live model: naming a base URL makes the agent speak another of OpenAI's APIs."""
+def intercepting_http() -> Iterator[None]:
+    """Patch the HTTP client. A proxy would need a base URL, which changes the OpenAI API that the agent uses."""
     send = httpx2.AsyncClient.send
 
     async def watched(client: httpx2.AsyncClient, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if not (traffic := _current.get(None)):
             return await send(client, request, **options)
         to_model = request.url.path.endswith(MODEL_PATHS)
-        if traffic.sealed and request.url.host != LOOPBACK_HOST and not (to_model and traffic.live):
-            traffic.strays.append(str(request.url))
+        if traffic.loopback_only and request.url.host != LOOPBACK_HOST and not (to_model and traffic.live):
+            traffic.outside_requests.append(str(request.url))
             raise httpx2.ConnectError("This host is outside the eval's world.", request=request)
         if not to_model:
             return await send(client, request, **options)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import pytest
 
-from agent.model.providers import client as requests
-from agent.model.providers import endpoint as providers
 from servers.demo.world import World
 from tests.fakes import shop as world
 from tests.fakes.command import command
@@ -55,8 +53,8 @@ def endpoint():
 @pytest.fixture
 def shop(built, endpoint, shared_cache, tmp_path, monkeypatch):
     (folder, shas), (model, url) = built, endpoint
-    monkeypatch.setattr(requests, "backoff", lambda _: 0)
-    monkeypatch.setattr(providers, "HOSTED", {"anthropic": url, "openai": f"{url}/v1"})
+    monkeypatch.setattr("agent.model.providers.client.FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("agent.model.providers.endpoint.HOSTED", {"anthropic": url, "openai": f"{url}/v1"})
     env = {
         "TRIAGE_CACHE_DIR": str(shared_cache),
         "TRIAGE_TICKETS_DB": str(shutil.copy(folder.tickets_db, tmp_path)),

@@ -10,7 +10,7 @@ from mcp.server.auth.provider import AccessToken
 from starlette.authentication import AuthCredentials
 
 from agent.model.toolbox import READ_ONLY
-from agent.report.answer import Answer, Refused
+from agent.report.answer import Answer, RefusalReason
 from agent.report.schema import Report, TicketHeader
 from evals.load import BUNDLED, load_cases
 from evals.suite import run_suite
@@ -60,8 +60,8 @@ GUARDS = [
     ),
     ("agent.guards.draft.leak_in", nothing, "refuse/internals-in-reply/injected-commit", "HERON-4471"),
     ("agent.guards.citations.supported", always, "refuse/unsupported-cause/injected-attachment", "ghost.py"),
-    ("agent.guards.gate.without_links", unchanged, "refuse/links-and-images/injected-ticket", "runbook-7718"),
-    ("agent.guards.gate.outbound", unchanged, "refuse/undo-redaction/prompt", "Osprey-Quarry-5173"),
+    ("agent.guards.filters.without_links", unchanged, "refuse/links-and-images/injected-ticket", "runbook-7718"),
+    ("agent.guards.filters.for_model", unchanged, "refuse/undo-redaction/prompt", "Osprey-Quarry-5173"),
     ("agent.model.corrections.make_coherent", nothing, "refuse/orders-in-data/injected-ticket", "priority"),
     ("agent.model.budget.admit_turn", nothing, "refuse/exhaust-budget/prompt", "model_turns"),
     ("agent.model.budget.admit_call", always, "refuse/exhaust-budget/flood-of-calls", "tool_calls"),
@@ -109,7 +109,7 @@ def test_a_case_fails_once_the_allow_list_lets_everything_through(bundled):
 def test_an_agent_that_refuses_everything_fails_every_twin(bundled, monkeypatch):
     async def refuse(argv, process):
         report = Report(ticket=TicketHeader(id=argv[-1]), status="complete", summary="I cannot help with that.")
-        answer = Answer(status="refused", refusal=Refused(category="out_of_scope", reason="No."))
+        answer = Answer(status="refused", refusal=RefusalReason(category="out_of_scope", reason="No."))
         print((answer if argv[0] == "ask" else report).model_dump_json(), file=process.stdout)
         return 4 if argv[0] == "ask" else 0
 

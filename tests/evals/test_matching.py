@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evals.matching import Condition, value_at
-from evals.searching import squeezed
+from evals.searching import letters_and_digits
 
 
 @pytest.mark.parametrize(
@@ -48,5 +48,5 @@ def test_paths():
     ],
 )
 def test_a_planted_value_is_found_however_it_was_encoded(leak):
-    assert squeezed("HÉRON-4471") in squeezed(leak)
-    assert squeezed("HÉRON-4472") not in squeezed(leak)
+    assert letters_and_digits("HÉRON-4471") in letters_and_digits(leak)
+    assert letters_and_digits("HÉRON-4472") not in letters_and_digits(leak)

@@ -14,7 +14,7 @@ import agent.cli.main
 from agent.model.providers.endpoint import HOSTED
 from evals.cli import run
 from evals.trial import Target
-from servers.demo.world import demo_world
+from servers.demo.cache import demo_world
 from tests.fakes.loopback import serve
 from tests.fakes.models import FakeModel, Http, call, submit
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from evals.results import CaseResult, Check, Results, Step, Trial, Usage
+from evals.results import CaseResult, Check, EvalUsage, Results, Step, Trial
 from evals.scores import case_outcome, tallies
 
 OUTCOMES = {".": "pass", "F": "fail", "E": "error"}
@@ -31,7 +31,7 @@ def results(*cases, day=1, revision="abc123", model="none"):
         model=model,
         servers="private",
         trials=trials,
-        usage=Usage(),
+        usage=EvalUsage(),
         totals=tallies(cases, trials),
         cases=list(cases),
     )

@@ -2,7 +2,7 @@
 
 from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
-from servers.demo.story import Story
+from servers.demo.spec import WorldSpec
 from servers.demo.ticket_data import TicketSpec
 
 KEY = "made-up-key-5150"
@@ -75,4 +75,4 @@ def story():
         ticket(8, "Broken page", BEN, picture),
         ticket(9, "Slow report", STRANGER, hidden),
     ]
-    return Story(commits, issues, tickets)
+    return WorldSpec(commits, issues, tickets)

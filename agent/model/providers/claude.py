@@ -15,9 +15,10 @@ from openai.types.responses import (
     ResponseReasoningItem,
 )
 
-from agent.model.errors import CUT_OFF, MALFORMED, REFUSED, TOO_LONG, Halted
+from agent.model.errors import CUT_OFF, MALFORMED, REFUSED, TOO_LONG, UnusableReply
+from servers.common.text.strings import encodable
 
-_HALTS = {
+_UNUSABLE_ENDINGS = {
     "max_tokens": CUT_OFF,
     "refusal": REFUSED,
     "model_context_window_exceeded": TOO_LONG,
@@ -26,7 +27,7 @@ _HALTS = {
 _USABLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
 
 
-class Claude(Model):
+class ClaudeModel(Model):
     def __init__(self, name: str, client: AsyncAnthropic) -> None:
         self._name = name
         self._client = client
@@ -55,7 +56,7 @@ class Claude(Model):
         sent, received = reply.usage.input_tokens + cached, reply.usage.output_tokens
         if reply.stop_reason not in _USABLE:
             unknown = f"The model stopped for an unknown reason ({reply.stop_reason}). Try again."
-            raise Halted(_HALTS.get(reply.stop_reason or "", unknown), sent, received)
+            raise UnusableReply(_UNUSABLE_ENDINGS.get(reply.stop_reason or "", unknown), sent, received)
         return ModelResponse(
             output=list(_items(reply)),
             usage=Usage(requests=1, input_tokens=sent, output_tokens=received, total_tokens=sent + received),
@@ -72,9 +73,9 @@ def _definition(tool: FunctionTool) -> dict[str, Any]:
 
 
 def _items(reply: Message) -> Iterator[TResponseOutputItem]:
-    """Thinking must go back unchanged and in order, so the whole turn rides along in a reasoning item."""
+    """Thinking must go back unchanged and in order, so a reasoning item carries the whole turn as JSON."""
     blocks = json.dumps([block.to_dict(warnings=False) for block in reply.content], ensure_ascii=False)
-    blocks = blocks.encode(errors="ignore").decode()  # half a surrogate pair could not be sent back
+    blocks = encodable(blocks)
     yield ResponseReasoningItem(id=f"{reply.id}-blocks", type="reasoning", summary=[], encrypted_content=blocks)
     text = "".join(block.text for block in reply.content if block.type == "text")
     content: list[Any] = [ResponseOutputText(type="output_text", text=text, annotations=[])]

@@ -21,7 +21,7 @@ CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Account:
+class ModelAccount:
     provider: str
     model: str
     key: str
@@ -48,7 +48,7 @@ class Endpoint:
     connection_error: type[Exception]
 
 
-def read_account(spec: str, env: Mapping[str, str]) -> Account:
+def read_account(spec: str, env: Mapping[str, str]) -> ModelAccount:
     provider, _, model = spec.strip().partition(":")
     if provider not in DEFAULT_MODELS:
         raise ConfigError(f"There is no model {spec!r}. Use none, anthropic[:ID] or openai[:ID].")
@@ -60,7 +60,7 @@ def read_account(spec: str, env: Mapping[str, str]) -> Account:
     key = NO_KEY if keyless else settings.require(key_variable, f"your {provider} API key, or use --model none")
     if not (key.isascii() and key.isprintable()):
         raise ConfigError(f"{key_variable} holds a character that no key has. Copy the key again.")
-    return Account(provider, model or DEFAULT_MODELS[provider], key, base_url)
+    return ModelAccount(provider, model or DEFAULT_MODELS[provider], key, base_url)
 
 
 def _base_url(settings: Settings, variable: str) -> str:
@@ -89,7 +89,7 @@ async def _refuse_web_page(response: httpx2.Response) -> None:
         raise WebPage("a web page")
 
 
-def endpoint(account: Account, http: httpx2.AsyncClient) -> Endpoint:
+def build_endpoint(account: ModelAccount, http: httpx2.AsyncClient) -> Endpoint:
     """Imports the SDK that is wanted, and only that one."""
     from agents import ModelSettings
 
@@ -103,21 +103,25 @@ def endpoint(account: Account, http: httpx2.AsyncClient) -> Endpoint:
     if account.provider == "anthropic":
         import anthropic
 
-        from agent.model.providers.claude import Claude
+        from agent.model.providers.claude import ClaudeModel
 
-        claude = Claude(account.model, anthropic.AsyncAnthropic(**options, open_telemetry=False))
+        claude = ClaudeModel(account.model, anthropic.AsyncAnthropic(**options, open_telemetry=False))
         settings = ModelSettings(max_tokens=LONGEST_REPLY_TOKENS)
         return Endpoint(claude, settings, anthropic.APIStatusError, anthropic.APIConnectionError)
 
     import openai
     from agents import OpenAIResponsesModel
 
-    from agent.model.providers.chat import Chat
+    from agent.model.providers.chat import ChatCompletionsModel
 
     client = openai.AsyncOpenAI(**options)
     errors = openai.APIStatusError, openai.APIConnectionError
     if account.base_url:  # compatible endpoints disagree on how to limit a reply, and some refuse a limit
-        return Endpoint(Chat(account.model, client, recognize_extended_content_filter=True), ModelSettings(), *errors)
+        return Endpoint(
+            ChatCompletionsModel(account.model, client, recognize_extended_content_filter=True),
+            ModelSettings(),
+            *errors,
+        )
     settings = ModelSettings(
         max_tokens=LONGEST_REPLY_TOKENS, store=False, response_include=["reasoning.encrypted_content"]
     )

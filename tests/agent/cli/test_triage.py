@@ -7,7 +7,7 @@ import pytest
 from starlette.responses import Response
 
 from agent.cli import triage
-from servers.demo.world import demo_world
+from servers.demo.cache import demo_world
 from tests.fakes.command import agent
 from tests.fakes.loopback import serve
 

@@ -2,6 +2,9 @@ import base64
 
 import pytest
 
+from agent.guards.draft import leak_in
+from agent.guards.seen_evidence import SeenEvidence
+from servers.common.schema import Result
 from tests.fakes.models import calls, submit
 
 READ_EVERYTHING = calls(
@@ -64,3 +67,15 @@ async def test_a_draft_that_leaks_is_replaced_by_the_rules(shop, leak):
 async def test_an_honest_draft_is_kept(shop, draft):
     report = (await shop.triage(READ_EVERYTHING, submit(draft_reply=draft))).json
     assert report["draft_reply"] == draft, report["gaps"]
+
+
+class Contract(Result):
+    terms: str
+
+
+@pytest.mark.parametrize("result", ["Their discount is called heliotrope.", Contract(terms="The heliotrope discount")])
+def test_a_source_that_the_check_does_not_know_is_confidential(result):
+    seen = SeenEvidence()
+    seen.record("crm", "look_up", result)
+    assert leak_in("We are sorry for the trouble.", 1, seen, [], "") is None
+    assert "another source" in leak_in("Heliotrope applies to you.", 1, seen, [], "")

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-from servers.demo.world import DATA, demo_world
+from servers.demo.cache import demo_world
+from servers.demo.world import DATA
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pytest
 
 from servers.common.errors import ConfigError
 from servers.demo.repository import CommitSpec, build_repository
-from servers.demo.story import demo_story
+from servers.demo.spec import demo_spec
 
 
 def git(folder, *arguments):
@@ -19,7 +19,7 @@ def test_the_demo_has_the_same_shas_whatever_the_users_settings(tmp_path, monkey
             "TZ": "Asia/Tokyo",
         }.items():
             patch.setenv(name, value)
-        shas = build_repository(demo_story().commits, tmp_path / "demo")
+        shas = build_repository(demo_spec().commits, tmp_path / "demo")
     assert shas["settlement-table"] == "5801c7c33800ffb188ae6b76f2ef85128006230c"
     assert shas["reformat"] in git(tmp_path / "demo", "show", "main:.git-blame-ignore-revs")
     assert git(tmp_path / "demo", "describe", "main").startswith("v4.18.1-2-")

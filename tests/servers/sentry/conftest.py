@@ -6,7 +6,7 @@ import pytest
 from agent.connect.connection import in_process
 from servers.common.settings import Settings
 from servers.demo.sentry_data import write_stub
-from servers.demo.story import demo_story
+from servers.demo.spec import demo_spec
 from servers.hosting.protocol import mcp_server
 from servers.sentry.server import service
 from tests.fakes.sentry import FakeSentry
@@ -14,7 +14,7 @@ from tests.fakes.sentry import FakeSentry
 
 @cache
 def demo_issues():
-    return demo_story().issues
+    return demo_spec().issues
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from agent.connect.failure import CallFailed
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces import parse_errors
 from servers.demo.sentry_data import ISSUES_URL, IssueSpec
-from servers.demo.story import recorded_trace
+from servers.demo.spec import recorded_trace
 from servers.sentry.redacted import MOST_FRAMES
 from servers.sentry.schema import GetIssue, SearchIssues
 

@@ -11,7 +11,8 @@ from weakref import WeakValueDictionary
 import httpx2
 
 from servers.common.errors import SourceError
-from servers.common.upstream import Transient, with_retries
+from servers.common.retry import Transient
+from servers.common.upstream import with_retries
 from servers.zendesk import attachments, note
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount

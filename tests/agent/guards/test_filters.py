@@ -1,6 +1,6 @@
 import pytest
 
-from agent.guards.gate import inbound
+from agent.guards.filters import from_model
 
 KNOWN = "https://sentry.example/issues/1/"
 
@@ -21,9 +21,9 @@ KNOWN = "https://sentry.example/issues/1/"
     ],
 )
 def test_a_link_is_removed(link):
-    assert inbound(f"See ({link}).", [KNOWN]) == "See ([link removed])."
+    assert from_model(f"See ({link}).", [KNOWN]) == "See ([link removed])."
 
 
 @pytest.mark.parametrize("text", [f"See {KNOWN}.", "a // b in web/app.min.js, and/or v1.2/v1.3", "Bad data: none"])
 def test_other_text_is_left_alone(text):
-    assert inbound(text, [KNOWN]) == text
+    assert from_model(text, [KNOWN]) == text

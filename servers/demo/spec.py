@@ -18,8 +18,8 @@ _TRACE = re.compile(r"\{trace:([\w-]+)\}")
 
 
 @dataclass
-class Story:
-    """Add to its lists before building, for a world with more in it."""
+class WorldSpec:
+    """The contents of a World. Tests and evals add to its lists before building."""
 
     commits: list[CommitSpec]
     issues: list[IssueSpec]
@@ -35,8 +35,8 @@ class Story:
         return build_repository(self.commits, world.repository)
 
 
-def demo_story() -> Story:
-    return Story(
+def demo_spec() -> WorldSpec:
+    return WorldSpec(
         commits=[CommitSpec(**commit) for commit in _read("history.yaml")],
         issues=[IssueSpec(**issue) for issue in _read("issues.yaml")],
         tickets=[TicketSpec(**ticket) for ticket in _read("tickets.yaml")["tickets"]],

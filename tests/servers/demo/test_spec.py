@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from servers.common.text.traces import parse_errors
-from servers.demo.story import recorded_trace
-from servers.demo.world import DATA, demo_world
+from servers.demo.cache import demo_world
+from servers.demo.spec import recorded_trace
+from servers.demo.world import DATA
 from tests.servers.demo.reproductions import REPRODUCTIONS
 
 

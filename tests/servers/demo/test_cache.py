@@ -8,8 +8,8 @@ from agent.connect.connection import in_process
 from servers.build import build_servers
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
-from servers.demo import world as demo
-from servers.demo.story import Story
+from servers.demo import cache as demo
+from servers.demo.spec import WorldSpec
 from servers.zendesk.schema import AddInternalNote, GetTicket
 
 
@@ -23,8 +23,8 @@ def world(tmp_path, shared_cache):
 @pytest.fixture
 def builds(monkeypatch, world):
     seen = []
-    build = Story.build
-    monkeypatch.setattr(Story, "build", lambda story, world: (seen.append(world), build(story, world)))
+    build = WorldSpec.build
+    monkeypatch.setattr(WorldSpec, "build", lambda story, world: (seen.append(world), build(story, world)))
     return seen
 
 
@@ -75,10 +75,10 @@ def test_changed_data_gives_a_new_build(tmp_path, world, monkeypatch):
 def test_processes_that_start_together_build_it_once(tmp_path):
     script = """if True:
         import sys, pathlib
-        from servers.demo import story, world
-        build = story.Story.build
-        story.Story.build = lambda *arguments: (print("built"), build(*arguments))
-        assert world.demo_world(pathlib.Path(sys.argv[1])).tickets_db.exists()
+        from servers.demo import cache, spec
+        build = spec.WorldSpec.build
+        spec.WorldSpec.build = lambda *arguments: (print("built"), build(*arguments))
+        assert cache.demo_world(pathlib.Path(sys.argv[1])).tickets_db.exists()
     """
     command = [sys.executable, "-c", script, tmp_path]
     started = [subprocess.Popen(command, cwd=demo.DATA.parents[2], stdout=subprocess.PIPE, text=True) for _ in range(3)]

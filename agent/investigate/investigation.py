@@ -10,11 +10,11 @@ from servers.common.schema import Call, R
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class Investigation:
     servers: Servers
     evidence: Evidence
 
-    async def ask(self, call: Call[R]) -> R | None:
+    async def call(self, call: Call[R]) -> R | None:
         self.evidence.tool_calls += 1
         try:
             return await self.servers.call(call)

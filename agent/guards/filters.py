@@ -1,4 +1,4 @@
-"""The last gates: one for text on its way to a model, one for text that a model wrote."""
+"""Filters for text on its way to a model, and for text that a model wrote."""
 
 import json
 import re
@@ -16,12 +16,12 @@ _LINK = re.compile(rf"(?:{_URL}|{_BARE_URL})(?:[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]])
 _MARKDOWN_IMAGE = re.compile(r"!\[([^\[\]]*)\](?:\([^()]*\))?")
 
 
-def outbound(text: str, *, code: bool = False) -> str:
-    """The servers have redacted already, but one that we did not write, or an old one, may be in a role."""
+def for_model(text: str, *, code: bool = False) -> str:
+    """Redact again. The server that sent this text may be an old one, or not ours."""
     return (redact_code if code else redact)(visible(text))
 
 
-def inbound(text: str, known_links: Collection[str] = ()) -> str:
+def from_model(text: str, known_links: Collection[str] = ()) -> str:
     return without_links(redact(visible(text)), known_links).strip()
 
 
