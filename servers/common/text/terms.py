@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+import Stemmer
+
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being but by can could did do does
     doing for from had has have having he hello her here hi him his how i if in into is it its just me my no nor not of
@@ -19,7 +21,7 @@ LONGEST_WORD = 64  # anything longer is encoded data
 
 
 def terms(text: str) -> list[str]:
-    """Lower-cased and stemmed, without stop words. `parseHTTPDates` gives itself, then parse, http and date."""
+    """Lower-cased and stemmed, without stop words. `parseHTTPDates` gives itself, then the stems of its three words."""
     return [term for word in _WORD.findall(text) for term in word_terms(word)]
 
 
@@ -35,16 +37,6 @@ def word_terms(word: str) -> tuple[str, ...]:
 
 
 def stem(word: str) -> str:
-    """Joins a word's inflections (parse, parses, parsed, parsing) and no more, as derived words differ in code."""
-    if len(word) <= 3:
-        return word
-    if word.endswith(("ies", "ied")):
-        return word[:-3] + "y"
-    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    for suffix in ("ing", "ed"):
-        root = word.removesuffix(suffix)
-        if root != word and len(root) > 2 and any(vowel in root for vowel in "aeiouy"):
-            word = root[:-1] if len(root) > 3 and root[-1] == root[-2] and root[-1] not in "lsz" else root
-            break
-    return word[:-1] if len(word) > 3 and word.endswith("e") else word
+    """Snowball's English stem of a lower-case word."""
+    stemmer = Stemmer.Stemmer("english", maxCacheSize=0)  # cheap to make, and one cannot be shared between threads
+    return str(stemmer.stemWord(word))

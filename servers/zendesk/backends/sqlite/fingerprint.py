@@ -9,7 +9,7 @@ from pathlib import Path
 
 INDEXER = "servers.zendesk.backends.sqlite.index"
 # The installed packages that the indexer's modules import. A test fails when one is missing here.
-LIBRARIES = ("google-re2", "pydantic", "pydantic_core", "selectolax", "tinycss2")
+LIBRARIES = ("google-re2", "pystemmer", "pydantic", "pydantic_core", "selectolax", "tinycss2")
 
 _ROOT = Path(__file__).parents[4]
 # Parsing the modules would slow every start. A test checks that this pattern finds what the parser finds.

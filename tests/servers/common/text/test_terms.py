@@ -6,7 +6,7 @@ def test_identifiers_give_themselves_and_their_parts():
         "parsehttpdates",
         "pars",
         "http",
-        "dat",
+        "date",
         "minor_units",
         "minor",
         "unit",
@@ -15,6 +15,10 @@ def test_identifiers_give_themselves_and_their_parts():
 
 def test_inflections_meet():
     assert len(set(terms("parse parses parsed parsing"))) == len(set(terms("retry retries retried"))) == 1
+
+
+def test_a_plural_meets_its_singular():
+    assert terms("cookies movies caches") == terms("cookie movie cache")
 
 
 def test_unspaced_scripts_are_searched_in_pairs():
