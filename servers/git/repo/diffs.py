@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from servers.common.withheld import is_withheld
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.repository import GitRepository, LostObject, decode
-from servers.git.repo.withheld import is_withheld
 
 MOST_DIFF_BYTES = 8 << 20
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from servers.common.cache import Memo
 from servers.common.deadline import still_working
 from servers.common.errors import ConfigError, SourceError
-from servers.git.repo.withheld import is_withheld
+from servers.common.withheld import is_withheld
 
 OPEN_SECONDS = 10
 STOP_SECONDS = 0.5

@@ -9,6 +9,7 @@ from servers.common.concurrency import unblocking
 from servers.common.deadline import still_working
 from servers.common.errors import SourceError
 from servers.common.text.redact import redact, redact_code
+from servers.common.withheld import is_withheld
 from servers.git import schema
 from servers.git.repo.blame import blame, ignored_commits
 from servers.git.repo.cache import cached_per_repository
@@ -18,7 +19,6 @@ from servers.git.repo.releases import first_of, read_releases, releases_containi
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import FEW_OBJECTS, GitRepository, decode
 from servers.git.repo.revisions import resolve
-from servers.git.repo.withheld import is_withheld
 
 MOST_LINES = 200
 MOST_RESULTS = 100

@@ -6,7 +6,7 @@ import hashlib
 import pytest
 
 from agent.connect.failure import CallFailed
-from servers.git.repo.withheld import is_withheld
+from servers.common.withheld import is_withheld
 from servers.git.schema import Blame, FindCommits, History, LocateFault, ReadFile, SearchCode, ShowCommit
 from tests.fakes.git_repo import GitRepo, git_server
 

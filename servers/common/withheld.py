@@ -1,4 +1,4 @@
-"""Files that exist to hold secrets. No tool reads, searches, ranks or diffs them, at any revision."""
+"""Files that exist to hold secrets. No tool shows what is in them, whether in a repository or attached to a ticket."""
 
 import re
 
