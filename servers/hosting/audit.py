@@ -1,10 +1,12 @@
 """One line for every call, refused ones too. No line holds a credential or a long text."""
 
+import asyncio
 import json
 import math
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +19,8 @@ from servers.common.text.clean import visible
 
 LONGEST_VALUE = 300  # a longer one is noted by its length: cutting it first could split a secret past recognition
 MOST_ITEMS = 10
+ANONYMOUS_LINES = 120  # in each window; anyone can send such requests, so the rest are only counted
+ANONYMOUS_WINDOW_SECONDS = 60
 AUDITED_METHODS = ("tools/call", "resources/read", "prompts/get")
 AUDITED_KEY = "triage.audited"  # set in an HTTP request's ASGI scope once its line is written, so it gets only one
 
@@ -30,6 +34,7 @@ class AuditLog:
 
     def __init__(self, settings: Settings) -> None:
         self._path = settings.env.get("TRIAGE_AUDIT_LOG")
+        self._anonymous: Counter[str] = Counter()  # this window's requests with no caller, by server
         try:
             self._append(b"")
         except OSError as error:
@@ -43,7 +48,6 @@ class AuditLog:
         """`params` is whatever the request held, and `began` a reading of time.monotonic()."""
         params = params if isinstance(params, dict) else {}
         line = {
-            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "caller": caller,
             "server": server,
             "tool": _loggable(params.get("name") or params.get("uri"), scrub),
@@ -51,6 +55,27 @@ class AuditLog:
             "outcome": outcome,
             "seconds": round(time.monotonic() - began, 4),
         }
+        self._write(line)
+
+    def admit_anonymous(self, server: str) -> bool:
+        """Count a request that has no caller. False if its line should be left out."""
+        if not self._anonymous:
+            asyncio.get_running_loop().call_later(ANONYMOUS_WINDOW_SECONDS, self.end_window)
+        self._anonymous[server] += 1
+        return self._anonymous[server] <= ANONYMOUS_LINES
+
+    def end_window(self) -> None:
+        """Write one line for the requests that `admit_anonymous` left out."""
+        for server, count in self._anonymous.items():
+            if count > ANONYMOUS_LINES:
+                self._write(
+                    {"caller": None, "server": server, "tool": None, "arguments": {}, "outcome": "unauthenticated"}
+                    | {"seconds": 0, "left_out": count - ANONYMOUS_LINES}
+                )
+        self._anonymous.clear()
+
+    def _write(self, fields: dict[str, Any]) -> None:
+        line = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **fields}
         try:
             self._append(f"{json.dumps(line)}\n".encode())
         except OSError as error:

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from servers.hosting.access import AccessPolicy, BearerVerifier
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
+from servers.hosting.connections import mark_authenticated
 from servers.hosting.errors import RequestRefused
 from servers.hosting.request_audit import MAX_REQUEST_BYTES, RequestAuditMiddleware
 from servers.hosting.service import Service
@@ -42,6 +43,7 @@ def protected_endpoint(
 
 def _with_rate_limit(app: ASGIApp, access: AccessPolicy) -> ASGIApp:
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        mark_authenticated(scope)
         await access.count_request(scope["user"].username)
         await app(scope, receive, send)
 

@@ -16,6 +16,7 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from servers.common.deadline import LONGEST_CALL_SECONDS
 from servers.common.errors import ConfigError
@@ -24,11 +25,13 @@ from servers.common.settings import Settings
 from servers.hosting.access import AccessPolicy
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
+from servers.hosting.connections import limited_protocol
 from servers.hosting.endpoint import protected_endpoint
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
+BACKLOG = 128  # asyncio accepts this many connections at once, before any limit can close one
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that it never reuses a connection that we are closing
 
 log = structlog.get_logger()
@@ -58,6 +61,7 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
         async with AsyncExitStack() as stack:
             for manager in managers:
                 await stack.enter_async_context(manager.run())
+            stack.callback(audit.end_window)
             yield
 
     return Starlette(routes=routes, lifespan=lifespan)
@@ -80,17 +84,21 @@ async def listening(services: Mapping[Role, Service], settings: Settings, addres
         log.info("listening", urls=[bound.url(role) for role in services], host=bound.host, port=bound.port)
         return app
 
-    async with serving(make_app, address) as url:
+    async with serving(make_app, address, limited_protocol()) as url:
         yield url
 
 
 @asynccontextmanager
-async def serving(make_app: Callable[[Address], ASGIApp], address: Address) -> AsyncIterator[str]:
+async def serving(
+    make_app: Callable[[Address], ASGIApp], address: Address, protocol: type[asyncio.Protocol] = H11Protocol
+) -> AsyncIterator[str]:
     """Serve an app, made once the port is known, and yield its base URL. On exit, requests in flight finish."""
     with _listening_socket(address) as listener:
         address = replace(address, port=listener.getsockname()[1])
         config = uvicorn.Config(
             make_app(address),
+            http=protocol,
+            backlog=BACKLOG,
             log_config=None,
             access_log=False,
             server_header=False,
@@ -119,7 +127,7 @@ class _UvicornWithoutSignals(uvicorn.Server):
 def _listening_socket(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        listener = socket.create_server((address.host, address.port), family=family, backlog=1024)
+        listener = socket.create_server((address.host, address.port), family=family)
     except (OSError, OverflowError) as error:
         cause = str(error).partition(" (while")[0]
         raise ConfigError(

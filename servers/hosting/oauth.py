@@ -23,6 +23,7 @@ STALE_KEY_SECONDS = 3600  # the same, while the issuer cannot be reached
 REFETCH_SECONDS = 5  # tokens with unknown key ids cannot make us flood the issuer
 FETCH_SECONDS = 5
 CLOCK_SKEW_SECONDS = 5
+REFUSAL_LOG_SECONDS = 10
 
 # The issuer cannot be reached, or its answer has the wrong shape.
 _FETCH_ERRORS = (httpx2.HTTPError, jwt.PyJWTError, OSError, ValueError, LookupError, TypeError, AttributeError)
@@ -44,6 +45,7 @@ class OAuthIssuer:
                 "TRIAGE_OAUTH_ISSUER is not an https URL without a query. Set it to the issuer's."
             ) from None
         self.url = url
+        self._refusal_logged_at: dict[str, float] = {}
         self._keys: list[dict[str, Any]] = []
         self._fetched_at = self._tried_at = -math.inf
         self._fetching = asyncio.Lock()
@@ -65,8 +67,14 @@ class OAuthIssuer:
                 options={"require": ["exp"]},
             )
         except jwt.PyJWTError as error:
-            log.info("token_refused", cause=type(error).__name__)
+            self._log_refusal(type(error).__name__)
             return None
+
+    def _log_refusal(self, cause: str) -> None:
+        """Anyone can send a token, so each cause is logged at most once in a while."""
+        if time.monotonic() - self._refusal_logged_at.get(cause, -math.inf) > REFUSAL_LOG_SECONDS:
+            self._refusal_logged_at[cause] = time.monotonic()
+            log.info("token_refused", cause=cause)
 
     async def _key(self, key_id: str | None) -> dict[str, Any]:
         expired = time.monotonic() - self._fetched_at > KEY_SECONDS

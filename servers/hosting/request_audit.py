@@ -14,6 +14,7 @@ from servers.hosting.service import Service
 
 MAX_REQUEST_BYTES = 1024 * 1024  # the agent's longest report fits even if every character is escaped
 BODY_SECONDS = 30
+MAX_REFUSED_BYTES = 2048  # a refused request with a longer body is audited without its tool and arguments
 
 
 class RequestAuditMiddleware:
@@ -30,10 +31,13 @@ class RequestAuditMiddleware:
 
         def record(request: dict[str, Any], outcome: str) -> None:
             scope[AUDITED_KEY] = True
-            method = request.get("method")
             user = scope.get("user")
+            caller = user.username if user and user.is_authenticated else None
+            if caller is None and not self._audit.admit_anonymous(self._service.role):
+                return
+            method = request.get("method")
             self._audit.record(
-                caller=user.username if user and user.is_authenticated else None,
+                caller=caller,
                 server=self._service.role,
                 params=request.get("params") if method in AUDITED_METHODS else {"name": method},
                 outcome=outcome,
@@ -46,7 +50,7 @@ class RequestAuditMiddleware:
             if status in REFUSAL_OUTCOMES and AUDITED_KEY not in scope:
                 if status != 413:
                     await body.read_rest()  # so that the audit can say what was asked
-                record(body.json(), REFUSAL_OUTCOMES[status])
+                record(body.json() if len(body.data) <= MAX_REFUSED_BYTES else {}, REFUSAL_OUTCOMES[status])
             await send(message)
 
         try:
@@ -82,7 +86,7 @@ class _RecordedBody:
 
     async def read_rest(self) -> None:
         with suppress(RequestRefused):
-            while self._more_to_come and len(self.data) <= MAX_REQUEST_BYTES:
+            while self._more_to_come and len(self.data) <= MAX_REFUSED_BYTES:
                 await self.receive()
 
     def json(self) -> dict[str, Any]:
