@@ -1,9 +1,9 @@
 """`run`: checks all that it was given, runs the cases, and writes the four outputs."""
 
 import sys
+import tempfile
 from argparse import Namespace
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from agent.connect.config import read_configs
@@ -24,6 +24,7 @@ def execute(options: Namespace, env: Mapping[str, str]) -> int:
     if options.mcp_config:
         read_configs([options.mcp_config], env)  # a broken one is said once, not by every case
     baseline = options.baseline and read_results(options.baseline)
+    _prepare(options.out)
     earlier = baseline or _results_being_replaced(options.out)
 
     results = run_suite(cases, Target(dict(env), model, options.mcp_config), options.trials, _progress)
@@ -43,12 +44,19 @@ def _chosen(cases: list[Case], parts: list[str]) -> list[Case]:
     return [case for case in cases if not parts or any(part in case.id for part in parts)]
 
 
+def _prepare(folder: Path) -> None:
+    """Raises ConfigError now, rather than after every case has run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except FileExistsError:
+        raise ConfigError(f"{folder} is a file. Give --out a folder.") from None
+    except OSError as error:
+        raise ConfigError(f"Cannot write to {folder} ({error.strerror}). Give --out another folder.") from None
+
+
 def _results_being_replaced(folder: Path) -> Results | None:
     """Running into the same folder again extends its trend."""
-    with suppress(FileExistsError):
-        folder.mkdir(parents=True)
-    if not folder.is_dir():
-        raise ConfigError(f"{folder} is a file. Give --out a folder.")
     return read_results(folder / "results.json") if (folder / "results.json").exists() else None
 
 

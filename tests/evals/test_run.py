@@ -57,6 +57,13 @@ def test_cases_shared_between_processes_come_back_in_order(folder, tmp_path):
     assert found == [("mine/n0", "pass"), ("mine/n1", "pass"), ("mine/n2", "pass"), ("mine/wrong", "fail")]
 
 
+def test_a_baseline_run_makes_its_folder(evals, folder, tmp_path):
+    evals("--cases", cases := folder(mine=QUESTION))
+    night = tmp_path / "nights" / "second"
+    assert run(["run", f"--cases={cases}", f"--baseline={tmp_path}/out/results.json", f"--out={night}"]) == 0
+    assert json.loads((night / "results.json").read_bytes())["cases"][0]["change"] == "same"
+
+
 def test_a_regression_is_named_and_fails_the_run(evals, folder, tmp_path, capsys):
     evals("--cases", folder(mine=QUESTION))
     broken = folder(mine=QUESTION.replace("question", "bug"))
