@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from servers.common.errors import ConfigError, SourceError
-from servers.common.usage import UsageParser
+from servers.common.usage import UsageParser, run_and_exit
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -59,13 +59,11 @@ def run(argv: Sequence[str], env: Mapping[str, str]) -> int:
     except (ConfigError, SourceError) as error:
         print(f"error: {_printable(str(error))}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
     return 0
 
 
 def main() -> NoReturn:
-    sys.exit(run(sys.argv[1:], os.environ))
+    run_and_exit(lambda: run(sys.argv[1:], os.environ))
 
 
 def _sentence(summary: str) -> str:

@@ -10,9 +10,14 @@ from typing import NoReturn
 from agent.cli.arguments import parse
 from agent.process import Exit, Process
 from servers.common.errors import ConfigError
+from servers.common.usage import run_and_exit
 
 
 def main() -> NoReturn:
+    run_and_exit(_run_in_this_process)
+
+
+def _run_in_this_process() -> int:
     process = Process(os.environ, sys.stdin.buffer, sys.stdout, sys.stderr)
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports make most objects, and collecting among them finds nothing
@@ -26,13 +31,8 @@ def main() -> NoReturn:
         status: int = asyncio.run(dispatch(options, process))
     except ConfigError as error:
         status = _refuse(error, process)
-    except KeyboardInterrupt:
-        status = 128 + signal.SIGINT
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
-        status = 141
     gc.freeze()  # spares the interpreter a last collection on its way out
-    sys.exit(status)
+    return status
 
 
 async def run(argv: Sequence[str], process: Process) -> int:

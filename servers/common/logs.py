@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TextIO
 
@@ -51,8 +51,9 @@ def _write(logger: Any, method: str, event: EventDict) -> EventDict:
         event = structlog.processors.format_exc_info(logger, method, _stamp(logger, method, event))
         event = {key: redact(value) if isinstance(value, str) else value for key, value in event.items()}
         render = _for_terminal if stream.isatty() else _json
-        stream.write(f"{render(logger, method, event)!s}\n")
-        stream.flush()
+        with suppress(OSError):  # a full disk under the log must not cost the report
+            stream.write(f"{render(logger, method, event)!s}\n")
+            stream.flush()
     raise structlog.DropEvent
 
 
