@@ -1,4 +1,4 @@
-"""One line for every call, refused ones too. No line holds a credential or a long text."""
+"""One line for every call, refused ones too. No line holds a credential or free text, which may name a person."""
 
 import asyncio
 import json
@@ -25,6 +25,11 @@ AUDITED_METHODS = ("tools/call", "resources/read", "prompts/get")
 AUDITED_KEY = "triage.audited"  # set in an HTTP request's ASGI scope once its line is written, so it gets only one
 
 _SECRET_NAME = re.compile("token|secret|pass|auth|api.?key", re.IGNORECASE)  # no tool has one, but a caller may send it
+# Any other argument may be free text. The server cannot know whose names are in that, so only its length is noted.
+_IDENTIFIERS = frozenset(
+    """around attachment_id file first_bad function host path ref references refs release repo rev revs since
+    ticket_id""".split()  # noqa: SIM905
+)
 
 log = structlog.get_logger()
 
@@ -51,7 +56,7 @@ class AuditLog:
             "caller": caller,
             "server": server,
             "tool": _loggable(params.get("name") or params.get("uri"), scrub),
-            "arguments": _loggable(params.get("arguments") or {}, scrub),
+            "arguments": _loggable(params.get("arguments") or {}, scrub, free_text=True),
             "outcome": outcome,
             "seconds": round(time.monotonic() - began, 4),
         }
@@ -90,20 +95,22 @@ class AuditLog:
                 file.write(data)
 
 
-def _loggable(value: Any, scrub: Callable[[str], str], depth: int = 2) -> Any:
-    """A redacted copy of a JSON value, with anything long or deeply nested replaced by its size."""
+def _loggable(value: Any, scrub: Callable[[str], str], depth: int = 2, *, free_text: bool = False) -> Any:
+    """A redacted copy of a JSON value, with free text and anything long or deeply nested replaced by its size."""
     match value:
-        case str() if len(value) > LONGEST_VALUE:
+        case str() if free_text or len(value) > LONGEST_VALUE:
             return f"[{len(value)} characters]"
         case str():
             return scrub(visible(value))
         case list() | dict() if not depth or len(value) > MOST_ITEMS:
             return f"[{len(value)} items]"
         case list():
-            return [_loggable(item, scrub, depth - 1) for item in value]
+            return [_loggable(item, scrub, depth - 1, free_text=free_text) for item in value]
         case dict():
             return {
-                _loggable(key, scrub): "[hidden]" if _SECRET_NAME.search(key) else _loggable(item, scrub, depth - 1)
+                _loggable(key, scrub): "[hidden]"
+                if _SECRET_NAME.search(key)
+                else _loggable(item, scrub, depth - 1, free_text=key not in _IDENTIFIERS)
                 for key, item in value.items()
             }
         case float() if not math.isfinite(value):

@@ -139,6 +139,18 @@ async def test_a_body_that_never_ends_is_refused_and_audited(hosted, monkeypatch
     assert server.audit("outcome") == [(outcome,)]
 
 
+async def test_the_audit_holds_no_name_from_free_text(hosted):
+    async with hosted(TOKENS) as server:
+        await server.post(READ, "search_tickets", {"query": "dana whitfield", "limit": 3})
+        await server.post(READ, "add_internal_note", {"ticket_id": 1, "note": "Ask Dana"})
+        await server.post(READ, "read_file", {"path": "/home/dana/a.py", "revs": ["v1"], "other": ["Dana"]})
+    assert server.audit("arguments") == [
+        ({"query": "[14 characters]", "limit": 3},),
+        ({"ticket_id": 1, "note": "[8 characters]"},),
+        ({"path": "/home/[user]/a.py", "revs": ["v1"], "other": ["[4 characters]"]},),
+    ]
+
+
 async def test_the_audit_redacts_and_shortens_arguments(hosted):
     async with hosted(TOKENS) as server:
         await server.post(READ, "search_tickets", {"query": "ana.lopez@customer.example\nline", "like": "word " * 999})
