@@ -5,16 +5,22 @@ import threading
 from concurrent.futures import Future
 from weakref import WeakKeyDictionary
 
+import structlog
+
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.investigate.evidence import Evidence
+from agent.note_findings import findings
 from agent.process import Process
 from agent.report.schema import Report
 from agent.report.text import Screen, as_text
-from servers.zendesk.schema import AddInternalNote
+from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
 UNWRAPPED = 10_000  # Zendesk wraps to its own pane, and the draft should be copied without line breaks
+GRACE_SECONDS = 5  # after Ctrl-C, for a write under way to tell how it ended
+UNCONFIRMED = "The note may or may not have been posted: check the ticket, or run again, which adds no second note."
 
+log = structlog.get_logger()
 _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
@@ -24,14 +30,47 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
     if process.stdin.isatty() and process.stderr.isatty() and not await approved(text, ticket.id, process):
         return report.model_copy(update={"note": "declined"})
     call = AddInternalNote(
-        ticket_id=ticket.id, note=text, last_comment_id=ticket.last_comment_id, partial=report.status != "complete"
+        ticket_id=ticket.id,
+        note=text,
+        last_comment_id=ticket.last_comment_id,
+        partial=report.status != "complete",
+        findings=findings(report),
     )
+    write = asyncio.create_task(_logged_write(call, servers))
     try:
-        outcome = await servers.call(call)
+        outcome = await asyncio.shield(write)
     except CallFailed as failure:
-        failed = report.with_problem(failure.server, f"The note was not posted. {failure}")
+        failed = report.with_problem(failure.server, _what_is_known(failure))
         return failed.model_copy(update={"note": "failed"})
+    except asyncio.CancelledError:
+        await _finish_interrupted(write)
+        raise
     return report.model_copy(update={"note": "posted" if outcome.posted else "already_posted"})
+
+
+async def _logged_write(call: AddInternalNote, servers: Servers) -> NoteOutcome:
+    """Logs at once, since the report waits for its turn and may never be printed."""
+    outcome = await servers.call(call)
+    if outcome.posted:
+        log.info("note_posted")
+    return outcome
+
+
+async def _finish_interrupted(write: asyncio.Task[NoteOutcome]) -> None:
+    try:
+        await asyncio.wait_for(write, GRACE_SECONDS)
+    except CallFailed as failure:
+        log.error("note_failed", message=_what_is_known(failure))
+    except (TimeoutError, asyncio.CancelledError):
+        log.error("note_unconfirmed", message=UNCONFIRMED)
+
+
+def _what_is_known(failure: CallFailed) -> str:
+    if failure.kind == "exposed":
+        return str(failure)
+    if failure.kind == "unavailable":
+        return f"{UNCONFIRMED} {failure}"
+    return f"The note was not posted. {failure}"
 
 
 async def approved(text: str, ticket_id: int, process: Process) -> bool:

@@ -39,6 +39,22 @@ def still_working() -> None:
 
 
 @asynccontextmanager
+async def waiting() -> AsyncIterator[None]:
+    """Keeps renewing the deadline during a wait that is known to end, such as for a turn."""
+
+    async def keep_renewing() -> None:
+        while True:
+            still_working()
+            await asyncio.sleep(PULSE_SECONDS)
+
+    renewing = asyncio.create_task(keep_renewing())
+    try:
+        yield
+    finally:
+        renewing.cancel()
+
+
+@asynccontextmanager
 async def deadline(seconds: float, tell_client: Callable[[float], Awaitable[None]]) -> AsyncIterator[None]:
     loop = asyncio.get_running_loop()
     began = time.monotonic()

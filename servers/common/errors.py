@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-FailureKind = Literal["not_found", "invalid", "denied", "conflict", "unavailable"]
+# A write that fails as "unavailable" may have been made. One that fails as "exposed" was made, and is public.
+FailureKind = Literal["not_found", "invalid", "denied", "conflict", "unavailable", "exposed"]
 
 
 class ConfigError(Exception):

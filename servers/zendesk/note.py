@@ -1,13 +1,14 @@
-"""The internal note: its escaped text, its marker, and whether a ticket needs one. Both back ends use this."""
+"""The internal note: its escaped text, and whether a ticket needs one. Both back ends use this."""
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.common.text.redact import redact
+from servers.zendesk.note_marker import NoteMarker, digests_of, is_due, marker_in
 from servers.zendesk.records import RawComment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
@@ -16,10 +17,8 @@ HEADING = "Automated triage note"
 CUT = "[Cut to fit Zendesk's size limit.]"
 
 POSTED = NoteOutcome(posted=True, detail="Added a private note.")
-ALREADY_THERE = NoteOutcome(posted=False, detail="The ticket already has this note, and no newer comment.")
+ALREADY_THERE = NoteOutcome(posted=False, detail="The ticket already has a note that covers this.")
 
-# Plain words, since Zendesk drops HTML comments and escapes punctuation when it derives a comment's other bodies.
-_MARKER = re.compile(r"triage-agent v1 (complete|partial) note, read to comment (-?\d{1,19})\W*$")
 _TAG = re.compile(r"<[^<>]*>")
 _ESCAPES = (
     (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
@@ -33,19 +32,8 @@ _ESCAPES = (
 
 
 @dataclass(frozen=True)
-class NoteMarker:
-    """A note's last line. It records the last comment that the triage read, so that a rerun adds no second note."""
-
-    read_to: int
-    partial: bool
-
-    def __str__(self) -> str:
-        return f"triage-agent v1 {'partial' if self.partial else 'complete'} note, read to comment {self.read_to}"
-
-
-@dataclass(frozen=True)
 class InternalNote:
-    text: str  # escaped, with the marker as its last line
+    text: str  # escaped, and ending in the marker
     marker: NoteMarker
 
     @property
@@ -54,30 +42,26 @@ class InternalNote:
 
 
 def marker_of(comment: RawComment) -> NoteMarker | None:
-    """The marker that ends a private comment. Anyone can type one, so the caller must check the author."""
-    found = None if comment.public else _MARKER.search(_plain(comment)[-200:])
-    return found and NoteMarker(int(found[2]), found[1] == "partial")
+    """The marker of a comment that is a triage note from its first line to its last, whoever posted it."""
+    text = _plain(comment)
+    return marker_in(text) if text.startswith(HEADING) else None
 
 
 def is_note(comment: RawComment) -> bool:
-    """Whether a comment is a triage note from its first line to its last, whoever posted it."""
-    return marker_of(comment) is not None and _plain(comment).startswith(HEADING)
+    return not comment.public and marker_of(comment) is not None
 
 
-def due_note(call: AddInternalNote, record: TicketRecord, earlier: Iterable[NoteMarker]) -> InternalNote | None:
-    """The note to add, or None if an earlier one covers the same comments. Pass a freshly fetched `record`."""
+def due_note(call: AddInternalNote, record: TicketRecord, earlier: Sequence[NoteMarker]) -> InternalNote | None:
+    """The note to add, or None if the `earlier` ones, oldest first, cover it. Pass a freshly fetched `record`."""
     ids = [0, *(comment.id or 0 for comment in record.comments)]
-    position = {comment_id: index for index, comment_id in enumerate(ids)}
-    marker = NoteMarker(ids[-1] if call.last_comment_id is None else call.last_comment_id, call.partial)
+    read_to = ids[-1] if call.last_comment_id is None else call.last_comment_id
     if not call.note.strip():
         raise SourceError("invalid", "The note is empty. Give its text.")
-    if marker.read_to not in position:
-        raise SourceError("invalid", f"Ticket {call.ticket_id} has no comment {marker.read_to}. Read the ticket again.")
-    for each in earlier:
-        covers_same_comments = position.get(each.read_to, -1) >= position[marker.read_to]
-        completes_partial_note = each.partial and not marker.partial
-        if covers_same_comments and not completes_partial_note:
-            return None
+    if read_to not in ids:
+        raise SourceError("invalid", f"Ticket {call.ticket_id} has no comment {read_to}. Read the ticket again.")
+    marker = NoteMarker(read_to, call.partial, None if call.findings is None else digests_of(call.findings))
+    if not is_due(marker, earlier, ids):
+        return None
     if record.ticket.status == "closed":
         raise closed(call.ticket_id)
     return InternalNote(f"{HEADING}\n\n{_cut_to_fit(_escaped(call.note))}\n\n{marker}", marker)

@@ -142,8 +142,8 @@ class ReadAttachment(ZendeskCall[AttachmentDigest]):
 
 
 class AddInternalNote(ZendeskCall[NoteOutcome]):
-    """Add one private, plain-text note. Repeating it adds nothing until the ticket has a newer comment than
-    last_comment_id."""
+    """Add one private, plain-text note. Repeating it adds nothing until a value in findings changes or, without
+    findings, until the ticket has a newer comment than last_comment_id."""
 
     tool = "add_internal_note"
     writes = True
@@ -152,3 +152,4 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     note: str
     last_comment_id: int | None = None
     partial: bool = False
+    findings: dict[str, str] | None = None

@@ -3,7 +3,8 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from servers.zendesk.note import NoteMarker, due_note, is_note, marker_of
+from servers.zendesk.note import due_note, is_note, marker_of
+from servers.zendesk.note_marker import NoteMarker
 from servers.zendesk.records import RawComment, RawTicket, TicketRecord
 from servers.zendesk.schema import AddInternalNote
 
@@ -31,3 +32,7 @@ def test_a_note_is_redacted():
 
 def test_a_note_that_an_agent_has_added_to_is_evidence():
     assert not is_note(RawComment(public=False, body=f"This is wrong, see 4.2:\n{written('Findings').text}"))
+
+
+def test_text_in_a_note_cannot_pass_for_its_findings():
+    assert marker_of(RawComment(body=written("Findings verdict 0123abcd").text)).digests is None

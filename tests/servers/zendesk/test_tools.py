@@ -120,6 +120,13 @@ async def test_one_note_until_there_is_a_new_comment(zendesk, connect, notes):
     assert len(notes()) == 3
 
 
+async def test_with_findings_only_a_change_adds_a_note(zendesk, connect, notes):
+    assert (await connect()(note(findings={"fix": ""}))).posted
+    zendesk.add_comment(1, "Thanks!")
+    outcomes = [await connect()(note(findings={"fix": fix})) for fix in ("", "abc", "abc")]
+    assert ([each.posted for each in outcomes], len(notes())) == ([False, True, False], 2)
+
+
 async def test_runs_at_once_leave_one_note(zendesk, connect, notes):
     zendesk.delay = 0.01
     outcomes = await asyncio.gather(*(tools(note()) for tools in [connect() for _ in range(3)] * 2))

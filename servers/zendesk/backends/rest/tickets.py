@@ -12,7 +12,7 @@ from servers.common.concurrency import both, together
 from servers.common.deadline import still_working
 from servers.common.errors import SourceError
 from servers.zendesk.backends.rest.client import Json, ZendeskClient
-from servers.zendesk.note import NoteMarker, marker_of
+from servers.zendesk.note import marker_of
 from servers.zendesk.records import RawComment, RawModel, RawTicket, TicketField, TicketRecord, User, page_url
 
 PAGE_SIZE = 100
@@ -52,10 +52,10 @@ class TicketFetcher:
         url = page_url(str(self._client.account.origin), ticket_id)
         return TicketRecord(ticket, comments, list(users.values()), fields, url)
 
-    async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[NoteMarker]]:
-        """The thread as it is after `ticket` was read, and the markers of our notes on it."""
-        comments, markers = await self._without_our_notes((await self._thread(ticket.id))[0])
-        return TicketRecord(ticket, comments), markers
+    async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[RawComment]]:
+        """The thread as it is after `ticket` was read, and our notes on it."""
+        comments, notes = await self._without_our_notes((await self._thread(ticket.id))[0])
+        return TicketRecord(ticket, comments), notes
 
     async def ticket(self, ticket_id: int) -> tuple[RawTicket, list[User]]:
         reply = await self._naming_missing_ticket(
@@ -90,10 +90,11 @@ class TicketFetcher:
         users = [user for page in pages for user in side_loaded_users(page)]
         return list({comment.id: comment for comment in comments}.values()), users
 
-    async def _without_our_notes(self, comments: list[RawComment]) -> tuple[list[RawComment], list[NoteMarker]]:
-        marked = [(comment, marker) for comment in comments if (marker := marker_of(comment))]
+    async def _without_our_notes(self, comments: list[RawComment]) -> tuple[list[RawComment], list[RawComment]]:
+        """The other comments, and our notes. Anyone can type a note, so the author decides."""
+        marked = [comment for comment in comments if marker_of(comment)]
         me = await self.me() if marked else User()
-        ours = {comment.id: marker for comment, marker in marked if comment.author_id == me.id}
+        ours = {comment.id: comment for comment in marked if comment.author_id == me.id}
         return [comment for comment in comments if comment.id not in ours], list(ours.values())
 
     async def _field_titles(self) -> dict[str, TicketField]:

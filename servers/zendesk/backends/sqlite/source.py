@@ -24,6 +24,7 @@ from servers.zendesk.backends.interface import (
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
+from servers.zendesk.note_marker import marker_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
@@ -102,8 +103,9 @@ class SqliteSource:
         def write() -> NoteOutcome:
             with connected(self._path, "rw") as db:
                 record = _record(db, call.ticket_id)
-                earlier = db.execute("SELECT read_to, partial FROM notes WHERE ticket_id = ?", (call.ticket_id,))
-                if not (due := note.due_note(call, record, [note.NoteMarker(*row) for row in earlier])):
+                bodies = db.execute("SELECT body FROM notes WHERE ticket_id = ? ORDER BY id", (call.ticket_id,))
+                earlier = [marker for [body] in bodies if (marker := marker_in(body))]
+                if not (due := note.due_note(call, record, earlier)):
                     return note.ALREADY_THERE
                 values = (call.ticket_id, due.marker.read_to, due.marker.partial, due.text)
                 db.execute("INSERT INTO notes (ticket_id, read_to, partial, body) VALUES (?, ?, ?, ?)", values)
