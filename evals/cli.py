@@ -1,4 +1,4 @@
-"""Arguments in, exit status out. Everything heavy is imported by the command that needs it."""
+"""The command line of `python -m evals`. Each command imports its own heavy libraries, so that `--help` is quick."""
 
 import argparse
 import gc
@@ -28,7 +28,9 @@ def run(argv: list[str]) -> int:
     options, rest = parser.parse_known_args(argv)
     try:
         if options.command == "bench":
-            return _bench(options.name, rest)
+            return _run_module(f"evals.bench.{options.name}", rest)
+        if options.command == "fit":
+            return _run_module("evals.fit.command", rest)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         from evals.command import execute
@@ -39,13 +41,14 @@ def run(argv: list[str]) -> int:
         return 2
 
 
-def _bench(name: str, argv: list[str]) -> int:
+def _run_module(name: str, argv: list[str]) -> int:
+    """Runs a command that parses its own arguments."""
     from logging import WARNING
 
     from servers.common.logs import logging_to
 
     with logging_to(sys.stderr, WARNING):
-        status: int = import_module(f"evals.bench.{name}").main(argv)
+        status: int = import_module(name).main(argv)
     return status
 
 
@@ -63,6 +66,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--trials", type=positive, default=1, metavar="N", help="how often to run each case (default 1)")
     add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
 
+    commands.add_parser("fit", help="make the ranking weights from bug reports with known fixes", add_help=False)
+
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")
     names = benchmarks.add_subparsers(dest="name", metavar="NAME", required=True)
     for source in sorted(BENCHMARKS.glob("[!_]*.py")):
@@ -71,6 +76,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _headline(source: Path) -> str:
-    """Read from the file, since importing a benchmark may need libraries that only it uses."""
+    """The first line of a benchmark's docstring. Importing it could need libraries that are not installed."""
     with source.open(encoding="utf-8") as lines:
         return lines.readline().strip().strip('"').replace("%", "%%")

@@ -1,6 +1,5 @@
 """The time of each Git tool that mcp-server-git also has, side by side over stdio."""
 
-import argparse
 import asyncio
 import os
 import shlex
@@ -13,18 +12,19 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
+from servers.common.usage import UsageParser, positive
 from servers.git.ranking.index.roles import FileRole, role_of
 from servers.git.repo.repository import GitRepository, decode
 
-Request = tuple[str, dict[str, Any]]
-Job = tuple[str, Request, Request]  # its name, our call, and the peer's
+ToolRequest = tuple[str, dict[str, Any]]
+Job = tuple[str, ToolRequest, ToolRequest]  # its name, our call, and the peer's
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m evals bench git_tools", description=__doc__)
+    parser = UsageParser(prog="python -m evals bench git_tools", description=__doc__)
     parser.add_argument("repo", type=Path, help="a clone")
     parser.add_argument("peer", help="the command that starts mcp-server-git")
-    parser.add_argument("--calls", type=int, default=40, help="of each tool")
+    parser.add_argument("--calls", type=positive, default=40, help="how many calls of each tool")
     arguments = parser.parse_args(argv)
     asyncio.run(_compare(arguments.repo.resolve(), shlex.split(arguments.peer), arguments.calls))
     return 0
@@ -54,20 +54,20 @@ async def _compare(path: Path, peer_command: list[str], calls: int) -> None:
 
 def _jobs(path: Path, commits: list[str], files: list[str]) -> Iterator[Job]:
     """No question is asked twice, so that none is answered from memory."""
-    at = {"repo_path": str(path)}
+    in_repo = {"repo_path": str(path)}
     for count in range(1, len(commits) + 1):
-        yield "history, git_log", ("history", {"limit": count}), ("git_log", at | {"max_count": count})
+        yield "history, git_log", ("history", {"limit": count}), ("git_log", in_repo | {"max_count": count})
     for sha in commits:
-        yield "show_commit, git_show", ("show_commit", {"rev": sha}), ("git_show", at | {"revision": sha})
+        yield "show_commit, git_show", ("show_commit", {"rev": sha}), ("git_show", in_repo | {"revision": sha})
     for file in files:
         yield (
             "read_file, git_show of a file",
             ("read_file", {"path": file}),
-            ("git_show", at | {"revision": f"HEAD:{file}"}),
+            ("git_show", in_repo | {"revision": f"HEAD:{file}"}),
         )
 
 
-async def _seconds(client: Client, request: Request) -> float:
+async def _seconds(client: Client, request: ToolRequest) -> float:
     began = time.perf_counter()
     reply = await client.call_tool(*request)
     if reply.is_error:

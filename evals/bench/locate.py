@@ -1,6 +1,5 @@
 """How often locate_fault finds the file and the function that the real fix changed, beside plain BM25."""
 
-import argparse
 import asyncio
 import os
 import re
@@ -14,8 +13,8 @@ from math import log
 from pathlib import Path
 
 from agent.connect.servers import Servers, connect
-from evals.bench._cases import BugCase, load_cases, scratch_repository
-from evals.bench._located import LocateOutcome, print_by_repository, print_calibration, print_row
+from evals.bench.ranking.cases import BugCase, case_parser, git_only_settings, load_cases, scratch_repository
+from evals.bench.ranking.file_scores import LocateOutcome, print_by_repository, print_calibration, print_row
 from servers.common.settings import Settings
 from servers.git.ranking.index.roles import FileRole, role_of
 from servers.git.repo.repository import GitRepository, decode
@@ -25,9 +24,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m evals bench locate", description=__doc__)
-    parser.add_argument("cases", type=Path, help="JSON lines: reports, with their fixes")
-    parser.add_argument("clones", type=Path, help="a folder with a clone named OWNER__NAME for each repository")
+    parser = case_parser("bench locate", __doc__)
     parser.add_argument("--titles-only", action="store_true", help="leave out each report's body")
     parser.add_argument("--time", metavar="OWNER/NAME", help="instead, time the index on this repository's last case")
     arguments = parser.parse_args(argv)
@@ -56,6 +53,7 @@ async def _compare(cases: Sequence[BugCase], clones: Path) -> None:
 
 
 async def _time(cases: Sequence[BugCase], clones: Path) -> None:
+    """Times the last case's first answer with and without an index on disk, then up to 50 warm answers."""
     *_, case = cases
     with tempfile.TemporaryDirectory() as cache, scratch_repository(clones, case, case.base_commit) as path:
         for state in ("no index", "the index on disk"):
@@ -79,8 +77,8 @@ def _print_warm(seconds: Sequence[float]) -> None:
 
 
 async def _locate(case: BugCase, path: Path) -> tuple[LocateOutcome, float]:
-    env = {name: os.environ[name] for name in ("PATH", "TRIAGE_CACHE_DIR") if name in os.environ}
-    async with connect(Settings(env=env, repos=[str(path)])) as servers:
+    """The outcome for one case, and the seconds that it took once the index was loaded."""
+    async with connect(git_only_settings(path)) as servers:
         await servers.call(LocateFault(title="load the index"))
         found, seconds = await _timed(servers, case)
     files = [each.path for each in found.locations]
@@ -89,10 +87,10 @@ async def _locate(case: BugCase, path: Path) -> tuple[LocateOutcome, float]:
 
 
 class _Bm25:
-    """Whole files of code against the whole report, with identifiers split and tests left out."""
+    """The baseline: BM25 of the whole report against whole code files, with identifiers split and tests left out."""
 
     def __init__(self) -> None:
-        self._counts: dict[str, Counter[str]] = {}  # by blob, for the last revision
+        self._counts: dict[str, Counter[str]] = {}  # word counts by blob id; only the latest revision is kept
 
     async def rank(self, case: BugCase, path: Path) -> list[str]:
         repo = GitRepository(path.name, path, os.environ)
@@ -111,9 +109,9 @@ class _Bm25:
         mean = statistics.mean(lengths.values())
         scores = dict.fromkeys(documents, 0.0)
         for word, repeats in _words(f"{case.title} {case.body}").items():
-            holders = {name: words[word] for name, words in documents.items() if word in words}
-            rarity = log(1 + (len(documents) - len(holders) + 0.5) / (len(holders) + 0.5))
-            for name, count in holders.items():
+            counts_by_file = {name: words[word] for name, words in documents.items() if word in words}
+            rarity = log(1 + (len(documents) - len(counts_by_file) + 0.5) / (len(counts_by_file) + 0.5))
+            for name, count in counts_by_file.items():
                 scores[name] += repeats * rarity * count / (count + 1.2 * (0.25 + 0.75 * lengths[name] / mean))
         return sorted(scores, key=lambda name: -scores[name])[:10]
 

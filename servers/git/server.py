@@ -7,6 +7,7 @@ from servers.common.schema import Status
 from servers.common.settings import Settings
 from servers.common.text.redact import redact_code
 from servers.git import schema
+from servers.git.ranking.weight_files import configured_weights
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import read_releases
 from servers.git.repo.repositories import Repositories, configured_repositories
@@ -45,13 +46,14 @@ def service(settings: Settings) -> Service | None:
 class _GitTools:
     def __init__(self, repos: Repositories, settings: Settings) -> None:
         self._repos = repos
-        self._settings = settings
+        self._cache_dir = settings.cache_dir
+        self._weights = configured_weights(settings)
 
     @cached_property
     def diagnoser(self) -> "Diagnoser":
         from servers.git.tools.diagnose import Diagnoser  # loads numpy, which reading a repository does not need
 
-        return Diagnoser(self._repos, self._settings.cache_dir)
+        return Diagnoser(self._repos, self._cache_dir, self._weights)
 
     async def status(self) -> Status:
         return Status(detail=" ".join([await _describe(repo) for repo in self._repos]))
@@ -65,7 +67,7 @@ class _GitTools:
 
 async def _describe(repo: GitRepository) -> str:
     head = await read_commit(repo, await repo.resolve("HEAD"))
-    releases = (await read_releases(repo)).line_of(None)
+    releases = (await read_releases(repo)).series_of(None)
     latest = f"latest release {releases[-1].tag}" if releases else "no release tags"
     state = f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."
     return f"{state} {browse.shallow_clone_note(repo)}" if repo.shallow_commits() else state

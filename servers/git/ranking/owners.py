@@ -16,7 +16,7 @@ CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".git
 MOST_AUTHORS = 3
 HALF_LIFE_SECONDS = 180 * 86_400
 
-_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(?=\s|$)")  # GitLab's, which may name default owners
+_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(?=\s|$)")  # a GitLab section, which may name default owners
 _BOT = re.compile(r"\bbot\b|dependabot|renovate|github.actions|pre-commit|weblate|transifex", re.IGNORECASE)
 
 
@@ -35,7 +35,7 @@ async def code_owners(repo: GitRepository, sha: str, path: str) -> list[str]:
 
 
 def recent_authors(commits: Iterable[LoggedCommit]) -> list[str]:
-    """`commits` are newest first. Recent and focused changes count most."""
+    """The main authors of `commits`, which are newest first. Recent commits with few files count most."""
     weights: defaultdict[str, float] = defaultdict(float)
     newest = 0
     for commit in commits:
@@ -49,7 +49,7 @@ def recent_authors(commits: Iterable[LoggedCommit]) -> list[str]:
 
 @cached_per_repository(2)
 async def _rules(repo: GitRepository, sha: str) -> list[_OwnerRule]:
-    files = await repo.read_objects([f"{sha}:{place}" for place in CODEOWNERS_PATHS])
+    files = await repo.read_objects([f"{sha}:{path}" for path in CODEOWNERS_PATHS])
     text = next((decode(found.content) for found in files if found and found.kind == "blob"), "")
     rules: list[_OwnerRule] = []
     section, defaults = "", []
@@ -71,6 +71,6 @@ def _matches(pattern: str, path: str) -> bool:
 
 @cached_per_repository(256)
 async def _author_name(repo: GitRepository, sha: str, email: str) -> str:
-    """An address would leave the server redacted, so give its owner's name where the history has it."""
+    """The name on this address's commits, if it has any. The address itself would be redacted in the result."""
     found = decode(await repo.run("rev-list", "-1", "-i", "-F", f"--author=<{email}>", sha, "--")).strip()
     return (await read_commit(repo, found)).author if found else email

@@ -11,7 +11,7 @@ from servers.git.repo.commits import read_commit
 from servers.git.repo.diffs import FileChange, read_diffs, unquote
 from servers.git.repo.repository import GitRepository, LostObject, decode
 
-MOST_PASSES = 3  # each looks through one more formatting commit that nobody listed
+MOST_PASSES = 3  # each further pass skips formatting commits that .git-blame-ignore-revs does not list
 INDENTED = (".py", ".pyi", ".pyx", ".yml", ".yaml", ".coffee", ".haml", ".pug", ".hs", ".nim")  # indentation is logic
 
 _ENTRY = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)", re.MULTILINE)
@@ -33,7 +33,7 @@ class LineOrigin(NamedTuple):
 async def blame(
     repo: GitRepository, sha: str, path: str, start: int, end: int, ignored: frozenset[str], since: int
 ) -> list[LineOrigin | None]:
-    """An origin for each line from start to end. None for one older than the time `since`, or than a shallow clone."""
+    """An origin for each line from start to end. None for a line older than the time `since` or a shallow boundary."""
     for _ in range(MOST_PASSES):
         origins = await _blame_once(repo, sha, path, start, end, ignored, since)
         formatting = await _formatting_commits(repo, {each for each in origins if each and each.sha not in ignored})
@@ -44,26 +44,33 @@ async def blame(
 
 
 async def ignored_commits(repo: GitRepository, *shas: str) -> frozenset[str]:
-    """Those in .git-blame-ignore-revs at any of `shas`. A commit is listed after it is made, so include HEAD."""
-    return frozenset().union(*[await _listed(repo, sha) for sha in shas])
+    """The commits in .git-blame-ignore-revs at any of `shas`.
+
+    Include HEAD: a commit is listed only after it is made.
+    """
+    return frozenset().union(*[await _ignored_at(repo, sha) for sha in shas])
 
 
 @cached_per_repository(64)
-async def _listed(repo: GitRepository, sha: str) -> frozenset[str]:
+async def _ignored_at(repo: GitRepository, sha: str) -> frozenset[str]:
     text = decode(await repo.read_file(sha, ".git-blame-ignore-revs") or b"").lower()
     names = re.findall(r"^[ \t]*([0-9a-f]{7,64})\b", text, re.MULTILINE)
     return frozenset(found.oid for found in await repo.read_objects(names) if found and found.kind == "commit")
 
 
 def only_formats(subject: str, change: FileChange) -> bool:
-    """Brackets and indentation can change what code means, so they count as layout only if the subject says so."""
-    admitted = _SAYS_FORMATTING.search(subject) is not None
-    layout = _PUNCTUATION if admitted else _LAYOUT
+    """True if the change is layout alone.
+
+    Brackets and indentation can change what code means, so they count as layout only if the subject speaks of
+    formatting.
+    """
+    says_formatting = _SAYS_FORMATTING.search(subject) is not None
+    layout = _PUNCTUATION if says_formatting else _LAYOUT
     for hunk in change.hunks:
         before, after = hunk.side("-"), hunk.side("+")
         if layout.sub("", "\n".join(before)) != layout.sub("", "\n".join(after)):
             return False
-        if not admitted and change.path.endswith(INDENTED) and _reindented(before, after):
+        if not says_formatting and change.path.endswith(INDENTED) and _reindented(before, after):
             return False
     return bool(change.hunks)
 

@@ -1,4 +1,4 @@
-"""Answers from git that are kept for each repository."""
+"""A decorator that caches answers from git, separately for each repository."""
 
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
@@ -17,7 +17,10 @@ def cached_per_repository(
 ) -> Callable[
     [Callable[[GitRepository, *Arguments], Awaitable[T]]], Callable[[GitRepository, *Arguments], Coroutine[Any, Any, T]]
 ]:
-    """For a question that its arguments settle for good, as SHAs do, unless a shallow clone is deepened."""
+    """Keeps `size` results of an async function whose arguments, such as SHAs, fix its result.
+
+    Deepening a shallow clone changes those results, so its boundary is part of the key.
+    """
 
     def decorate(
         ask: Callable[[GitRepository, *Arguments], Awaitable[T]],

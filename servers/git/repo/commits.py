@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from servers.common.errors import SourceError
 from servers.common.text.redact import redact
+from servers.common.text.strings import shortened
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.repository import FEW_OBJECTS, GitObject, GitRepository, decode
 from servers.git.schema import Commit
@@ -33,7 +34,9 @@ class CommitObject(NamedTuple):
         return datetime.fromtimestamp(min(self.time, _LAST_SECOND), UTC).date().isoformat()
 
     def summary(self, repo: GitRepository) -> Commit:
-        subject = self.subject if len(self.subject) <= LONGEST_SUBJECT else redact(self.subject)[:LONGEST_SUBJECT]
+        subject = self.subject
+        if len(subject) > LONGEST_SUBJECT:  # redacted first, since part of a secret would not be recognised later
+            subject = shortened(redact(subject), LONGEST_SUBJECT, mark="")
         return Commit(repo=repo.name, sha=self.sha, subject=subject.strip(), author=self.author, date=self.date)
 
 
@@ -73,7 +76,7 @@ async def newest_commits(repo: GitRepository, sha: str, count: int) -> list[Comm
 
 @cached_per_repository(64)
 async def commits_between(repo: GitRepository, older: str, newer: str) -> frozenset[str]:
-    """Those that `newer` holds and `older` lacks. Neither need be the other's ancestor."""
+    """The commits that `newer` has and `older` lacks. Neither need be the other's ancestor."""
     if older == newer:
         return frozenset()
     return frozenset(decode(await repo.run("rev-list", newer, f"^{older}", "--")).split())

@@ -1,4 +1,4 @@
-"""What commits changed. The text here is not redacted, and a withheld file has none."""
+"""Reads and parses the diffs of commits. The text is not redacted yet, and a withheld file has no hunks."""
 
 import re
 from collections.abc import Sequence
@@ -63,13 +63,13 @@ class Diff(NamedTuple):
 
 
 async def read_diffs(repo: GitRepository, shas: Sequence[str], paths: Sequence[str] = ()) -> dict[str, Diff]:
-    """Each commit against its first parent, within `paths` if given. One process reads all that are not remembered."""
+    """Each commit's diff against its first parent, limited to `paths` if given. Uncached ones are read in one batch."""
     known = await _known_diffs(repo, tuple(paths))
     diffs = {sha: known[sha] for sha in shas if sha in known}
     while wanted := [sha for sha in shas if sha not in diffs]:
         try:
             output = await repo.diff_tree(wanted, paths, MOST_DIFF_BYTES)
-        except LostObject:  # one commit's loss must not hide the others
+        except LostObject:  # read them one by one, so that only the damaged commit is lost
             for sha in wanted:
                 diffs |= await read_diffs(repo, [sha], paths) if len(wanted) > 1 else {sha: Diff([], whole=False)}
             break
@@ -85,6 +85,7 @@ async def read_diffs(repo: GitRepository, shas: Sequence[str], paths: Sequence[s
 
 @cached_per_repository(32)
 async def _known_diffs(repo: GitRepository, paths: tuple[str, ...]) -> dict[str, Diff]:
+    """The cache for one set of paths, which read_diffs fills."""
     return {}
 
 

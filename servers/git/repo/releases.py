@@ -1,4 +1,4 @@
-"""Tags read as releases: which one a version means, and which ones hold a commit."""
+"""Reads tags as releases: which one a version means, and which ones contain a commit."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ CLOCK_SKEW_SECONDS = 30 * 86_400  # how much older than a commit its descendant 
 
 _STAGE = rf"(?:[._-]?(?:{'|'.join(STAGES)})(?![a-z])[._-]?\d{{0,14}})?"
 _DOTTED = re.compile(rf"(.*?)(?<!\d)(\d{{1,14}}(?:(?:\.\d{{1,14}})+|(?:_\d{{1,14}})+){_STAGE})([^+]*).*")
-_COUNTED = re.compile(rf"(\D*)(\d{{1,14}}(?:-\d{{1,14}})*{_STAGE})()")
+_UNDOTTED = re.compile(rf"(\D*)(\d{{1,14}}(?:-\d{{1,14}})*{_STAGE})()")
 _PLAIN_WORDS = frozenset(("v", "r", "rel", "release", "releases", "version", "ver", "final", "ga", "stable"))
 _FIELDS = "%(refname:strip=2) %(if)%(*objectname)%(then)%(*objectname) %(*committerdate:unix)"
 _FORMAT = f"--format={_FIELDS}%(else)%(objectname) %(committerdate:unix)%(end)"
@@ -39,14 +39,15 @@ class Releases:
         self._releases: list[Release] = []
         for tag, sha, time in tags:
             self.tags[tag] = sha
-            if read := self._read(tag):
+            if read := self._parse(tag):
                 self._releases.append(Release(tag, sha, time, *read))
         self._releases.sort(key=lambda release: (release.order, release.time))
         labels = Counter(release.label for release in self._releases)
         self._main_label = max(labels, key=lambda label: (not label, labels[label]), default=frozenset())
 
-    def _read(self, name: str) -> tuple[VersionOrder, frozenset[str]] | None:
-        match = _DOTTED.fullmatch(name.lower()) or _COUNTED.fullmatch(name.lower())
+    def _parse(self, name: str) -> tuple[VersionOrder, frozenset[str]] | None:
+        """A tag's or version's sort order and label, or None if it has no version number."""
+        match = _DOTTED.fullmatch(name.lower()) or _UNDOTTED.fullmatch(name.lower())
         if not match:
             return None
         prefix, version, suffix = match.groups()
@@ -57,30 +58,31 @@ class Releases:
 
         A tag with a label of its own, as another package has, needs that label in `name` or in `context`.
         """
-        if not (read := self._read(name)):
+        if not (read := self._parse(name)):
             return None
         same = [release for release in self._releases if release.order == read[0]]
-        said = read[1] | _words(context) if any(release.label for release in same) else frozenset()
-        meant = [release for release in same if release.label <= said or release.label == self._main_label]
-        return max(meant, key=lambda release: (release.tag == name, len(release.label & said)), default=None)
+        mentioned = read[1] | _words(context) if any(release.label for release in same) else frozenset()
+        meant = [release for release in same if release.label <= mentioned or release.label == self._main_label]
+        return max(meant, key=lambda release: (release.tag == name, len(release.label & mentioned)), default=None)
 
     def at(self, sha: str) -> Release | None:
         here = [release for release in self._releases if release.sha == sha]
         return max(here, key=lambda release: (release.label == self._main_label, release.stable), default=None)
 
-    def line_of(self, release: Release | None) -> list[Release]:
-        """The releases of the same package, or else of the main one, in order. A development marker is no release."""
+    def series_of(self, release: Release | None) -> list[Release]:
+        """The releases of the same package as `release`, or of the main package, in order. Dev tags are left out."""
         label = release.label if release else self._main_label
         return [each for each in self._releases if each.label == label and each.order.stage > STAGES["dev"]]
 
-    def line_for(self, own: Release | None, paths: Iterable[str]) -> list[Release]:
-        """The customer's line. For an untagged revision, that of the package whose top folder holds these files."""
+    def series_for(self, own: Release | None, paths: Iterable[str]) -> list[Release]:
+        """The series of the customer's release `own`. With none, that of the package whose folder has these paths."""
         folders = _words(" ".join(" ".join(path.split("/")[:-1][:2]) for path in paths))
         packages = (each for each in reversed(self._releases) if each.label and each.label <= folders)
-        return self.line_of(own or next(packages, None))
+        return self.series_of(own or next(packages, None))
 
     def before(self, release: Release) -> Release | None:
-        earlier = (each for each in reversed(self.line_of(release)) if each.order < release.order)
+        """The previous stable release of the same package."""
+        earlier = (each for each in reversed(self.series_of(release)) if each.order < release.order)
         return next((each for each in earlier if each.stable and each.time <= release.time), None)
 
 
@@ -91,15 +93,17 @@ async def read_releases(repo: GitRepository) -> Releases:
 @cached_per_repository(1)
 async def _read_releases(repo: GitRepository, stamp: Hashable) -> Releases:
     rows = [row.split(" ") for row in decode(await repo.run("for-each-ref", _FORMAT, "refs/tags")).split("\n")[:-1]]
-    return Releases(repo.name, ((tag, sha, int(time)) for tag, sha, time in rows if time))  # only a commit has one
+    return Releases(
+        repo.name, ((tag, sha, int(time)) for tag, sha, time in rows if time)
+    )  # a tag of a tree or blob has no time
 
 
 async def releases_containing(repo: GitRepository, sha: str, among: Iterable[Release]) -> list[Release]:
-    """Those that descend from the commit. The search is bounded by its date, so a recent commit costs little."""
+    """The releases that descend from the commit. Those much older than it are skipped without asking git."""
     earliest = (await read_commit(repo, sha)).time - CLOCK_SKEW_SECONDS
     later = [release for release in among if release.time >= earliest]
-    holders = await _descendants(repo, sha, frozenset(release.sha for release in later)) if later else frozenset()
-    return [release for release in later if release.sha in holders]
+    descendants = await _descendants(repo, sha, frozenset(release.sha for release in later)) if later else frozenset()
+    return [release for release in later if release.sha in descendants]
 
 
 @cached_per_repository(1024)
@@ -109,6 +113,7 @@ async def _descendants(repo: GitRepository, sha: str, tips: frozenset[str]) -> f
 
 
 def first_of(releases: Iterable[Release]) -> Release | None:
+    """The lowest stable release, or else the lowest pre-release."""
     return min(releases, key=lambda release: (not release.stable, release.order), default=None)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from servers.common.errors import ConfigError, SourceError
 from servers.common.settings import Settings
+from servers.common.text.strings import shortened
 from servers.git.repo.repository import GitRepository
 
 _NAMED = re.compile(r"([\w.-]+(?:/[\w.-]+)?)\s*=\s*(.*)", re.DOTALL)
@@ -34,17 +35,19 @@ class Repositories:
         if not name:
             raise SourceError("invalid", f"There are several repositories. Set repo to one of: {self.names}.")
         if name not in self:
-            raise SourceError("not_found", f"No repository is named {name[:80]!r}. There are: {self.names}.")
+            raise SourceError("not_found", f"No repository is named {shortened(name, 80)!r}. There are: {self.names}.")
         return self._by_name[name]
 
     def at_revisions(self, revs: Sequence[str]) -> dict[GitRepository, str]:
-        """Reads a list of REV or NAME=REV."""
+        """The revision asked for in each repository, from a list of REV or NAME=REV."""
         chosen: dict[GitRepository, str] = {}
         for spec in revs:
             name, _, rev = spec.rpartition("=")
             if not name and len(self) > 1:
                 advice = f"Write it as NAME=REV, where NAME is one of: {self.names}."
-                raise SourceError("invalid", f"The revision {rev[:80]!r} does not say its repository. {advice}")
+                raise SourceError(
+                    "invalid", f"The revision {shortened(rev, 80)!r} does not say its repository. {advice}"
+                )
             repo = self.named(name.strip())
             if chosen.setdefault(repo, rev.strip()) != rev.strip():
                 raise SourceError("invalid", f"Two revisions are given for {repo.name}. Give one.")
@@ -62,13 +65,13 @@ def configured_repositories(settings: Settings) -> Repositories | None:
 
 def _open(spec: str, settings: Settings) -> GitRepository:
     named = None if Path(spec).is_dir() else _NAMED.fullmatch(spec)
-    name, place = named.groups() if named else ("", spec)
-    if not place:
+    name, location = named.groups() if named else ("", spec)
+    if not location:
         raise ConfigError("A repository's path is empty. Give it as PATH or NAME=PATH.")
-    if "://" in place or place.startswith("git@"):  # not quoted back, since a URL may hold a token
+    if "://" in location or location.startswith("git@"):  # not quoted back, since a URL may hold a token
         raise ConfigError("A repository is given as a URL. Clone it, and give the path of the clone.")
-    # A shell leaves the tilde of NAME=~/code alone.
-    path = Path(re.sub(r"^~(?=/|$)", lambda _: settings.env.get("HOME", "~"), place))
+    # A shell does not expand the tilde in NAME=~/code.
+    path = Path(re.sub(r"^~(?=/|$)", lambda _: settings.env.get("HOME", "~"), location))
     return GitRepository(name or _default_name(path), path, settings.env)
 
 

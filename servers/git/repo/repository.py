@@ -15,12 +15,13 @@ from typing import NamedTuple
 from servers.common.cache import Memo
 from servers.common.deadline import still_working
 from servers.common.errors import ConfigError, SourceError
+from servers.common.text.strings import shortened
 from servers.common.withheld import is_withheld
 
 OPEN_SECONDS = 10
 STOP_SECONDS = 0.5
 PIPE_BYTES = 1 << 20
-FEW_OBJECTS = 64  # more get a process of their own, so that small questions do not queue behind an index
+FEW_OBJECTS = 64  # a larger read gets its own process, so that small ones do not wait while an index is built
 
 _SETTINGS = {
     "core.bigFileThreshold": "2m",  # a larger file is not diffed
@@ -60,7 +61,7 @@ _DIFF_OPTIONS = (
     *_NO_DIFF_PROGRAMS, "--stdin", "--always", "--root", "--diff-merges=first-parent", "-M", "-l200", "--raw",
     "--patch", "--full-index",
 )  # fmt: skip
-_END = b"end\n"  # no line of a patch, since each of those starts with a sign
+_END = b"end\n"  # cannot be a line of a patch, which always starts with a sign or a space
 # Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
 _REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
 
@@ -102,12 +103,14 @@ class GitRepository:
         self._git = (os.fspath(Path(program).absolute()), f"--git-dir={self._git_dir}")
         self._env = _ENVIRONMENT | {key: env[key] for key in ("PATH", "SYSTEMROOT") if key in env}
         self.common_dir = self._check()  # shared by all of a repository's work trees
-        self._kept: dict[str, tuple[Process, frozenset[str]]] = {}  # each with the shallow commits that it has read
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # By command: the process, and the shallow boundary that it read when it started.
+        self._long_lived: dict[str, tuple[Process, frozenset[str]]] = {}
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._shallow: frozenset[str] | None = None
         self._trees: Memo[list[TreeEntry]] = Memo(4)
 
     def _check(self) -> Path:
+        """Checks that git can read the repository, and returns its common directory."""
         command = (*self._git, "rev-parse", "--git-common-dir", "--quiet", "--verify", "HEAD^{commit}")
         try:
             done = subprocess.run(
@@ -116,7 +119,9 @@ class GitRepository:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise ConfigError(f"git did not run on {self.path} ({type(error).__name__}). Check both.") from None
         if not done.stdout:
-            raise ConfigError(f"git cannot read {self.path} ({_complaint(done.stderr)}). Repair it or clone it again.")
+            raise ConfigError(
+                f"git cannot read {self.path} ({_last_error_line(done.stderr)}). Repair it or clone it again."
+            )
         if done.returncode:
             raise ConfigError(f"{self.path} has no commits on its current branch. Commit, or point HEAD at a branch.")
         return Path(os.fsdecode(done.stdout.splitlines()[0])).resolve()
@@ -136,16 +141,18 @@ class GitRepository:
                 still_working()
                 if limit is not None and len(output) > limit:
                     return bytes(output)
-            complaint = await process.stderr.read()
+            stderr = await process.stderr.read()
             status = await process.wait()
-            if status and (complaint or (command, status) != ("grep", 1)):  # grep says "no match" that way
-                raise self._failure(command, complaint)
+            if status and (stderr or (command, status) != ("grep", 1)):  # grep exits with 1 for "no match"
+                raise self._failure(command, stderr)
         return bytes(output)
 
     async def resolve(self, rev: str) -> str:
         """The SHA of the commit that `rev` names now. Raises SourceError."""
         if not _REVISION.fullmatch(rev):
-            raise SourceError("invalid", f"{rev[:80]!r} is not a revision. Give a tag, a branch or a commit SHA.")
+            raise SourceError(
+                "invalid", f"{shortened(rev, 80)!r} is not a revision. Give a tag, a branch or a commit SHA."
+            )
         # A fresh clone has only its default branch; the others are under the remote's name.
         for name in (rev, f"refs/remotes/origin/{rev}"):
             if found := await self.read_object(f"{name}^{{commit}}"):
@@ -185,10 +192,9 @@ class GitRepository:
     async def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
         if not names:
             return []
-        async with (self._process if len(names) > FEW_OBJECTS else self._kept_process)(
-            "cat-file", "--batch"
-        ) as process:
-            return await self._ask(process, names)
+        open_process = self._process if len(names) > FEW_OBJECTS else self._long_lived_process
+        async with open_process("cat-file", "--batch") as process:
+            return await self._cat_file(process, names)
 
     async def diff_tree(self, shas: Sequence[str], paths: Sequence[str], limit: int) -> bytes:
         """Each commit's SHA, changed files and patch against its first parent. Stops soon after `limit` bytes."""
@@ -196,12 +202,12 @@ class GitRepository:
         if paths:
             return await self.run("diff-tree", *_DIFF_OPTIONS, "--", *paths, stdin=request, limit=limit)
         output = bytearray()
-        async with self._kept_process("diff-tree", *_DIFF_OPTIONS) as process:
+        async with self._long_lived_process("diff-tree", *_DIFF_OPTIONS) as process:
             assert process.stdin and process.stdout and process.stderr
             process.stdin.write(request + _END)  # git echoes a line that is no SHA
             while not output.endswith(b"\n" + _END):
                 if len(output) > limit:
-                    await self._stop_kept("diff-tree")
+                    await self._stop_long_lived("diff-tree")
                     return bytes(output)
                 if not (chunk := await process.stdout.read(PIPE_BYTES)):
                     raise self._failure("diff-tree", await process.stderr.read())
@@ -209,7 +215,7 @@ class GitRepository:
                 still_working()
         return bytes(output[: -len(_END)])
 
-    async def _ask(self, process: Process, names: Sequence[str]) -> list[GitObject | None]:
+    async def _cat_file(self, process: Process, names: Sequence[str]) -> list[GitObject | None]:
         assert process.stdin and process.stdout and process.stderr
         process.stdin.write("".join(f"{name}\n" for name in names).encode(errors="replace"))
         objects: list[GitObject | None] = []
@@ -233,12 +239,12 @@ class GitRepository:
                 self._shallow = frozenset((self.common_dir / "shallow").read_text().split())
             except FileNotFoundError:
                 self._shallow = frozenset()
-            # Every remembered answer asks, so the file is read once for each turn of the event loop.
+            # Every cached call needs this, so the file is read once for each turn of the event loop.
             asyncio.get_running_loop().call_soon(setattr, self, "_shallow", None)
         return self._shallow
 
     def tags_stamp(self) -> Hashable:
-        """Differs once a tag has been made, moved or deleted. Far cheaper than asking git."""
+        """A value that changes when a tag is made, moved or deleted. It is far cheaper than asking git."""
         folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs/tags")]
         stores = [self.common_dir / "packed-refs", self.common_dir / "reftable", *map(Path, folders)]
         states = (store.stat() for store in stores if store.exists())
@@ -246,29 +252,29 @@ class GitRepository:
 
     async def close(self) -> None:
         """Ends the long-lived processes. A later question starts them again."""
-        for command, turn in list(self._turns.items()):
-            async with turn:
-                await self._stop_kept(command)
+        for command, lock in list(self._locks.items()):
+            async with lock:
+                await self._stop_long_lived(command)
 
     @asynccontextmanager
-    async def _kept_process(self, command: str, *args: str) -> AsyncIterator[Process]:
-        """A turn at a long-lived process, since starting git costs more than most answers do."""
-        async with self._turns[command]:
-            process, known = self._kept.get(command, (None, None))
+    async def _long_lived_process(self, command: str, *args: str) -> AsyncIterator[Process]:
+        """Exclusive use of a process that is kept running, since starting git costs more than most answers do."""
+        async with self._locks[command]:
+            process, known = self._long_lived.get(command, (None, None))
             shallow = self.shallow_commits()
             if not process or process.returncode is not None or known != shallow:
-                await self._stop_kept(command)
+                await self._stop_long_lived(command)
                 process = await self._start(command, *args)
-                self._kept[command] = process, shallow
+                self._long_lived[command] = process, shallow
             try:
                 yield process
             except BaseException:  # half an answer is still in the pipe
-                await self._stop_kept(command)
+                await self._stop_long_lived(command)
                 raise
 
-    async def _stop_kept(self, command: str) -> None:
-        if kept := self._kept.pop(command, None):
-            await _stop(kept[0])
+    async def _stop_long_lived(self, command: str) -> None:
+        if running := self._long_lived.pop(command, None):
+            await _stop(running[0])
 
     async def _start(self, *args: str) -> Process:
         pipe = subprocess.PIPE
@@ -295,7 +301,7 @@ class GitRepository:
             return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
         advice = "Check the repository with `git fsck`."
         failure = LostObject if re.search(b"(?:unable to|cannot) read", stderr, re.IGNORECASE) else SourceError
-        return failure("unavailable", f"git {command} failed in {self.name} ({_complaint(stderr)}). {advice}")
+        return failure("unavailable", f"git {command} failed in {self.name} ({_last_error_line(stderr)}). {advice}")
 
 
 def _git_dir(path: Path) -> Path:
@@ -314,8 +320,9 @@ def _git_dir(path: Path) -> Path:
     raise ConfigError(f"{path} is not a Git repository. Give the path of a clone, bare or not.")
 
 
-def _complaint(stderr: bytes) -> str:
-    return (decode(stderr).strip().splitlines() or ["no message"])[-1].removeprefix("fatal: ")[:200]
+def _last_error_line(stderr: bytes) -> str:
+    lines = decode(stderr).strip().splitlines() or ["no message"]
+    return shortened(lines[-1].removeprefix("fatal: "), 200)
 
 
 async def _stop(process: Process) -> None:

@@ -15,7 +15,7 @@ from servers.git.repo.repository import GitRepository
 from servers.git.schema import FaultCall, Revision
 
 _TRAILING_SHA = re.compile(r"(?:^|[@+._-]g?)([0-9a-f]{7,64})$")
-_read_versions = lru_cache(maxsize=64)(read_versions)  # both calls about a ticket ask
+_read_versions = lru_cache(maxsize=64)(read_versions)  # locate_fault and find_commits read the same text
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Deployment:
 
 
 async def resolve(repo: GitRepository, rev: str | None) -> str:
-    """As git resolves it, or else as a version: 4.18 finds the tag v4.18.0."""
+    """The SHA of a revision, or of HEAD. One that git does not know is tried as a version: 4.18 finds v4.18.0."""
     try:
         return await repo.resolve(rev or "HEAD")
     except SourceError as error:
@@ -74,7 +74,7 @@ async def _choose(repo: GitRepository, repos: Repositories, rev: str | None, cal
 
 
 def _words_around(version: str, text: str) -> str:
-    """Where a package or an edition would be named."""
+    """The text beside a version on its line, where a package or an edition would be named."""
     before, _, after = text.partition(version)
     return " ".join([before[-30:].rpartition("\n")[2], after[:12].partition("\n")[0]])
 

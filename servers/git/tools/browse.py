@@ -9,6 +9,7 @@ from servers.common.concurrency import unblocking
 from servers.common.deadline import still_working
 from servers.common.errors import SourceError
 from servers.common.text.redact import redact, redact_code
+from servers.common.text.strings import shortened
 from servers.common.withheld import is_withheld
 from servers.git import schema
 from servers.git.repo.blame import blame, ignored_commits
@@ -53,15 +54,15 @@ async def blame_lines(repos: Repositories, call: schema.Blame) -> schema.Blamed:
         return schema.Blamed(path=path)
     ignored = await ignored_commits(repo, sha, await repo.resolve("HEAD"))
     origins = await blame(repo, sha, path, call.start, call.start + len(shown) - 1, ignored, 0)
-    owners = [origin.sha if origin else "unknown" for origin in origins]
+    shas = [origin.sha if origin else "unknown" for origin in origins]
     runs, at = [], 0
-    for owner, run in groupby(owners):
+    for line_sha, run in groupby(shas):
         count = len(list(run))
         code = schema.Excerpt(start=call.start + at, text="\n".join(shown[at : at + count]))
-        runs.append(schema.BlamedLines(sha=owner[:12], code=code))
+        runs.append(schema.BlamedLines(sha=line_sha[:12], code=code))
         at += count
-    commits = await read_commits(repo, [owner for owner in dict.fromkeys(owners) if owner != "unknown"])
-    more = _sentences(more, "unknown" in owners and shallow_clone_note(repo))
+    commits = await read_commits(repo, [line_sha for line_sha in dict.fromkeys(shas) if line_sha != "unknown"])
+    more = _sentences(more, "unknown" in shas and shallow_clone_note(repo))
     return schema.Blamed(path=path, lines=runs, commits=[commit.summary(repo) for commit in commits], more=more)
 
 
@@ -77,7 +78,7 @@ async def search_code(repos: Repositories, call: schema.SearchCode) -> schema.Ma
 
 
 async def _matches(repo: GitRepository, sha: str, query: str, under: str) -> AsyncIterator[schema.Match]:
-    """git only narrows the files. What counts as a match is decided on the redacted text."""
+    """git grep only finds the files. Lines are matched after redaction, so that a search cannot reveal a secret."""
     listed = decode(await repo.run("grep", "-l", "-z", "-I", "-i", "-F", "-e", query, sha, "--", under or "."))
     paths = [name.partition(":")[2] for name in listed.split("\0")[:-1]]
     pattern = re.compile(re.escape(query), re.IGNORECASE)
@@ -129,7 +130,7 @@ async def show_commit(repos: Repositories, call: schema.ShowCommit) -> schema.Co
     body = redact(commit.message).partition("\n")[2].strip()
     detail = schema.CommitDetail(**dict(commit.summary(repo)), body=_clipped(body, LONGEST_BODY))
     if call.find_release:
-        release = first_of(await releases_containing(repo, commit.sha, (await read_releases(repo)).line_of(None)))
+        release = first_of(await releases_containing(repo, commit.sha, (await read_releases(repo)).series_of(None)))
         detail.release = release.tag if release else None
     if commit.sha in repo.shallow_commits():
         detail.more = shallow_clone_note(repo)
@@ -153,7 +154,7 @@ async def _patch(repo: GitRepository, changes: Sequence[FileChange]) -> tuple[li
     lines: list[str] = []
     room = MOST_CHARACTERS
     async for part in _patch_parts(repo, changes):
-        fitting = _fitting(part, room)
+        fitting = _lines_within(part, room)
         lines += fitting
         room -= sum(len(line) + 1 for line in fitting)
         if len(fitting) < len(part):
@@ -162,6 +163,7 @@ async def _patch(repo: GitRepository, changes: Sequence[FileChange]) -> tuple[li
 
 
 async def _patch_parts(repo: GitRepository, changes: Sequence[FileChange]) -> AsyncIterator[list[str]]:
+    """Each file's header and each redacted hunk, as lists of lines."""
     for change in changes:
         old = f"a/{change.old_path}" if change.old_oid.strip("0") else "/dev/null"
         yield [f"--- {old}", f"+++ b/{change.path}" if change.oid.strip("0") else "+++ /dev/null"]
@@ -175,7 +177,8 @@ async def _patch_parts(repo: GitRepository, changes: Sequence[FileChange]) -> As
             before, after = iter(old_lines), iter(new_lines)
             lines = [f"@@ -{hunk.old_start},{len(old_lines)} +{hunk.new_start},{len(new_lines)} @@"]
             for sign in (line[0] for line in hunk.lines):
-                was, now = next(before, "") if sign != "+" else "", next(after, "") if sign != "-" else ""
+                was = next(before, "") if sign != "+" else ""
+                now = next(after, "") if sign != "-" else ""
                 lines.append(sign + (was if sign == "-" else now))
             yield lines
 
@@ -228,11 +231,11 @@ def _page(lines: list[str], start: int, end: int | None) -> tuple[list[str], str
     if start > max(1, len(lines)) or (end is not None and end < start):
         raise SourceError("invalid", f"The file has {len(lines)} lines. Give a start and an end within them, in order.")
     wanted = lines[start - 1 : end]
-    shown = _fitting(wanted[:MOST_LINES], MOST_CHARACTERS)
+    shown = _lines_within(wanted[:MOST_LINES], MOST_CHARACTERS)
     return shown, f"Ask again with start={start + len(shown)} for the rest." if len(shown) < len(wanted) else None
 
 
-def _fitting(lines: Iterable[str], room: int) -> list[str]:
+def _lines_within(lines: Iterable[str], room: int) -> list[str]:
     fitting = []
     for line in map(_clipped, lines):
         room -= len(line) + 1
@@ -243,10 +246,11 @@ def _fitting(lines: Iterable[str], room: int) -> list[str]:
 
 
 def _clipped(text: str, longest: int = LONGEST_LINE) -> str:
-    return text if len(text) <= longest else f"{text[:longest]} [cut]"
+    return shortened(text, longest, mark=" [cut]")
 
 
 def _sentences(*sentences: str | bool | None) -> str | None:
+    """Joins the arguments that are strings, so that a caller can pass `condition and "Sentence."`."""
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str)) or None
 
 

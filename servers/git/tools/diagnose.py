@@ -12,6 +12,7 @@ from servers.git.ranking.commits.suspects import cause_candidates, rank_suspects
 from servers.git.ranking.commits.window import window_of
 from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.owners import code_owners, recent_authors
+from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import PartialClone
 from servers.git.repo.revisions import Deployment, choose_revisions, sentry_release
@@ -19,15 +20,16 @@ from servers.git.tools.browse import shallow_clone_note
 
 MOST_LOCATIONS = 20
 MOST_SUSPECTS = 5
-LEAST_SHARE = 0.15  # of the probability, for another repository's history to be searched too
-OWNED_FILES = 3
-AUTHORED_COMMITS = 30
+LEAST_SHARE = 0.15  # the probability that a further repository needs for its history to be searched
+OWNED_FILES = 3  # the top files whose owners may be listed
+AUTHORED_COMMITS = 30  # a file's latest commits, whose authors stand in where CODEOWNERS names nobody
 
 
 class Diagnoser:
-    def __init__(self, repos: Repositories, cache_dir: Path) -> None:
+    def __init__(self, repos: Repositories, cache_dir: Path, weights: RankingWeights) -> None:
+        self._weights = weights
         self._repos = repos
-        self.locator = Locator(cache_dir)
+        self.locator = Locator(cache_dir, weights)
 
     async def locate_fault(self, call: schema.LocateFault) -> schema.Located:
         deployments = await choose_revisions(self._repos, call)
@@ -40,7 +42,7 @@ class Diagnoser:
         )
 
     async def _owners(self, deployments: dict[str, Deployment], locations: list[schema.Location]) -> list[str]:
-        """Today's owners of the likeliest file, and of any that runs it close."""
+        """The owners at HEAD of the likeliest file, and of any that is nearly as likely."""
         owners: list[str] = []
         for location in locations[:OWNED_FILES]:
             if location.confidence < locations[0].confidence * 0.75:
@@ -66,7 +68,7 @@ class Diagnoser:
         )
 
     async def located_reports(self, call: schema.FaultCall[Any]) -> list[tuple[Deployment, LocatedReport]]:
-        """The fault as each repository has it, likeliest first, leaving out those that it is hardly in."""
+        """The report as located in each repository, likeliest first. Unlikely repositories are left out."""
         deployments = await choose_revisions(self._repos, call)
         ranking = await self.locator.rank([(each.repo, each.sha) for each in deployments], call)
         located_reports = [(each, await read_located_report(each.repo, call, ranking)) for each in deployments]
@@ -90,7 +92,7 @@ class Diagnoser:
             cause_candidates(deployment, history, report, window), self._find_fix(deployment, report, call.references)
         )
         return schema.Culprits(
-            suspects=await rank_suspects(deployment, candidates, window, search.found, MOST_SUSPECTS),
+            suspects=await rank_suspects(deployment, candidates, window, search.found, self._weights, MOST_SUSPECTS),
             fixed_by=await describe_fix(deployment, search.found, call.references) if search.found else None,
             last_good=window.last_good.tag if window.last_good else None,
             notes=[*search.notes, *_gaps(deployment)],
@@ -99,13 +101,15 @@ class Diagnoser:
     async def _find_fix(self, deployment: Deployment, report: LocatedReport, references: Sequence[str]) -> FixSearch:
         if deployment.sha == deployment.head:
             return FixSearch()
-        return await find_fix(deployment, await self.locator.log(deployment.repo, deployment.head), report, references)
+        history = await self.locator.log(deployment.repo, deployment.head)
+        return await find_fix(deployment, history, report, references, self._weights)
 
     def close(self) -> None:
         self.locator.close()
 
 
 def _gaps(deployment: Deployment) -> Iterator[str]:
+    """Notes on what could not be searched, and how to put that right."""
     if deployment.repo.shallow_commits():
         yield shallow_clone_note(deployment.repo)
     if deployment.chosen_by == "default" and (version := deployment.versions.current):

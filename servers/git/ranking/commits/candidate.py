@@ -1,4 +1,4 @@
-"""One commit beside one report."""
+"""A commit that may be a report's cause or fix, with the views of its text that the signals use."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from servers.common.text.redact import redact
+from servers.common.text.strings import shortened
 from servers.git.ranking.commits.located_report import (
     SHORTEST_DISTINCTIVE_LINE,
     LikelyFunction,
@@ -23,6 +24,7 @@ from servers.git.repo.diffs import FileChange
 
 READ_LINES = 400
 READ_MESSAGE = 1000
+READ_MERGE_MESSAGE = 300
 
 _TRAILER = re.compile(r"^[\w-]+-(?:by|id):.*", re.IGNORECASE | re.MULTILINE)
 
@@ -34,9 +36,9 @@ class CandidateCommit:
     commit: LoggedCommit
     changes: Sequence[FileChange]
     files: frozenset[str]  # the located files that it changed, under their present names
-    merge: LoggedCommit | None  # that brought it; its message often holds the pull request's title
-    merged: Sequence[FileChange]  # by that merge, whose tests may be in another of its commits
-    lead_over_older: float  # how far its message outmatches those of older commits
+    merge: LoggedCommit | None  # the merge that brought it in, whose message often has the pull request's title
+    merged: Sequence[FileChange]  # all changes of that merge, since the tests may be in another commit
+    lead_over_older: float  # how much better its message matches the title than older ones do
     report: LocatedReport
     rarity: TermRarity
 
@@ -46,9 +48,10 @@ class CandidateCommit:
 
     @cached_property
     def message(self) -> str:
-        return (
-            f"{_TRAILER.sub('', self.commit.message[:READ_MESSAGE])}\n{self.merge.message[:300] if self.merge else ''}"
-        )
+        """Its message without trailers such as Signed-off-by, and then the start of its merge's."""
+        own = _TRAILER.sub("", shortened(self.commit.message, READ_MESSAGE, mark=""))
+        of_merge = shortened(self.merge.message, READ_MERGE_MESSAGE, mark="") if self.merge else ""
+        return f"{own}\n{of_merge}"
 
     @cached_property
     def code(self) -> list[FileChange]:
@@ -84,7 +87,7 @@ class CandidateCommit:
 
     @cached_property
     def shared_words(self) -> list[str]:
-        """The subject's rarest words that the report has too. Redacted first, so that they give nothing away."""
+        """The subject's rarest words that the report also has. The subject is redacted first, as these are shown."""
         distinctive = {
             term for term in words_of(self.subject).terms & self.report.words.terms if self.rarity.is_distinctive(term)
         }
@@ -95,11 +98,12 @@ class CandidateCommit:
         return [word for word in sorted(weights, key=lambda word: -weights[word]) if weights[word]][:4]
 
     def wrote(self, lines: Iterable[str]) -> bool:
+        """Whether it added one of these lines. Short lines are ignored."""
         wanted = {line.strip() for line in lines if len(line.strip()) >= SHORTEST_DISTINCTIVE_LINE}
         return any(line.strip() in wanted for change in self.code for line in change.added)
 
     def reasons(self, line_reasons: Sequence[str] = ()) -> list[str]:
-        """`closer` says more exactly where the commit meets the code at fault."""
+        """Why it is listed. Any `line_reasons` replace the vaguer "changed FUNCTION"."""
         functions = [
             *map(self.report.describe, self.functions),
             *(path for path in self.report.files if path in self.files),
@@ -109,6 +113,7 @@ class CandidateCommit:
         return [*where, *words]
 
     def extended(self, kind: type[C], **more: Any) -> C:
+        """A copy as the subclass `kind`, whose further fields are in `more`."""
         return kind(**{field.name: getattr(self, field.name) for field in fields(self)}, **more)
 
 
@@ -117,7 +122,7 @@ def subject_of(commit: LoggedCommit) -> str:
 
 
 def is_cosmetic(candidate: CandidateCommit) -> bool:
-    """Formatting, comments, or a file that only moved: neither a cause nor a fix."""
+    """True if it only reformats, edits comments or moves files, and so is neither a cause nor a fix."""
     return bool(candidate.code) and all(_is_cosmetic(candidate.subject, change) for change in candidate.code)
 
 
@@ -145,7 +150,7 @@ def merged_words(parts: Iterable[TermSet]) -> TermSet:
 
 @lru_cache(maxsize=512)
 def _merged(parts: tuple[TermSet, ...]) -> TermSet:
-    """A batch weighs the same few commits against ticket after ticket."""
+    """Cached, since a batch of tickets is compared with the same few commits."""
     return TermSet(
         frozenset().union(*(part.terms for part in parts)), frozenset().union(*(part.pairs for part in parts))
     )

@@ -1,4 +1,4 @@
-"""Looks for a commit that fixes the report and that the customer lacks. In doubt, it claims nothing."""
+"""Looks for a commit that fixes the report and that the customer lacks. One is claimed only above a threshold."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ from servers.git.ranking.commits.presence import (
 from servers.git.ranking.commits.shortlist import Shortlist
 from servers.git.ranking.index.keys import top_indices
 from servers.git.ranking.index.log import CommitLog, LoggedCommit
+from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.commits import commits_between, read_commit
 from servers.git.repo.releases import releases_containing
 from servers.git.repo.repository import GitRepository
@@ -32,15 +33,15 @@ from servers.git.schema import Fix
 
 SHORTLIST = 16
 USUAL_MISSING = 240  # commits between the customer and HEAD in the cases that the weights were fitted on
-FEW_COMMITS_CREDIT = 0.15  # less than chance alone would give, as a few commits are often about the same code
+FEW_COMMITS_CREDIT = 0.15  # scales down the bonus for having few commits, since those are often about the same code
 FEW_COMMITS = 50
 BRIEF_TERMS = 12
 MOST_REFERENCES = 10
 
-# In log-odds.
+# Adjustments to a score, in log-odds.
 BRIEF_PENALTY = 1.5  # a report of a few words names a topic, which any commit on that topic matches
 CITED_BONUS = 15  # its message says that it fixes this very ticket or Sentry issue
-FAILING_LINE_BONUS = 4  # one of few commits calls itself a fix, and rewrites the line that the trace ends at
+FAILING_LINE_BONUS = 4  # among few commits, it says that it is a fix and rewrites the line in the stack trace
 REVERT_BONUS = 4  # it reverts a change to the function at fault
 
 _EVIDENCE = (
@@ -61,7 +62,7 @@ WITHOUT_TESTS = CommitModel[CandidateCommit]("fix_untested", _EVIDENCE, _TRAITS)
 
 
 def model_for(candidates: Sequence[CandidateCommit]) -> CommitModel[CandidateCommit]:
-    """A commit without a test is doubted only where commits usually come with one."""
+    """Picks the model that expects a test only if the candidates often have one."""
     return WITH_TESTS if sum(bool(each.tests) for each in candidates) > len(candidates) / 5 else WITHOUT_TESTS
 
 
@@ -86,17 +87,21 @@ class FixSearch:
 
 
 async def find_fix(
-    deployment: Deployment, history: CommitLog, report: LocatedReport, references: Sequence[str]
+    deployment: Deployment,
+    history: CommitLog,
+    report: LocatedReport,
+    references: Sequence[str],
+    weights: RankingWeights,
 ) -> FixSearch:
-    """`history` is HEAD's."""
+    """`history` is the log at HEAD. `references` are the ticket's and Sentry's ids, which a message may cite."""
     missing = await missing_commits(deployment.repo, deployment.sha, deployment.head, history)
     candidates = await fix_candidates(deployment.repo, history, missing, report, references)
     model = model_for(candidates)
     search = FixSearch()
     while candidates:
-        scores = [model.score(each) + _prior(each, len(missing.positions), references) for each in candidates]
+        scores = [model.score(each, weights) + _prior(each, len(missing.positions), references) for each in candidates]
         top, chance = likeliest(candidates, probabilities(scores))
-        if chance < model.weights["threshold"]:
+        if chance < weights.commits[model.name]["threshold"]:
             break
         candidates = [each for each in candidates if each is not top]
         if not (rejection := await _reason_to_reject(deployment, top, _missing_on_same_files(history, missing, top))):
@@ -123,9 +128,9 @@ def _rewrites_failing_line(candidate: CandidateCommit) -> bool:
     )
 
 
-async def _possible_fix_note(deployment: Deployment, changers: Sequence[CandidateCommit]) -> list[str]:
-    """Too little to tell a customer to upgrade, and too much to keep from an engineer."""
-    for candidate in changers:
+async def _possible_fix_note(deployment: Deployment, candidates: Sequence[CandidateCommit]) -> list[str]:
+    """A note on a commit that rewrites the failing line. It is too unsure for the customer, but helps an engineer."""
+    for candidate in candidates:
         if await state_at(deployment.repo, deployment.head, candidate.code) is not ChangeState.UNDONE:
             fix = await describe_fix(deployment, candidate, ())
             where = f"in {fix.release}" if fix.release else "not released"
@@ -134,7 +139,7 @@ async def _possible_fix_note(deployment: Deployment, changers: Sequence[Candidat
 
 
 def _prior(candidate: CandidateCommit, commits: int, references: Sequence[str]) -> float:
-    """What the fitted cases cannot teach: they all have long reports, and the same number of commits."""
+    """Log-odds for what fitting cannot learn, since every fitted case has a long report and USUAL_MISSING commits."""
     crowding = log(commits / USUAL_MISSING)  # the more commits, the likelier that one matches by chance
     if signals.says_fix(candidate):
         prior = -crowding if crowding > 0 else -crowding * FEW_COMMITS_CREDIT
@@ -189,6 +194,7 @@ async def fix_candidates(
     report: LocatedReport,
     references: Sequence[str] = (),
 ) -> list[CandidateCommit]:
+    """The missing commits worth scoring: those that match best, and any that cite a reference."""
     among = np.array(missing.positions, np.intp)
     shortlist = Shortlist(history, report, missing.merges)
     chosen = shortlist.promising(among, SHORTLIST)
@@ -200,16 +206,19 @@ async def fix_candidates(
     for each in await shortlist.read(repo, sorted(set(chosen))):
         added = statements(line for change in each.code for line in change.added)
         removed = statements(line for change in each.code for line in change.removed)
-        takes_back = is_revert(each.commit) and any(
+        reverts_missing_commit = is_revert(each.commit) and any(
             reverts(each.commit, other) for other in _missing_on_same_files(history, missing, each)
         )
-        if not takes_back and not is_cosmetic(each):
-            distinct.setdefault((*added, "", *removed), each)  # a change that was made twice is one answer
+        if not reverts_missing_commit and not is_cosmetic(each):
+            distinct.setdefault((*added, "", *removed), each)  # two commits with the same change count as one
     return list(distinct.values())
 
 
 def _citation(message: str, references: Sequence[str]) -> str | None:
-    """ "Fixes SHOP-1A", or "Closes ZD-1042". A bare #1042 is more likely a pull request."""
+    """The reference that a message says it fixes: "Fixes SHOP-1A", "Closes ZD-1042".
+
+    A bare #1042 does not count, as it is more likely a pull request.
+    """
     for reference in filter(None, references[:MOST_REFERENCES]):
         name = rf"(?:zd|zendesk|ticket)s?\W{{0,3}}{reference}" if reference.isdigit() else re.escape(reference)
         if re.search(rf"\b(?:fix|close|resolve)\w*\b[^\n]{{0,80}}?\b{name}(?![\w-])", message, re.IGNORECASE):
@@ -218,6 +227,7 @@ def _citation(message: str, references: Sequence[str]) -> str | None:
 
 
 async def missing_commits(repo: GitRepository, sha: str, head: str, history: CommitLog) -> MissingCommits:
+    """Walks HEAD's first parents, then gives each commit on a side branch to the oldest merge that has it."""
     shas = await commits_between(repo, sha, head)
     unvisited = {each: position for each in shas if (position := history.position(each)) is not None}
     positions = sorted(unvisited.values())

@@ -1,4 +1,4 @@
-"""A report as commits are compared with it: its words, and the code that it points to."""
+"""A report in the form that commits are compared with: its terms, and the files and functions located for it."""
 
 import re
 from bisect import bisect, bisect_left
@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from servers.common.text.strings import shortened
 from servers.git.ranking.files.ranking import RankedFile
-from servers.git.ranking.index.keys import join_to_array, term_row
+from servers.git.ranking.index.keys import term_keys
 from servers.git.ranking.index.log import CommitLog
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.diffs import FileChange, Hunk
@@ -44,13 +45,13 @@ class TermSet(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def words_of(text: str) -> TermSet:
-    keys = join_to_array([term_row(text)])[:-1].tolist()
+    keys = term_keys(text).tolist()
     return TermSet(frozenset(keys), frozenset(pairwise(keys)))
 
 
 def token_runs(text: str) -> frozenset[int]:
-    """Every few tokens in a row, with the numbers, letters and operators that search terms leave out."""
-    tokens = _TOKEN.findall(text[:LONGEST_TEXT])
+    """A hash of every four tokens in a row. Unlike search terms, tokens include numbers and operators."""
+    tokens = _TOKEN.findall(shortened(text, LONGEST_TEXT, mark=""))
     return frozenset(map(hash, zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)))
 
 
@@ -67,7 +68,7 @@ class LikelyFunction(NamedTuple):
 
 
 class DeployedFile:
-    """A file as the customer has it."""
+    """A file's lines at the customer's revision, without their indentation."""
 
     def __init__(self, text: str) -> None:
         self._lines = lines = [line.strip() for line in text.split("\n")]
@@ -81,7 +82,7 @@ class DeployedFile:
         return "".join(self._lines[number - 1 : number])
 
     def changed_lines(self, hunk: Hunk) -> list[int]:
-        """Where a hunk from another revision falls here, judged by the lines that occur only once."""
+        """The line numbers here that a hunk from another revision changes, found by lines that occur only once."""
         anchors = [
             (at, self._numbers[text])
             for at, line in enumerate(hunk.lines)
@@ -101,7 +102,7 @@ class LocatedReport:
     body: str
     files: dict[str, float]  # the probability that each is at fault, likeliest first
     functions: Sequence[LikelyFunction]  # likeliest first
-    sources: dict[str, DeployedFile]  # of the files that hold the places
+    sources: dict[str, DeployedFile]  # by path, for the files of those functions
 
     @property
     def probability(self) -> float:
@@ -109,11 +110,11 @@ class LocatedReport:
 
     @cached_property
     def text(self) -> str:
-        return f"{self.title}\n{self.body[:LONGEST_TEXT]}"
+        return f"{self.title}\n" + shortened(self.body, LONGEST_TEXT, mark="")
 
     @cached_property
     def title_words(self) -> TermSet:
-        return words_of(self.title[:LONGEST_TEXT])
+        return words_of(shortened(self.title, LONGEST_TEXT, mark=""))
 
     @cached_property
     def words(self) -> TermSet:
@@ -121,7 +122,7 @@ class LocatedReport:
 
     @cached_property
     def symptom_words(self) -> TermSet:
-        """The title without the names of the code at fault, which every commit to that code would share."""
+        """The title's terms without the names of the located code, which any commit to that code would share."""
         topic = words_of(" ".join(f"{function.path} {function.name}" for function in self.functions[:3]))
         return TermSet(self.title_words.terms - topic.terms, frozenset())
 
@@ -131,7 +132,7 @@ class LocatedReport:
 
     @cached_property
     def blamed_shas(self) -> tuple[str, ...]:
-        """Those that the report calls a cause. Most SHAs in a report only say which build was running."""
+        """The SHAs that the report calls a cause. Most others in a report only say which build was running."""
         return tuple(_BLAMED_SHA.findall(self.text))
 
     def quotes(self, lines: Iterable[str]) -> bool:
@@ -143,23 +144,22 @@ class LocatedReport:
         return frozenset(re.sub(r"^[\s>-]*(?:\d+ )?", "", line).strip() for line in self.text.split("\n"))
 
     def describe(self, function: LikelyFunction) -> str:
-        """The likeliest file goes without saying."""
+        """The function's name, with its path unless it is in the likeliest file."""
         if not function.name:
             return function.path
         return function.name if function.path == next(iter(self.files)) else f"{function.name} in {function.path}"
 
     def functions_changed(self, changes: Iterable[FileChange]) -> list[LikelyFunction]:
+        """The located functions that have a changed line."""
         lines = {
-            candidate.path: _changed_lines(self.sources[candidate.path], candidate)
-            for candidate in changes
-            if candidate.path in self.sources
+            each.path: _changed_lines(self.sources[each.path], each) for each in changes if each.path in self.sources
         }
-        return [
-            function
-            for function in self.functions
-            if (numbers := lines.get(function.path))
-            and bisect_left(numbers, function.start) < bisect(numbers, function.end)
-        ]
+        changed = []
+        for function in self.functions:
+            numbers = lines.get(function.path, [])
+            if bisect_left(numbers, function.start) < bisect(numbers, function.end):
+                changed.append(function)
+        return changed
 
 
 @lru_cache(maxsize=1024)
@@ -170,11 +170,11 @@ def _changed_lines(source: DeployedFile, change: FileChange) -> list[int]:
 async def read_located_report(
     repo: GitRepository, call: FaultCall[Any], ranking: Sequence[RankedFile]
 ) -> LocatedReport:
-    """The part of a ranking that lies in one repository."""
+    """The report with those files and functions of `ranking` that are in this repository."""
     own = [each for each in ranking if each.location.repo == repo.name]
     functions = []
     for each in own[:READ_FILES]:
-        # A frame puts its function first, whatever the words of the report would favour.
+        # The first part may be first because of a stack frame, so it gets the highest share of any.
         shares = [max(span.probability for span in each.parts), *(span.probability for span in each.parts[1:])]
         for span, share in zip(each.parts, shares, strict=True):
             probability = each.probability * share / max(1, sum(shares))
@@ -201,7 +201,7 @@ async def _read_source(repo: GitRepository, oid: str) -> DeployedFile:
 
 
 class TermRarity:
-    """How much sharing each term says, from 0 to 1, by how few commit messages use it."""
+    """A weight from 0 to 1 for each term: the fewer commit messages use it, the higher."""
 
     def __init__(self, log: CommitLog, terms: Iterable[int]) -> None:
         wanted = sorted(set(terms))
@@ -219,9 +219,10 @@ class TermRarity:
         return sum(self._weights[term] ** 2 for term in terms)
 
     def share(self, of: TermSet, within: TermSet) -> float:
-        """How much of one text the other holds. A text of a word or two proves less."""
+        """The weighted share of the terms of `of` that are in `within`. A very short text scores lower."""
         shared = of.terms & within.terms
         return self.total(shared) / (self.total(of.terms) + 0.5) if shared else 0
 
     def pairs(self, one: TermSet, other: TermSet) -> float:
+        """The total weight of the pairs of neighbouring terms that two texts share."""
         return sum(self._weights[first] * self._weights[second] for first, second in one.pairs & other.pairs)

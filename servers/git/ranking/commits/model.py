@@ -1,12 +1,12 @@
-"""Turns signals into probabilities. "None of these" competes with the commits, so that a poor field has no winner."""
+"""The linear model that scores a commit as a cause or as a fix."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
-from pathlib import Path
 from typing import Generic, TypeVar
+
+from servers.git.ranking.weight_files import RankingWeights
 
 C = TypeVar("C")
 
@@ -14,28 +14,21 @@ C = TypeVar("C")
 @dataclass(frozen=True)
 class CommitModel(Generic[C]):
     name: str
-    evidence: Sequence[Callable[[C], float]]  # more of these never counts against a commit
-    traits: Sequence[Callable[[C], float]]  # these may count either way
+    evidence: Sequence[Callable[[C], float]]  # signals whose weights are never negative
+    traits: Sequence[Callable[[C], float]]  # signals whose weights may have either sign
 
     @cached_property
     def signals(self) -> list[Callable[[C], float]]:
         return [*self.evidence, *self.traits]
 
-    @property
-    def path(self) -> Path:
-        return Path(__file__).parents[1] / "weights" / f"{self.name}.json"
-
-    @cached_property
-    def weights(self) -> dict[str, float]:
-        weights: dict[str, float] = json.loads(self.path.read_bytes())
-        return weights
-
-    def score(self, candidate: C) -> float:
-        """The log-odds against "none of these"."""
-        return self.weights["bias"] + sum(self.weights[signal.__name__] * signal(candidate) for signal in self.signals)
+    def score(self, candidate: C, weights: RankingWeights) -> float:
+        """The log-odds that this commit is the answer, against none of the candidates being it."""
+        own = weights.commits[self.name]
+        return own["bias"] + sum(own[signal.__name__] * signal(candidate) for signal in self.signals)
 
 
 def probabilities(scores: Sequence[float]) -> list[float]:
+    """A softmax that includes "none of these" with a score of 0, so that the best of poor candidates stays unlikely."""
     top = max([0.0, *scores])
     odds = [exp(score - top) for score in scores]
     total = exp(-top) + sum(odds)

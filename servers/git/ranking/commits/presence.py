@@ -1,4 +1,4 @@
-"""Whether a revision really holds a change. Ancestry alone misses backports, squashes and reverts."""
+"""Whether a revision has a change, judged by content. Ancestry alone misses backports, squashes and reverts."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ class ChangeState(Enum):
 
 
 def named_shas(text: str) -> tuple[str, ...]:
-    """For str.startswith, since people abbreviate."""
+    """The SHAs in a text. They may be abbreviated, so compare them with str.startswith."""
     return tuple(_SHA.findall(text))
 
 
@@ -54,15 +54,18 @@ async def state_at(repo: GitRepository, sha: str, changes: Sequence[FileChange])
 
 @cached_per_repository(256)
 async def _state_at(repo: GitRepository, sha: str, changes: tuple[FileChange, ...]) -> ChangeState:
-    """Each line that the change added or removed votes, by how often the revision's file has it."""
-    done: list[bool] = []
+    """Checks each line that the change added or removed against the revision's file, by how often it occurs there."""
+    done: list[bool] = []  # for each changed line, whether the revision agrees with the change
     is_restored, is_as_before = False, bool(changes)
     for change in changes:
         here = await repo.read_file(sha, change.path) or await repo.read_file(sha, change.old_path) or b""
         before, after = await repo.read_blobs([change.old_oid, change.oid])
-        was, became, now = (_counted(content) for content in (before, after, here))
+        was, became, now = (_statement_counts(content) for content in (before, after, here))
         gone = [now[line] <= became[line] for line in was - became] if here else []
-        done += [*gone, *(now[line] >= became[line] for line in became - was), *[True] * (here == after)]
+        done += gone
+        done += [now[line] >= became[line] for line in became - was]
+        if here == after:
+            done.append(True)
         is_restored |= not all(gone)
         text = decode(here)
         is_as_before &= all("\n".join(hunk.side("-")) in text for hunk in change.hunks)
@@ -71,12 +74,12 @@ async def _state_at(repo: GitRepository, sha: str, changes: tuple[FileChange, ..
     return ChangeState.APPLIED if done and sum(done) >= APPLIED_SHARE * len(done) else ChangeState.UNCLEAR
 
 
-def _counted(content: bytes) -> Counter[str]:
+def _statement_counts(content: bytes) -> Counter[str]:
     return Counter(line for line in statements(decode(content).split("\n")) if len(line) > 3)
 
 
 def statements(lines: Iterable[str]) -> list[str]:
-    """Without comment lines, spacing or a choice of quotes."""
+    """The lines of code, with comments, spaces and the choice of quotes removed."""
     return ["".join(line.split()).replace("'", '"') for line in lines if not _NO_CODE.match(line)]
 
 
@@ -91,7 +94,10 @@ async def was_copied(repo: GitRepository, commit: LoggedCommit, onto: str, head:
 
 @cached_per_repository(64)
 async def _branch_commits(repo: GitRepository, tip: str, head: str) -> list[tuple[str, tuple[str, ...]]]:
-    """The subject of each commit that HEAD lacks, and the commits that it was copied from, unless it was reverted."""
+    """For each commit that `tip` has and HEAD lacks: its subject, and the SHAs that it says it copies.
+
+    Reverts and reverted commits are left out.
+    """
     commits = await read_commits(repo, sorted(await commits_between(repo, head, tip))[:MOST_BRANCH_COMMITS])
     undone = tuple(sha for commit in commits if _REVERT.match(commit.message) for sha in named_shas(commit.message))
     return [
@@ -109,7 +115,7 @@ def _bare_subject(message: str) -> str:
 async def release_with_fix(
     deployment: Deployment, commit: LoggedCommit, changes: Sequence[FileChange]
 ) -> Release | None:
-    """The nearest later release that holds the fix or a backport of it, and a stable one if there is any."""
+    """The nearest later release that has the fix or a backport of it. A stable release is preferred."""
     repo, own = deployment.repo, deployment.release
     later = await _later_releases(deployment, changes)
     descended = await releases_containing(repo, commit.sha, later)
@@ -128,12 +134,12 @@ async def release_with_fix(
 
 
 async def _later_releases(deployment: Deployment, changes: Sequence[FileChange]) -> list[Release]:
-    """Never a lower version than the customer's, though an older branch may get a backport first."""
+    """The releases that the customer could upgrade to. An older branch is left out, even if it has a backport."""
     own = deployment.release
-    line = deployment.releases.line_for(own, (change.path for change in changes))
+    series = deployment.releases.series_for(own, (change.path for change in changes))
     if own:
-        return [release for release in line if release.order > own.order]
+        return [release for release in series if release.order > own.order]
     first = min(
-        await releases_containing(deployment.repo, deployment.sha, line), key=lambda each: each.order, default=None
+        await releases_containing(deployment.repo, deployment.sha, series), key=lambda each: each.order, default=None
     )
-    return [release for release in line if not first or release.order >= first.order]
+    return [release for release in series if not first or release.order >= first.order]

@@ -17,12 +17,12 @@ from servers.git.repo.repository import GitRepository
 
 OLDER_MATCHES = 5
 PLAIN_SCORE = 5  # the BM25 score of a message that shares an ordinary word or two
-LONGEST_BRANCH = 15  # commits; a longer one is about many things
-LARGE_COMMIT_FILES = 25  # a larger commit is read only where the report points
+LONGEST_BRANCH = 15  # in commits; the merge of a longer branch says little about any one of them
+LARGE_COMMIT_FILES = 25  # of a larger commit, only the located files are read
 
 
 class Shortlist:
-    """Commits are given by their positions in the log."""
+    """Commits are passed in and out as their positions in the log."""
 
     def __init__(self, history: CommitLog, report: LocatedReport, merges: Mapping[int, int]) -> None:
         """`merges` gives, for a commit made on a branch, the merge that brought it."""
@@ -32,11 +32,13 @@ class Shortlist:
         self._by_title, self._by_text = self._relevance(report.title), self._relevance(report.text)
 
     def _relevance(self, text: str) -> Floats:
+        """Each message's BM25 score. A merged commit gets most of its merge's score, if that is higher."""
         relevance, merged = self._history.relevance(text), list(self._merges)
         relevance[merged] = np.maximum(relevance[merged], 0.8 * relevance[list(self._merges.values())])
         return relevance
 
     def promising(self, among: Ints, count: int, prior: Floats | float = 0) -> list[int]:
+        """The `count` commits of `among` that best match by message and by located files. Small ones are favoured."""
         located = np.bincount(self._commits, np.array([*self._fault.files.values()])[self._which], len(self._history))
         sizes = self._history.sizes[among]
         scores = prior + np.log(0.01 + located[among]) - 0.5 * np.log(np.maximum(sizes, 1)) - 100 * (sizes == 0)
@@ -53,7 +55,10 @@ class Shortlist:
         return list(zip(matching.tolist(), self._by_title[matching].tolist(), strict=True))
 
     def _lead_over_older(self, position: int) -> float:
-        """How far its message outmatches the best of the older ones, which share the report's topic at most."""
+        """The log ratio of its title score to the best older commits'.
+
+        Those cannot be the fix, so they show how well the topic alone matches.
+        """
         older = (score for at, score in self._title_matches if at > position)
         older_mean = sum(islice(older, OLDER_MATCHES)) / OLDER_MATCHES
         return log((self._by_title[position] + PLAIN_SCORE) / (older_mean + PLAIN_SCORE))
@@ -65,7 +70,7 @@ class Shortlist:
         return diffs | await read_diffs(repo, large, sorted(self._fault.sources))
 
     async def read(self, repo: GitRepository, positions: Iterable[int]) -> list[CandidateCommit]:
-        """Those that changed something other than tests and documents. A merge changes nothing itself."""
+        """Reads the commits as candidates, leaving out merges and those that changed only tests or documents."""
         history, report = self._history, self._fault
         commits = {position: history[position] for position in positions if history.sizes[position]}
         branches = Counter(self._merges.values())

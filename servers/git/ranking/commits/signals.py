@@ -1,4 +1,4 @@
-"""What a commit has in common with a report. The cause and the fix are weighed by different choices of these."""
+"""The signals that compare a commit with a report. The cause and the fix models each use some of them."""
 
 import re
 from collections.abc import Sequence
@@ -30,13 +30,14 @@ def located_function(candidate: CandidateCommit) -> float:
 
 
 def little_but_located_file(candidate: CandidateCommit) -> float:
+    """High if it changed a likely file and few others."""
     return sqrt(
         max((candidate.report.files[path] for path in candidate.files), default=0) / max(1, len(candidate.code))
     )
 
 
 def sure_location(candidate: CandidateCommit) -> float:
-    """The surer the location, the less a commit elsewhere can be the answer."""
+    """The top file's probability. It is equal for all candidates, so it shifts them against "none of these"."""
     return max(candidate.report.files.values(), default=0)
 
 
@@ -59,6 +60,7 @@ def symptom_in_new_lines(candidate: CandidateCommit) -> float:
 
 
 def phrases_in_message(candidate: CandidateCommit) -> float:
+    """Pairs of neighbouring words that the message shares with the report."""
     return log1p(candidate.rarity.pairs(candidate.report.words, words_of(candidate.message)))
 
 
@@ -87,7 +89,7 @@ def says_chore(candidate: CandidateCommit) -> float:
 
 
 def wrote_quoted_line(candidate: CandidateCommit) -> float:
-    """A line that a traceback shows was already there, so this commit is a cause rather than a fix."""
+    """It added a line that the report quotes. That code already ran, so the commit is a cause and not a fix."""
     return any(
         candidate.report.quotes(change.added) and not candidate.report.quotes(change.removed)
         for change in candidate.code
@@ -129,6 +131,7 @@ def _quoted(candidate: CandidateCommit, runs: Sequence[frozenset[int]]) -> float
 
 @lru_cache(maxsize=1024)
 def _runs_only_on(sign: str, change: FileChange) -> frozenset[int]:
+    """The token runs that a change only adds, for "+", or only removes, for "-"."""
     own, other = (change.added, "-") if sign == "+" else (change.removed, "+")
     rest = [line for hunk in change.hunks for line in hunk.side(other)]
     return token_runs("\n".join(own[:READ_LINES])) - token_runs("\n".join(rest[:READ_LINES]))

@@ -19,6 +19,7 @@ from servers.git.ranking.commits.presence import named_shas
 from servers.git.ranking.commits.shortlist import Shortlist
 from servers.git.ranking.commits.window import ReleaseWindow
 from servers.git.ranking.index.log import CommitLog
+from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.blame import blame, ignored_commits
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import first_of, releases_containing
@@ -29,15 +30,15 @@ from servers.git.schema import Suspect
 SHORTLIST = 20
 BLAMED_FUNCTIONS = 2
 BLAMED_COMMITS = 8000  # blame slows with every commit that it walks past; older ones are still judged by their diffs
-BLAMED_LINES = 150
+BLAMED_LINES = 150  # on each side of a function's likeliest line
 LEAST_CONFIDENCE = 0.02
 DAY_SECONDS = 86_400
 
-# What the fitted cases are too few to teach, in log-odds.
-NAMED_BONUS = 12
+# Adjustments to a score, in log-odds, set by judgment because too few fitted cases show them.
+NAMED_BONUS = 12  # the report or the fix gives its SHA
 FAILING_LINE_BONUS = 2.5
-CREATOR_PENALTY = 2  # doubled at a stack frame, where it also gains most from having written every line
-ROOT_PENALTY = 1
+CREATOR_PENALTY = 2  # it created the file, and another commit has edited the function since; doubled for a stack frame
+ROOT_PENALTY = 1  # it is the repository's first commit
 CHANGED_BY_FIX_BONUS = 2.5
 WINDOW_BONUS = 2.5
 TOO_LATE_PENALTY = 4
@@ -45,13 +46,13 @@ TOO_LATE_PENALTY = 4
 
 @dataclass(frozen=True)
 class CauseCandidate(CandidateCommit):
-    age_days: float  # when the customer's revision was made
+    age_days: float  # at the time of the customer's revision
     newer_candidates: int  # how many of the others changed the same file later
-    blamed: dict[LikelyFunction, list[int]]  # the lines that are still its own
+    blamed: dict[LikelyFunction, list[int]]  # the lines of each function that blame gives to it
 
     @cached_property
     def functions(self) -> list[LikelyFunction]:
-        """Blame follows code that has since moved to another file."""
+        """Also those that blame gives to it, since blame follows code that has moved to another file."""
         changed = self.report.functions_changed(self.changes)
         return [function for function in self.report.functions if function in changed or function in self.blamed]
 
@@ -77,7 +78,7 @@ def blamed_for_line(candidate: CauseCandidate) -> float:
 
 
 def still_there(candidate: CauseCandidate) -> float:
-    """A commit whose lines have all been replaced since is no longer the cause."""
+    """The share of its added lines that the customer still has. If all were replaced, it is not the cause."""
     added = [
         (change.path, line.strip()) for change in candidate.code for line in change.added[:200] if len(line.strip()) > 8
     ]
@@ -107,7 +108,7 @@ MODEL = CommitModel[CauseCandidate](
 async def cause_candidates(
     deployment: Deployment, history: CommitLog, report: LocatedReport, window: ReleaseWindow
 ) -> list[CauseCandidate]:
-    """The commits worth weighing. `history` is the customer's."""
+    """The commits worth scoring: those that match best, are blamed or are named. `history` is the customer's log."""
     repo = deployment.repo
     ignored = await ignored_commits(repo, deployment.sha, deployment.head)
     allowed = window.since_good
@@ -163,11 +164,12 @@ async def rank_suspects(
     candidates: Sequence[CauseCandidate],
     window: ReleaseWindow,
     fix: CandidateCommit | None,
+    weights: RankingWeights,
     limit: int,
 ) -> list[Suspect]:
     outside_evidence = [_outside_evidence(each, window, fix) for each in candidates]
     scores = [
-        MODEL.score(candidate) + prior(candidate, candidates) + sum(evidence.values())
+        MODEL.score(candidate, weights) + _prior(candidate, candidates) + sum(evidence.values())
         for candidate, evidence in zip(candidates, outside_evidence, strict=True)
     ]
     ranked = sorted(zip(probabilities(scores), candidates, outside_evidence, strict=True), key=lambda row: -row[0])
@@ -181,29 +183,25 @@ async def rank_suspects(
     return await together(*(_suspect(deployment, window, *row) for row in kept[:limit]))
 
 
-def prior(candidate: CauseCandidate, candidates: Sequence[CauseCandidate]) -> float:
-    """Whoever wrote a whole file matches every report about it. A later edit to the function says far more."""
+def _prior(candidate: CauseCandidate, candidates: Sequence[CauseCandidate]) -> float:
+    """Lowers the commit that created a file, which matches any report about it, and raises one that edited the line."""
     if candidate.created_the_file:
-        edited = [
-            function
-            for function in candidate.report.functions[:1]
-            if any(function in each.blamed for each in candidates if each is not candidate)
-        ]
-        return -sum(CREATOR_PENALTY * (1 + function.cited) for function in edited) - ROOT_PENALTY * (
-            not candidate.commit.parents
-        )
-    replaced = {change.path for change in candidate.code if change.removed}
-    failing = (
-        function.cited and function.line in lines and function.path in replaced
-        for function, lines in candidate.blamed.items()
-    )
-    return FAILING_LINE_BONUS * any(failing)
+        penalty = 0 if candidate.commit.parents else ROOT_PENALTY
+        top = next(iter(candidate.report.functions), None)
+        if top and any(top in each.blamed for each in candidates if each is not candidate):
+            penalty += 2 * CREATOR_PENALTY if top.cited else CREATOR_PENALTY
+        return -penalty
+    edited_paths = {change.path for change in candidate.code if change.removed}
+    for function, lines in candidate.blamed.items():
+        if function.cited and function.line in lines and function.path in edited_paths:
+            return FAILING_LINE_BONUS
+    return 0
 
 
 def _outside_evidence(
     candidate: CauseCandidate, window: ReleaseWindow, fix: CandidateCommit | None
 ) -> dict[str, float]:
-    """What is known of the commit from outside its own text, each with its weight."""
+    """What the report, the fix and the releases say about the commit: each reason, with its log-odds."""
     evidence: dict[str, float] = {}
     if candidate.commit.sha.startswith(candidate.report.blamed_shas):
         evidence["the report names it"] = NAMED_BONUS
@@ -223,7 +221,7 @@ def _outside_evidence(
 
 
 def _is_related(candidate: CauseCandidate, evidence: dict[str, float]) -> bool:
-    """Being recent, or in the right release, is not enough to be named."""
+    """Whether anything ties it to the report. Being recent, or in the right release, is not enough."""
     return bool(
         candidate.files
         or candidate.blamed
@@ -236,9 +234,9 @@ async def _suspect(
     deployment: Deployment, window: ReleaseWindow, chance: float, candidate: CauseCandidate, evidence: dict[str, float]
 ) -> Suspect:
     repo, own = deployment.repo, deployment.release
-    line = deployment.releases.line_for(own, (change.path for change in candidate.code))
-    line = [each for each in line if not own or each.order <= own.order]
-    release = first_of(await releases_containing(repo, candidate.commit.sha, line))
+    series = deployment.releases.series_for(own, (change.path for change in candidate.code))
+    series = [each for each in series if not own or each.order <= own.order]
+    release = first_of(await releases_containing(repo, candidate.commit.sha, series))
     lines = [
         f"last changed line {function.line} of {candidate.report.describe(function)}"
         for function in candidate.report.functions

@@ -1,4 +1,4 @@
-"""The releases between which the fault came in, by the ticket's word and by Sentry's."""
+"""The releases between which a fault came in, according to the ticket and to Sentry."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,15 @@ from servers.git.repo.revisions import Deployment
 
 @dataclass(frozen=True)
 class ReleaseWindow:
-    last_good: Release | None = None  # by the ticket, which is believed outright
-    since_good: frozenset[str] | None = None  # the customer's commits that it lacks
+    last_good: Release | None = None  # as the ticket says; no commit in it is a suspect
+    since_good: frozenset[str] | None = None  # the commits that the customer has and last_good lacks
     began_after: Release | None = None  # the release before the first bad one, or else last_good
     likely: frozenset[str] = frozenset()  # the commits from there to the first bad release
-    too_late: frozenset[str] = frozenset()  # those that came after it
+    too_late: frozenset[str] = frozenset()  # the commits after the first bad release
 
 
 async def window_of(deployment: Deployment, first_bad: str | None) -> ReleaseWindow:
-    """`first_bad` is a SHA. It only weighs on the ranking, as a fault can come back or go unseen for a while."""
+    """`first_bad` is a SHA. It excludes no commit, since a fault can return or go unseen for a while."""
     repo, releases, versions = deployment.repo, deployment.releases, deployment.versions
     good = releases.named(versions.last_good or "", deployment.name)
     since_good = await commits_between(repo, good.sha, deployment.sha) if good else None

@@ -1,4 +1,4 @@
-"""What makes one file likelier than another, beside its best function. Each signal gives a value for every file."""
+"""The signals that rank files. Each gives a value for every file, and its name is its key in the weights."""
 
 import numpy as np
 
@@ -32,10 +32,10 @@ def error_words(matches: ReportMatches) -> Floats:
 
 
 def home_of_words(matches: ReportMatches) -> Floats:
-    """The file's share of all the uses of each word."""
+    """High for a file that has a large share of all uses of the report's words."""
     tally = matches.file_words
     per_use = matches.weights * tally.rarity / (tally.uses() + 3)
-    return share_of_best(sums(tally.documents, per_use[tally.which] * tally.counts, matches.files), 1)
+    return share_of_best(sums(tally.documents, per_use[tally.which] * tally.counts, matches.file_count), 1)
 
 
 def path_words(matches: ReportMatches) -> Floats:
@@ -54,7 +54,7 @@ def uses_title_names(matches: ReportMatches) -> Floats:
 
 
 def defines_named(matches: ReportMatches) -> Floats:
-    return share_of_best(sums(matches.code.part_file, matches.named, matches.files), 0.5)
+    return share_of_best(sums(matches.code.part_file, matches.named, matches.file_count), 0.5)
 
 
 def name_coverage(matches: ReportMatches) -> Floats:
@@ -66,55 +66,57 @@ def two_calls_below(matches: ReportMatches) -> Floats:
 
 
 def innermost_frame(matches: ReportMatches) -> Floats:
-    values = np.zeros(matches.files)
-    values[[place.file for place, depth in matches.trace_frames if depth == 0]] = 1
+    values = np.zeros(matches.file_count)
+    values[[position.file for position, depth in matches.trace_frames if depth == 0]] = 1
     return values
 
 
 def in_trace(matches: ReportMatches) -> Floats:
-    values = np.zeros(matches.files)
-    for place, depth in matches.trace_frames:
-        values[place.file] = max(values[place.file], 1 / (1 + depth))
+    values = np.zeros(matches.file_count)
+    for position, depth in matches.trace_frames:
+        values[position.file] = max(values[position.file], 1 / (1 + depth))
     return values
 
 
 def mentioned(matches: ReportMatches) -> Floats:
-    """The more files a report mentions, the less each mention says."""
-    values = np.zeros(matches.files)
-    for places in matches.mentions:
-        for place in places:
-            values[place.file] = max(values[place.file], 1 / len(places))
+    """The report gives the file's path. The more files it mentions, the less each counts."""
+    values = np.zeros(matches.file_count)
+    for positions in matches.mentions:
+        for position in positions:
+            values[position.file] = max(values[position.file], 1 / len(positions))
     shares: Floats = values / max(values.sum(), 1) ** 0.5
     return shares
 
 
 def similar_commits(matches: ReportMatches) -> Floats:
+    """Commits whose messages match the report changed the file."""
     snapshot = matches.snapshot
     scores = matches.commit_match * (snapshot.commit_width > 0) * (0.5 + np.exp(-snapshot.commit_years / 6))
     return share_of_best(snapshot.to_files(top_shares(scores, 100, 3) * matches.commit_match.max()), 0.3)
 
 
 def recent_similar_commit(matches: ReportMatches) -> Floats:
-    """New code has the most faults."""
+    """The best match among the file's recent commits. New code has the most faults."""
     snapshot = matches.snapshot
     scores = matches.commit_match * np.exp(-3 * snapshot.commit_years) * np.maximum(snapshot.commit_width, 1) ** -0.3
-    return maxima(snapshot.change_file, scores[snapshot.change_commit], matches.files)
+    return maxima(snapshot.change_file, scores[snapshot.change_commit], matches.file_count)
 
 
 def title_in_history(matches: ReportMatches) -> Floats:
-    """The messages of a file's commits, read as one text, describe it in the words that people use."""
+    """Matches the title against all of a file's commit messages, which describe it in everyday words."""
     snapshot, commits = matches.snapshot, matches.commit_words
     kept = (matches.title[commits.which] > 0) & (snapshot.commit_width[commits.documents] <= FOCUSED_COMMIT)
     widths = snapshot.commit_width[commits.documents[kept]]
     first = snapshot.change_commit.searchsorted(commits.documents[kept])
+    # For each kept commit, the indices of its changes: first, first + 1, and so on for its width.
     changes = np.repeat(first - (widths.cumsum() - widths), widths) + np.arange(widths.sum())
     which = np.repeat(commits.which[kept], widths)
-    tally = KeyCounts(which, snapshot.change_file[changes], len(matches.title), matches.files)
+    tally = KeyCounts(which, snapshot.change_file[changes], len(matches.title), matches.file_count)
     return share_of_best(tally.likelihood(matches.title, snapshot.history_length, 500), 3)
 
 
 def changes_with_similar_tests(matches: ReportMatches) -> Floats:
-    """A report reads like the tests of the feature, and those tests are changed along with its code."""
+    """Finds the tests that read like the report, and favours the files that were committed with them."""
     snapshot, tests, names = matches.snapshot, matches.snapshot.tests, matches.query.names
     hits = tests.names.find(names.keys)
     by_name = KeyCounts(hits.which, hits.rows, len(names.keys), len(tests.file)).bm25(
@@ -129,17 +131,20 @@ def changes_with_similar_tests(matches: ReportMatches) -> Floats:
 
 
 def imported_by_likely(matches: ReportMatches) -> Floats:
+    """Files that match the report import names that this file defines."""
     snapshot = matches.snapshot
     parts = snapshot.to_definitions(snapshot.imported_name, matches.rough_probability[snapshot.importer])
-    return share_of_best(np.sqrt(sums(matches.code.part_file, parts, matches.files)), 0.1)
+    return share_of_best(np.sqrt(sums(matches.code.part_file, parts, matches.file_count)), 0.1)
 
 
 def beside_likely(matches: ReportMatches) -> Floats:
+    """Other files in the same folder match the report."""
     folders = matches.snapshot.folder
     return np.sqrt(np.maximum(np.bincount(folders, matches.rough_probability)[folders] - matches.rough_probability, 0))
 
 
 def main_language(matches: ReportMatches) -> Floats:
+    """How much of the repository's activity is in files with this suffix."""
     snapshot = matches.snapshot
     activity = np.bincount(snapshot.language, snapshot.churn + 0.1)
     shares: Floats = np.sqrt(activity / activity.max())[snapshot.language]
@@ -152,10 +157,11 @@ def widely_imported(matches: ReportMatches) -> Floats:
 
 def share_of_comments(matches: ReportMatches) -> Floats:
     code = matches.code
-    return 1 - (sums(code.part_file, code.part_code_length, matches.files) + 1) / (code.file_length + 1)
+    return 1 - (sums(code.part_file, code.part_code_length, matches.file_count) + 1) / (code.file_length + 1)
 
 
 def is_aside(matches: ReportMatches) -> Bools:
+    """The file is an example, tooling or vendored code."""
     flags: Bools = matches.code.roles == FileRole.AUXILIARY
     return flags
 

@@ -1,4 +1,4 @@
-"""Answers "where is the fault?" for one or more repositories."""
+"""Locates a report in one or more repositories: loads their indexes, ranks the files and adds excerpts of code."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,25 +7,29 @@ from typing import Any
 from servers.common.cache import Memo
 from servers.common.concurrency import unblocking
 from servers.common.text.redact import redact_code
+from servers.common.text.strings import shortened
+from servers.git.ranking.files.model import FileWeights
 from servers.git.ranking.files.query import ReportQuery
 from servers.git.ranking.files.ranking import RankedFile, rank
 from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.log import CommitLog
 from servers.git.ranking.index.store import IndexStore
+from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import Excerpt, FaultCall, Location
 
 EXCERPTED_FILES = 3
 EXCERPT_LINES = 30
 LONGEST_LINE = 200
-SECRET_LINES = 120  # redacted on either side of an excerpt, so that it cannot show the middle of a private key
-SMALL_SEARCH = 50_000  # terms and characters
+SECRET_LINES = 120  # context that is redacted with an excerpt, in case the excerpt starts inside a private key
+SMALL_SEARCH = 50_000  # indexed terms plus report characters; a smaller search is not worth a thread
 
 Targets = Sequence[tuple[GitRepository, str]]  # each repository, and the SHA to read it at
 
 
 class Locator:
-    def __init__(self, cache_dir: Path) -> None:
+    def __init__(self, cache_dir: Path, weights: RankingWeights) -> None:
+        self._weights = FileWeights.from_names(weights.files)
         self._store = IndexStore(cache_dir / "code")
         self._index = IndexLoader(self._store)
         self._rankings: Memo[list[RankedFile]] = Memo(256)
@@ -48,7 +52,7 @@ class Locator:
             snapshots = [(repo.name, await self._index.snapshot(repo, sha)) for repo, sha in targets]
 
             def work() -> list[RankedFile]:
-                return rank(snapshots, ReportQuery(call.title, call.report, call.frames))
+                return rank(snapshots, ReportQuery(call.title, call.report, call.frames), self._weights)
 
             size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
             return await unblocking(work, small=size < SMALL_SEARCH)
@@ -74,7 +78,9 @@ class Locator:
             lines = decode((await repo.read_blobs([ranked.oid]))[0]).split("\n")
             before = min(start - 1, SECRET_LINES)
             redacted = redact_code("\n".join(lines[start - 1 - before : end + SECRET_LINES])).split("\n")
-            shown = [line.rstrip()[:LONGEST_LINE] for line in redacted[before : before + end - start + 1]]
+            shown = [
+                shortened(line.rstrip(), LONGEST_LINE, mark="") for line in redacted[before : before + end - start + 1]
+            ]
             return Excerpt(start=start, text="\n".join(shown).rstrip())
 
         return await self._excerpts.get((ranked.oid, start, end), read)

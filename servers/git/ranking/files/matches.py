@@ -1,4 +1,4 @@
-"""One report against one revision: the matches that several signals share, each computed once."""
+"""Where one report matches one revision. The signals share these results, so each is computed once."""
 
 from typing import NamedTuple
 
@@ -12,21 +12,23 @@ from servers.git.ranking.index.scoring import KeyCounts, maxima, share_of_best, 
 from servers.git.ranking.index.snapshot import FOCUSED_COMMIT, Snapshot
 
 QUOTED_PAIRS = 3  # four words in a row are a quotation
-SHARED_WITH_COMMIT = 3  # words, for its message to be like the report
+SHARED_WITH_COMMIT = 3  # the terms that a commit message must share with the report to count as close
 
 
 class TraceFrame(NamedTuple):
-    place: FramePosition
+    position: FramePosition
     depth: int  # 0 for the innermost frame that is ours
 
 
 class ReportMatches:
+    """`*_words` count the report's terms in each document, and `*_match` are BM25 scores scaled to 0 to 1."""
+
     def __init__(self, snapshot: Snapshot, query: ReportQuery) -> None:
         self.snapshot = snapshot
         self.code = code = snapshot.code
         self.query = query
-        self.parts = len(code.symbol)
-        self.files = len(code.files)
+        self.part_count = len(code.symbol)
+        self.file_count = len(code.files)
         self.weights = query.terms.overall
         self.title = query.terms.weights[ReportField.TITLE]
 
@@ -54,12 +56,15 @@ class ReportMatches:
 
         failures = [list(map(snapshot.paths.trace, failure)) for failure in query.failures]
         traces = [trace for failure in failures for trace in failure]
-        self.trace_frames = [TraceFrame(place, depth) for trace in traces for depth, place in enumerate(trace.places)]
-        origins = [[trace for trace in failure if trace.places] for failure in failures]
-        self.crash_sites = [
-            traces[0].places[0].file for traces in origins if traces and all(trace.is_application for trace in traces)
+        self.trace_frames = [
+            TraceFrame(position, depth) for trace in traces for depth, position in enumerate(trace.positions)
         ]
-        self.mentions = [places for path in query.paths if (places := snapshot.paths.mention(path))]
+        self.crash_sites = []  # for each failure of an application, the file of its original cause's innermost frame
+        for failure in failures:
+            ours = [trace for trace in failure if trace.positions]
+            if ours and all(trace.is_application for trace in ours):
+                self.crash_sites.append(ours[0].positions[0].file)
+        self.mentions = [positions for path in query.paths if (positions := snapshot.paths.mention(path))]
 
         self.rough_probability = self._guess_files()
         self.named = self._resolve_names()
@@ -67,27 +72,27 @@ class ReportMatches:
         self.called_indirectly = self.used_by(self.called, 10)
 
     def by_part(self, hits: KeyHits, keys: int) -> KeyCounts:
-        return KeyCounts(hits.which, self.code.line_part[hits.rows], keys, self.parts)
+        return KeyCounts(hits.which, self.code.line_part[hits.rows], keys, self.part_count)
 
     def by_file(self, hits: KeyHits, keys: int) -> KeyCounts:
-        return KeyCounts(hits.which, self.code.line_file[hits.rows], keys, self.files)
+        return KeyCounts(hits.which, self.code.line_file[hits.rows], keys, self.file_count)
 
     def by_row(self, stream: KeyRows) -> KeyCounts:
         hits = stream.find(self.query.terms.keys)
         return KeyCounts(hits.which, hits.rows, len(self.weights), len(stream.lengths))
 
     def best_in_file(self, part_values: Floats) -> Floats:
-        return maxima(self.code.part_file, part_values, self.files)
+        return maxima(self.code.part_file, part_values, self.file_count)
 
     def words_of(self, file: int) -> Ints:
-        """Which of the report's words a file has."""
+        """The indices of the report's weighted terms that a file has."""
         start, end = self.file_words.documents.searchsorted((file, file + 1))
         which = self.file_words.which[start:end]
         weighted: Ints = which[self.weights[which] > 0]
         return weighted
 
     def used_by(self, seeds: Floats, count: int) -> Floats:
-        """Passes the weight of the strongest functions to the definitions that they use."""
+        """Passes the weight of the `count` highest functions in `seeds` on to the definitions that they use."""
         names: list[Ints] = [np.zeros(0, np.uint32)]
         weights = [np.zeros(0)]
         for part in self.strongest(seeds, PartKind.FUNCTION, count):
@@ -96,19 +101,20 @@ class ReportMatches:
         return self.snapshot.to_definitions(np.concatenate(names), np.concatenate(weights))
 
     def strongest(self, values: Floats, kind: PartKind, count: int) -> list[int]:
+        """The `count` parts of one kind with the highest values above zero."""
         parts = ((values > 0) & (self.code.part_kind == kind)).nonzero()[0]
         strongest: list[int] = parts[top_indices(values[parts], count)].tolist()
         return strongest
 
     def _match_lines(self, words: KeyHits) -> tuple[Ints, Floats]:
-        """The lines of code that hold any of the report's words, and how much they hold."""
+        """The lines of code that have any of the report's terms, and a score for each."""
         tally = KeyCounts(words.which, words.rows, len(self.weights), len(self.code.line_kind))
         scores = tally.total(self.weights * self.part_words.rarity)
         lines = scores.nonzero()[0]
         return lines, scores[lines]
 
     def _find_quotations(self, words: KeyHits) -> tuple[Ints, Floats]:
-        """Where code runs word for word as the report does, such as an error's text, and how rare each run is."""
+        """The lines where code repeats the report word for word, as an error message does, and how rare each is."""
         first = (words.at[1:] == words.at[:-1] + 1).nonzero()[0]
         kept, pairs = find_keys(words.which[first] * len(self.weights) + words.which[first + 1], self.query.pairs)
         hits = KeyHits(pairs, words.rows[first[kept]], words.at[first[kept]])
@@ -121,7 +127,7 @@ class ReportMatches:
         return hits.rows[starts_run][is_long], sums(run, 1 / document_frequency[hits.which], len(is_long))[is_long]
 
     def _guess_files(self) -> Floats:
-        """A rough probability for each file, from words alone, for the signals that spread it to neighbours."""
+        """A rough probability for each file from words alone. Some signals pass it on to related files."""
         title = share_of_best(self.file_words.bm25(self.title, self.code.file_length), 3)
         history = share_of_best(self.snapshot.to_files(self.commit_match**2) / (self.snapshot.churn + 5), 0.01)
         odds = np.exp(3 * (self.file_match + self.best_in_file(self.part_match) + (title + history) / 2))
@@ -129,9 +135,9 @@ class ReportMatches:
         return guess
 
     def _resolve_names(self) -> Floats:
-        """How strongly the report names each part. Of several with one name, it means the one whose file fits."""
+        """How strongly the report names each part. Parts with the same name share it by their files' probability."""
         parts, which = self.definitions
         fit = self.rough_probability[self.code.part_file[parts]]
         share = fit / sums(which, fit, len(self.query.names.keys))[which]
-        weights = self.query.names.overall * np.log1p(self.files / (self.file_names.document_frequency + 1)) / 5
-        return sums(self.code.part_counted_as[parts], share * weights[which], self.parts)
+        weights = self.query.names.overall * np.log1p(self.file_count / (self.file_names.document_frequency + 1)) / 5
+        return sums(self.code.part_counted_as[parts], share * weights[which], self.part_count)

@@ -1,10 +1,7 @@
-"""Weighs the signals: three linear models, whose weights `python -m evals bench refit` writes to weights.json."""
+"""Turns the signals into probabilities with three linear models: for parts, for files and for the repository."""
 
-import json
 from dataclasses import dataclass
-from functools import cache
 from math import exp
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +11,8 @@ from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.index.keys import Bools, Floats, Ints
 from servers.git.ranking.index.records import PartKind
 
-WEIGHTS_FILE = Path(__file__).parents[1] / "weights" / "files.json"
-# The weights come from libraries, whose innermost frame often just rejects what it was given. An application's is
-# more often the fault, so it gets this share of the probability outright.
+# The weights were fitted on libraries, whose innermost frame often only rejects bad input. In an application that
+# frame is more often the fault, so its file is given this share of the probability, whatever its score.
 CRASH_SITE_SHARE = 0.6
 SIGNALS = {
     "part": [signal.__name__ for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)],
@@ -27,39 +23,38 @@ SIGNALS = {
 
 @dataclass(frozen=True)
 class FileWeights:
+    """The weights of the three models, each in the order of SIGNALS."""
+
     part: Floats
     file: Floats
     support: Floats
 
-    def to_json(self) -> str:
-        models = {
+    @classmethod
+    def from_names(cls, named: dict[str, dict[str, float]]) -> "FileWeights":
+        return cls(**{model: np.array([named[model][name] for name in names]) for model, names in SIGNALS.items()})
+
+    def by_name(self) -> dict[str, dict[str, float]]:
+        return {
             model: dict(zip(names, getattr(self, model).round(3).tolist(), strict=True))
             for model, names in SIGNALS.items()
         }
-        return json.dumps(models, indent=2) + "\n"
 
 
 class Probabilities(NamedTuple):
     parts: Floats  # each within its file
     files: Floats  # within the repository
-    odds: float  # that the report points into the repository
-
-
-@cache
-def fitted_weights() -> FileWeights:
-    saved = json.loads(WEIGHTS_FILE.read_bytes())
-    return FileWeights(**{model: np.array([saved[model][name] for name in names]) for model, names in SIGNALS.items()})
+    odds: float  # that the report is about this repository
 
 
 @dataclass(frozen=True)
 class SignalValues:
-    """The value of every signal. Parts are in the order of their files, and every file has one."""
+    """The value of every signal for one report. Parts are sorted by file, and every file has at least one."""
 
     parts: Ints  # their numbers in the snapshot
     part_file: Ints
     part_values: Floats
     file_values: Floats
-    crash_sites: Bools  # of files
+    crash_sites: Bools  # a flag for each file
     support_values: Floats
     detail: float
     frame_odds: float
@@ -68,10 +63,10 @@ class SignalValues:
     def of(cls, matches: ReportMatches) -> "SignalValues":
         parts = (matches.code.part_kind != PartKind.LOCAL).nonzero()[0]
         part_values = [signal(matches) for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)]
-        # The root spreads out weak evidence, which is all that most reports give.
+        # The square root separates small values, and most reports give only weak evidence.
         file_values: list[Floats | Bools] = [np.sqrt(signal(matches)) for signal in file_signals.EVIDENCE]
         file_values += [signal(matches) for signal in file_signals.TRAITS]
-        crash_sites = np.zeros(matches.files, np.bool_)
+        crash_sites = np.zeros(matches.file_count, np.bool_)
         crash_sites[matches.crash_sites] = True
         return cls(
             parts,
@@ -85,7 +80,10 @@ class SignalValues:
         )
 
     def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each part's probability within its file, and the files' values with what their parts add."""
+        """Each part's probability within its file, and the files' signal values with two more columns.
+
+        Those are `best_part`, the score of the file's best part, and `rivals`, which grows as other parts come near it.
+        """
         scores = self.part_values @ weights
         starts = self.part_file.searchsorted(np.arange(len(self.file_values)))
         top = np.maximum.reduceat(scores, starts)
@@ -102,10 +100,11 @@ class SignalValues:
             sites = files * self.crash_sites
             files = (1 - CRASH_SITE_SHARE) * files + CRASH_SITE_SHARE * sites / sites.sum()
         odds = exp(self.support_values @ weights.support)
-        if not self.frame_odds:
-            belongs = odds / (1 + odds) * self.detail**2 / (self.detail**2 + 2)
-            odds = belongs / (1 - belongs) + 1e-6
-        return Probabilities(parts, files, odds * (self.frame_odds or 1))
+        if self.frame_odds:
+            return Probabilities(parts, files, odds * self.frame_odds)
+        # With no frame here, a report that matches in few details is less likely to be about this repository.
+        belongs = odds / (1 + odds) * self.detail**2 / (self.detail**2 + 2)
+        return Probabilities(parts, files, belongs / (1 - belongs) + 1e-6)
 
 
 def support_values(matches: ReportMatches) -> Floats:

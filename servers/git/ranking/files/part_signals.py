@@ -1,4 +1,4 @@
-"""What makes one function of a file likelier than another. Each signal gives a value for every part, mostly 0 to 1."""
+"""The signals that rank the parts of a file, mostly from 0 to 1. A signal's name is its key in the weights."""
 
 from collections.abc import Callable
 
@@ -23,7 +23,7 @@ def related_words(matches: ReportMatches) -> Floats:
 
 
 def subject_words(matches: ReportMatches) -> Floats:
-    """Words that this project uses in names and in commit messages, but not in every one."""
+    """Favours words that the project uses in its definitions' names or in a few of its commit messages."""
     commits = matches.commit_words
     in_commits = commits.rarity / commits.rarity.max(initial=1) * (commits.document_frequency > 0)
     weights = matches.weights * (in_commits + 0.5 * (matches.label_words.document_frequency > 0))
@@ -34,17 +34,21 @@ def distinctive_words(matches: ReportMatches) -> Floats:
     """Words that few other parts of the same file have."""
     tally, code = matches.part_words, matches.code
     in_file = code.part_file[tally.documents].astype(np.int64) * len(matches.weights) + tally.which
-    _, group, holders = np.unique(in_file, return_inverse=True, return_counts=True)
-    scores = (matches.weights * np.sqrt(tally.rarity))[tally.which] * np.log1p(tally.counts) / np.sqrt(holders[group])
-    return share_of_best(sums(tally.documents, scores, matches.parts) / (code.part_length + 50) ** 0.2, 1)
+    _, group, parts_with_word = np.unique(in_file, return_inverse=True, return_counts=True)
+    scores = (
+        (matches.weights * np.sqrt(tally.rarity))[tally.which]
+        * np.log1p(tally.counts)
+        / np.sqrt(parts_with_word[group])
+    )
+    return share_of_best(sums(tally.documents, scores, matches.part_count) / (code.part_length + 50) ** 0.2, 1)
 
 
 def best_line(matches: ReportMatches) -> Floats:
-    return share_of_best(maxima(matches.code.line_part[matches.lines], matches.line_match, matches.parts), 3)
+    return share_of_best(maxima(matches.code.line_part[matches.lines], matches.line_match, matches.part_count), 3)
 
 
 def quotation(matches: ReportMatches) -> Floats:
-    return np.log1p(maxima(matches.code.line_part[matches.quote_lines], matches.quote_strength, matches.parts))
+    return np.log1p(maxima(matches.code.line_part[matches.quote_lines], matches.quote_strength, matches.part_count))
 
 
 def name_in_title(matches: ReportMatches) -> Floats:
@@ -63,12 +67,13 @@ def name_coverage(matches: ReportMatches) -> Floats:
 
 
 def class_named(matches: ReportMatches) -> Floats:
+    """The report names the class around the part."""
     return np.log1p(matches.named).take(matches.code.part_outer)
 
 
 def named_with_class(matches: ReportMatches) -> Floats:
     """1 for `Cart.total`, and a half if the report has `Cart` and `total` apart."""
-    code, query, values = matches.code, matches.query, np.zeros(matches.parts)
+    code, query, values = matches.code, matches.query, np.zeros(matches.part_count)
     parts, _ = matches.definitions
     for part in parts[find_keys(code.outer_symbol[parts], query.names.keys)[0]]:
         values[part] = 1 if (code.outer_symbol[part], code.symbol[part]) in query.members else 0.5
@@ -90,7 +95,7 @@ def assigns_name(matches: ReportMatches) -> Floats:
     weights = (2 * names.weights[ReportField.TITLE] + names.weights[ReportField.PROSE])[which] / np.bincount(which)[
         which
     ]
-    return np.log1p(sums(matches.code.line_part[lines], weights, matches.parts))
+    return np.log1p(sums(matches.code.line_part[lines], weights, matches.part_count))
 
 
 def called_by_named(matches: ReportMatches) -> Floats:
@@ -103,7 +108,8 @@ def two_calls_below(matches: ReportMatches) -> Floats:
 
 
 def inherited_by_named(matches: ReportMatches) -> Floats:
-    code, total, generation = matches.code, np.zeros(matches.parts), matches.named
+    """The part is in a base class, up to three levels above a class that the report names."""
+    code, total, generation = matches.code, np.zeros(matches.part_count), matches.named
     for _ in range(3):
         if not (types := matches.strongest(generation, PartKind.TYPE, 6)):
             break
@@ -115,17 +121,17 @@ def inherited_by_named(matches: ReportMatches) -> Floats:
 
 
 def in_trace(matches: ReportMatches) -> Floats:
-    values = np.zeros(matches.parts)
-    for place, depth in matches.trace_frames:
-        if place.part is not None:
-            part = matches.code.part_counted_as[place.part]
+    values = np.zeros(matches.part_count)
+    for position, depth in matches.trace_frames:
+        if position.part is not None:
+            part = matches.code.part_counted_as[position.part]
             values[part] = max(values[part], 1 / (1 + depth))
     return values
 
 
 def line_cited(matches: ReportMatches) -> Floats:
-    values = np.zeros(matches.parts)
-    cited = [place.part for places in matches.mentions for place in places if place.part is not None]
+    values = np.zeros(matches.part_count)
+    cited = [position.part for positions in matches.mentions for position in positions if position.part is not None]
     values[matches.code.part_counted_as[cited]] = 1
     return values
 
@@ -135,7 +141,7 @@ def size(matches: ReportMatches) -> Floats:
 
 
 def is_overridden(matches: ReportMatches) -> Floats:
-    """A name that many parts bear is a hook, such as a constructor, and hooks are where behaviour differs."""
+    """Many parts have this name, as with a constructor or a hook. Those are where behaviour tends to differ."""
     return np.log(matches.snapshot.name_frequency) / 4
 
 

@@ -1,4 +1,4 @@
-"""What a report says, sorted into the kinds of text that deserve different weights."""
+"""Parses a report into what the search needs: weighted terms and names, stack traces, and mentioned paths."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from servers.common.text.schema import Frame
+from servers.common.text.strings import shortened
 from servers.common.text.terms import STOP_WORDS, stem
 from servers.common.text.traces import parse_errors
 from servers.git.ranking.index.keys import Floats, Ints, encode_terms, find_keys, hash_key, is_name, term_keys
@@ -20,7 +21,7 @@ MOST_ERRORS = 20
 MOST_FRAMES = 100  # of each error
 OPENING_WORDS = 60
 
-# What any report may say, whatever broke. A repository that happens to use these words is no nearer the fault.
+# Words that any report may have, whatever broke. They get no weight.
 COMPLAINT_WORDS = """
 actual actually advance already always another anybody anyone anymore anything app appear asap attach bad behavior
 behaviour believe best better broke broken bug cannot cause cheers correct correctly crash currently dear describe
@@ -32,7 +33,7 @@ work wrong yesterday
 """
 
 _COMPLAINTS = frozenset(map(stem, COMPLAINT_WORDS.split()))
-# Words of most technical reports, which now and then are the subject.
+# Words that most technical reports have. They get less weight, but some, as one may be the subject.
 COMMON_WORDS = """
 able above add allow argument below between bit both call case change code consider current custom different
 documentation either else example false feature file find first foo bar found function give given good implementation
@@ -43,7 +44,7 @@ since support system take test traceback true two useful user value version wind
 
 _NOISE = re.compile(
     r"<!--(?:[^<>-]++|-(?!->)|<(?!!--)|>)*+-->|https?://\S+|\b[0-9a-f]{12,}\b|\[[A-Z_]{3,20}(?:[ _#]?\d+)?\]"
-    r"|^[ \t]*+(?:#{2,4} [^\n]{0,80}|\*\*[^\n*]{0,80}\*\*:?|[-*] \[[ xX]\][^\n]*)[ \t\r]*$"  # a form's own words
+    r"|^[ \t]*+(?:#{2,4} [^\n]{0,80}|\*\*[^\n*]{0,80}\*\*:?|[-*] \[[ xX]\][^\n]*)[ \t\r]*$"  # an issue template's text
     r"|(?<![\w.:-])\d[\d.:-]*+(?!\w)"  # numbers
     r"|^[ \t*-]*+[\w .()/-]{1,30}(?::|==| {2})[ \t]{0,30}(?:v?\d+\.\d[^\n]{0,60}|None\r?)$",  # a list of versions
     re.DOTALL | re.MULTILINE,
@@ -54,7 +55,7 @@ _PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,200}\.[A-Za-z]\w{0,9})\b(?:(?:
 _DOTTED = re.compile(r"(\.?)\b([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+){0,12})(\(?)")
 _FRAME_FILE = re.compile(r"(?<![\w.-])[\w.-]++(?=[\":(]| in | line )")
 _LISTING = re.compile(r"(?:-*> *+|[ \t]++)\d++(?: |$)")  # numbered source, as notebooks print it around a frame
-_OWN_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
+_DEFINED_NAME = re.compile(r"(?m)^(?:>>> |In \[\d*\]: )?(?:(?:class|const|let|var) (\w+)|(\w+) ?= )")
 _QUOTED = re.compile(r"`([^`\n]{1,120})`")
 
 
@@ -71,6 +72,8 @@ IMPORTANCE = np.array([2, 0.5, 1, 0.5, 0.5, 0.7])  # of each field
 
 
 class Vocabulary:
+    """The distinct keys of a report, sorted, with a weight in each field. Repeats add less and less weight."""
+
     def __init__(self, fields: Sequence[Ints]) -> None:
         self.keys, which = np.unique(np.concatenate(fields), return_inverse=True)
         field = np.repeat(np.arange(len(fields)), [len(each) for each in fields])
@@ -78,11 +81,12 @@ class Vocabulary:
         self.weights: Floats = (3 * counts / (counts + 2)).reshape(len(fields), -1)  # by field, then key
 
     def positions(self, keys: Ints) -> Ints:
-        """Where those of `keys` that it holds are."""
+        """The index in `self.keys` of each of `keys` that the report has."""
         return find_keys(keys, self.keys)[1]
 
     @cached_property
     def overall(self) -> Floats:
+        """Each key's weight over all fields."""
         total: Floats = IMPORTANCE @ self.weights
         return total
 
@@ -94,12 +98,14 @@ class ReportQuery:
         # For each failure, the trace of its original cause and then those of the errors that it led to.
         self.failures = [[list(frames[:MOST_FRAMES])]]
         self.failures += [[error.frames[:MOST_FRAMES] for error in chain] for chain in causes]
-        title = title[:LONGEST_TITLE]
-        report = _without_frames(report[:LONGEST_REPORT], [frame for error in errors for frame in error.frames])
+        title = shortened(title, LONGEST_TITLE, mark="")
+        report = _without_frames(
+            shortened(report, LONGEST_REPORT, mark=""), [frame for error in errors for frame in error.frames]
+        )
         self.paths = _paths(f"{title}\n{report}")
         prose, code = _prose_and_code(_NOISE.sub(" ", report))
         opening = " ".join(prose.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
-        headlines = "\n".join(error.headline[:LONGEST_TITLE] for error in errors)
+        headlines = "\n".join(shortened(error.headline, LONGEST_TITLE, mark="") for error in errors)
         self._texts = (title, opening, prose, code, headlines)
 
         rows = [term_keys(text) for text in (*self._texts, _related(title))]
@@ -108,23 +114,29 @@ class ReportQuery:
         terms.weights[:, terms.positions(_keys_of_words(COMMON_WORDS))] *= 0.4
         terms.weights[ReportField.RELATED] *= terms.weights[ReportField.TITLE] == 0
         positions = [terms.keys.searchsorted(row) for row in rows[: ReportField.RELATED]]
+        # Each pair of neighbouring terms, coded as one number, for finding quotations.
         self.pairs = np.unique(np.concatenate([each[:-1] * len(terms.keys) + each[1:] for each in positions]))
 
         chains = [_chains(text, is_code=field == ReportField.CODE) for field, text in enumerate(self._texts)]
         self.names = Vocabulary([_keys([name for chain in each for name in chain]) for each in (*chains, [])])
-        own_names = _keys(["".join(groups) for groups in _OWN_NAME.findall(code)])
+        # Names that the pasted code defines are the reporter's own, so they count less.
+        own_names = _keys(["".join(groups) for groups in _DEFINED_NAME.findall(code)])
         self.names.weights[ReportField.CODE, self.names.positions(own_names)] *= 0.3
+        # The (owner, member) keys of each dotted name.
         self.members = {pair for each in chains for chain in each for pair in pairwise(map(hash_key, chain))}
 
     @cached_property
     def spelling(self) -> dict[int, str]:
-        """For each term, the first of the report's words that has it."""
+        """For each term, the first word of the report that gave it."""
         words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", " ".join(self._texts)))
         return {term: word for word in reversed(words) for term in memoryview(encode_terms[word.encode()]).cast("I")}
 
 
 def _without_frames(report: str, frames: Sequence[Frame]) -> str:
-    """Frames count as frames, wherever they came from. As words, those of libraries would match files of ours."""
+    """Removes the lines of stack traces.
+
+    Frames are matched separately, and as words a library's would match our files.
+    """
     names = {re.split(r"[/\\]", frame.file)[-1] for frame in frames}
     if not names:
         return report
@@ -168,7 +180,7 @@ def _reads_as_prose(line: str) -> bool:
 
 
 def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
-    """Names, with those joined by dots kept together. In prose, only what is written as code counts."""
+    """The identifiers in a text, with `Cart.total` as ("Cart", "total"). In prose, only what looks like code counts."""
     quoted = {word for span in _QUOTED.findall(text) for word in re.findall(r"\w+", span)}
     chains = []
     for dot, dotted, called in _DOTTED.findall(text):
@@ -179,7 +191,7 @@ def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
 
 
 def _related(title: str) -> str:
-    """People write "deletion" and "time zone" where the code says `delete` and `timezone`."""
+    """Other forms of the title's words: people write "deletion" and "time zone" for `delete` and `timezone`."""
     words = [word for word in re.findall(r"[a-z]{2,}", title.lower()) if _is_meaningful(word)]
     forms = [first + second for first, second in pairwise(words)]
     for word in words:

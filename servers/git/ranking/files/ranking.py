@@ -1,4 +1,4 @@
-"""From a report and some revisions to a list of files, each with its likeliest functions and a confidence."""
+"""Ranks the files of one or more repositories against a report, each with its likeliest parts and a confidence."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from servers.git.ranking.files.matches import ReportMatches
-from servers.git.ranking.files.model import SignalValues, fitted_weights
+from servers.git.ranking.files.model import FileWeights, SignalValues
 from servers.git.ranking.files.query import ReportQuery
 from servers.git.ranking.files.reasons import reasons
 from servers.git.ranking.index.keys import top_indices
@@ -22,7 +22,7 @@ MOST_FILES = 20
 MOST_PARTS = 10  # of each file, and of the whole ranking
 EXPLAINED_FILES = 3  # the rest get one reason each
 MOST_REASONS = 3
-LEAST_FUNCTION = 0.002  # a function with less probability is not worth its tokens
+LEAST_FUNCTION = 0.002  # a function with a lower probability is not listed
 MOST_CONFIDENT = 0.97
 
 
@@ -39,42 +39,45 @@ class RankedPart(NamedTuple):
 class RankedFile:
     location: Location
     probability: float  # supposing that the fault is in one of the repositories
-    parts: list[RankedPart]  # the location's own first
+    parts: list[RankedPart]  # the one in `location` comes first
     oid: str
 
 
 class _RepositoryScores:
-    """One repository's probabilities."""
+    """The probability of each file and part of one repository."""
 
-    def __init__(self, repo: str, snapshot: Snapshot, query: ReportQuery) -> None:
+    def __init__(self, repo: str, snapshot: Snapshot, query: ReportQuery, weights: FileWeights) -> None:
         self.repo = repo
         self.matches = matches = ReportMatches(snapshot, query)
         measured = SignalValues.of(matches)
-        within_file, self.files, self.odds = measured.weigh(fitted_weights())
-        self.parts = np.zeros(matches.parts)
+        within_file, self.files, self.odds = measured.weigh(weights)
+        self.parts = np.zeros(matches.part_count)
         self.parts[measured.parts] = within_file
 
     def listed(self) -> list[int]:
-        """The likeliest files, leaving out those with nothing that points at them."""
+        """The likeliest files, leaving out any that no word, name, frame or commit ties to the report."""
         matches = self.matches
         direct = matches.file_words.total(matches.weights) + matches.path_words.total(matches.weights)
         direct += matches.best_in_file(matches.named + matches.called)
         direct += matches.snapshot.to_files(matches.close_commits * 1.0)
-        direct[[place.file for place, _ in matches.trace_frames]] = 1
-        direct[[place.file for places in matches.mentions for place in places]] = 1
+        direct[[position.file for position, _ in matches.trace_frames]] = 1
+        direct[[position.file for positions in matches.mentions for position in positions]] = 1
         return [file for file in top_indices(self.files * (direct > 0), MOST_FILES).tolist() if direct[file]]
 
-    def spans(self, file: int) -> tuple[int, list[RankedPart]]:
-        """The part to show, and the likeliest parts from that one on. A frame or a cited line is taken as it is."""
+    def likeliest_parts(self, file: int) -> tuple[int, list[RankedPart]]:
+        """The number of the part to show, and the file's likeliest parts with that one first.
+
+        A stack frame or a cited line decides which part is shown, whatever the scores.
+        """
         matches, code = self.matches, self.matches.code
         first, end = code.first_part[file : file + 2].tolist()
         parts = (first + top_indices(self.parts[first:end], MOST_PARTS)).tolist()
-        places = [place for place, _ in sorted(matches.trace_frames, key=lambda frame: frame.depth)]
-        places += [place for places in matches.mentions for place in places]
-        pinned = next((each for each in places if each.file == file and (each.line or each.part is not None)), None)
-        line = pinned.line if pinned else None
-        if pinned:
-            own = pinned.part if pinned.part is not None else code.line_part[code.first_line[file] + (line or 1) - 1]
+        positions = [position for position, _ in sorted(matches.trace_frames, key=lambda frame: frame.depth)]
+        positions += [position for positions in matches.mentions for position in positions]
+        cited = next((each for each in positions if each.file == file and (each.line or each.part is not None)), None)
+        line = cited.line if cited else None
+        if cited:
+            own = cited.part if cited.part is not None else code.line_part[code.first_line[file] + (line or 1) - 1]
             parts = [int(own), *(part for part in parts if part != code.part_counted_as[own])]
         lines = self._best_lines(file)
         spans = [
@@ -87,7 +90,7 @@ class _RepositoryScores:
                 bool(code.is_function[part]),
             )
             for part in parts
-            if code.part_kind[part] != PartKind.LOCAL or (pinned and part == parts[0])
+            if code.part_kind[part] != PartKind.LOCAL or (cited and part == parts[0])
         ]
         return parts[0], spans
 
@@ -97,6 +100,7 @@ class _RepositoryScores:
         chosen: dict[int, int] = {}
         for lines, scores in ((matches.lines, matches.line_match), (matches.quote_lines, matches.quote_strength)):
             start, end = lines.searchsorted(code.first_line[file : file + 2])
+            # In rising order of score, so that the best line of each part is written last.
             rising = lines[start:end][np.argsort(-scores[start:end], kind="stable")[::-1]]
             chosen.update(
                 zip(code.line_part[rising].tolist(), (rising - code.first_line[file] + 1).tolist(), strict=True)
@@ -104,8 +108,10 @@ class _RepositoryScores:
         return chosen
 
 
-def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery) -> list[RankedFile]:
-    repositories = [_RepositoryScores(repo, snapshot, query) for repo, snapshot in snapshots if snapshot.code.files]
+def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery, weights: FileWeights) -> list[RankedFile]:
+    repositories = [
+        _RepositoryScores(repo, snapshot, query, weights) for repo, snapshot in snapshots if snapshot.code.files
+    ]
     odds = sum(scored.odds for scored in repositories)
     files = [
         (float(scored.files[file]) * scored.odds / odds, scored, file)
@@ -113,8 +119,8 @@ def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery) -> list[
         for file in scored.listed()
     ]
     ranking = []
-    for position, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:MOST_FILES]):
-        part, spans = scored.spans(file)
+    for rank_index, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:MOST_FILES]):
+        part, spans = scored.likeliest_parts(file)
         entry = scored.matches.code.files[file]
         location = Location(
             repo=scored.repo,
@@ -123,7 +129,7 @@ def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery) -> list[
             line=spans[0].line,
             confidence=round(min(probability * odds / (1 + odds), MOST_CONFIDENT), 2),
             reasons=list(
-                islice(reasons(scored.matches, file, part), MOST_REASONS if position < EXPLAINED_FILES else 1)
+                islice(reasons(scored.matches, file, part), MOST_REASONS if rank_index < EXPLAINED_FILES else 1)
             ),
         )
         ranking.append(RankedFile(location, probability, spans, entry.oid))
@@ -132,7 +138,7 @@ def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery) -> list[
 
 
 def _add_other_functions(ranking: Sequence[RankedFile]) -> None:
-    """A file is listed once, yet the ten likeliest functions are often in two or three files."""
+    """Adds the ten likeliest functions of the whole ranking to their files, since each file is listed only once."""
     chances: dict[tuple[int, str], float] = defaultdict(float)
     for at, each in enumerate(ranking):
         for span in each.parts:

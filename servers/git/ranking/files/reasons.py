@@ -12,20 +12,29 @@ RARE_QUOTATION = 1.5
 
 def reasons(matches: ReportMatches, file: int, part: int) -> Iterator[str]:
     direct = (
-        explain(matches, file, part) for explain in (_trace, _mention, _quotation, _names, _caller, _words, _path)
+        explain(matches, file, part)
+        for explain in (
+            _trace_reason,
+            _mention_reason,
+            _quotation_reason,
+            _names_reason,
+            _caller_reason,
+            _words_reason,
+            _path_reason,
+        )
     )
     given = 0
     for reason in filter(None, direct):
         given += 1
         yield reason
-    if given < 2 and (history := _commit(matches, file)):
+    if given < 2 and (history := _commit_reason(matches, file)):
         yield history
     elif not given:
         yield "has words related to the report's"
 
 
-def _trace(matches: ReportMatches, file: int, part: int) -> str | None:
-    depths = [depth for place, depth in matches.trace_frames if place.file == file]
+def _trace_reason(matches: ReportMatches, file: int, part: int) -> str | None:
+    depths = [depth for position, depth in matches.trace_frames if position.file == file]
     if not depths:
         return None
     if (depth := min(depths)) == 0:
@@ -33,19 +42,19 @@ def _trace(matches: ReportMatches, file: int, part: int) -> str | None:
     return f"in the trace, {depth} {'call' if depth == 1 else 'calls'} above the innermost"
 
 
-def _mention(matches: ReportMatches, file: int, part: int) -> str | None:
-    is_mentioned = any(place.file == file for places in matches.mentions for place in places)
+def _mention_reason(matches: ReportMatches, file: int, part: int) -> str | None:
+    is_mentioned = any(position.file == file for positions in matches.mentions for position in positions)
     return "the report names this file" if is_mentioned else None
 
 
-def _quotation(matches: ReportMatches, file: int, part: int) -> str | None:
+def _quotation_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     strength = matches.quote_strength * (matches.code.line_file[matches.quote_lines] == file)
     if strength.max(initial=0) < RARE_QUOTATION:
         return None
     return f"line {matches.code.line_number(matches.quote_lines[strength.argmax()])} has text the report quotes"
 
 
-def _names(matches: ReportMatches, file: int, part: int) -> str | None:
+def _names_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     code = matches.code
     first, end = code.first_part[file : file + 2]
     strongest = [first + at for at in top_indices(matches.named[first:end], 2) if matches.named[first + at] > 0.1]
@@ -53,7 +62,7 @@ def _names(matches: ReportMatches, file: int, part: int) -> str | None:
     return f"defines {names[0]}, named in the report" if names else None
 
 
-def _caller(matches: ReportMatches, file: int, part: int) -> str | None:
+def _caller_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     code = matches.code
     first, end = code.first_part[file : file + 2]
     used = part if matches.called[part] else first + matches.called[first:end].argmax()
@@ -65,19 +74,19 @@ def _caller(matches: ReportMatches, file: int, part: int) -> str | None:
     return None
 
 
-def _words(matches: ReportMatches, file: int, part: int) -> str | None:
+def _words_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     words = _as_written(matches, matches.words_of(file))
     return f"shares words: {words}" if words else None
 
 
-def _path(matches: ReportMatches, file: int, part: int) -> str | None:
+def _path_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     which = matches.path_words.which[matches.path_words.documents == file]
     words = _as_written(matches, which[matches.title[which] > 0] if len(matches.words_of(file)) else which)
     return f"path has: {words}" if words else None
 
 
 def _as_written(matches: ReportMatches, which: Ints) -> str:
-    """The most telling of some of the report's words, as it spells them."""
+    """The rarest of the terms at the indices `which`, spelt as in the report. The project's own name is left out."""
     own_names = matches.snapshot.paths.packages
     which = which[matches.weights[which] > 0]
     ranked = which[top_indices((matches.weights * matches.file_words.rarity)[which], 3 * SHOWN_WORDS)]
@@ -85,7 +94,7 @@ def _as_written(matches: ReportMatches, which: Ints) -> str:
     return ", ".join([word for word in dict.fromkeys(spelt) if word and word.lower() not in own_names][:SHOWN_WORDS])
 
 
-def _commit(matches: ReportMatches, file: int) -> str | None:
+def _commit_reason(matches: ReportMatches, file: int) -> str | None:
     snapshot = matches.snapshot
     commits = snapshot.change_commit[snapshot.change_file == file]
     commits = commits[matches.close_commits[commits]]

@@ -1,6 +1,6 @@
-"""Whether a report points into this repository at all. Ranking cannot tell: some file always comes first.
+"""The signals for whether a report is about this repository at all.
 
-Each signal is on a scale that does not depend on the repository's size.
+The ranking cannot tell, since some file always comes first. No signal's scale depends on the repository's size.
 """
 
 from collections.abc import Callable
@@ -25,13 +25,14 @@ def words_known(matches: ReportMatches) -> float:
 
 
 def names_known(matches: ReportMatches) -> float:
+    """Grows with the number of the report's identifiers that the code defines."""
     names = matches.query.names
     is_defined = np.bincount(matches.definitions[1], minlength=len(names.keys)) > 0
     return log1p(np.minimum(names.overall, 1)[is_defined].sum())
 
 
 def title_in_names(matches: ReportMatches) -> float:
-    """The share of the title's words in that file's path, or in the names that it defines."""
+    """The share of the title's words in the best-matching file's path, or in the names that it defines."""
     file, paths, labels = matches.rough_probability.argmax(), matches.path_words, matches.label_words
     found = np.zeros(len(matches.title), np.bool_)
     found[paths.which[paths.documents == file]] = True
@@ -40,6 +41,7 @@ def title_in_names(matches: ReportMatches) -> float:
 
 
 def stands_out(matches: ReportMatches) -> float:
+    """The rough probability of the best-matching file."""
     return float(matches.rough_probability.max())
 
 
@@ -48,15 +50,21 @@ def file_mentioned(matches: ReportMatches) -> float:
 
 
 def detail(matches: ReportMatches) -> float:
-    """How many clues the best-matching file answers to. Not fitted, as real bug reports never have too few."""
+    """Roughly how many of the report's words, names and paths match. It keeps a vague report's confidence low.
+
+    It has no fitted weight, because the training reports are never vague.
+    """
     which = _words_of_best(matches)
     which = which[matches.query.terms.weights[ReportField.RELATED, which] == 0]
     return float(np.minimum(matches.weights[which], 1).sum() + names_known(matches) + 2 * file_mentioned(matches))
 
 
 def frame_odds(matches: ReportMatches) -> float:
-    """How much a frame here multiplies the odds. Many repositories have a src/index.js; few have its function too."""
-    return max((500 if place.has_function else 50 for place, _ in matches.trace_frames), default=0)
+    """The factor by which a stack frame in this repository multiplies the odds, or 0 with no such frame.
+
+    A matching function counts for more: many repositories have a src/index.js, but few have the same function in it.
+    """
+    return max((500 if position.has_function else 50 for position, _ in matches.trace_frames), default=0)
 
 
 def _words_of_best(matches: ReportMatches) -> Ints:

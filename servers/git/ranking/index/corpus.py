@@ -1,4 +1,8 @@
-"""One revision's records, joined into arrays. Files, parts, lines and passages are each numbered from 0 throughout."""
+"""Joins the records of one revision's files into arrays.
+
+Files, parts, lines and passages are each numbered from 0 across the whole revision, and an array named `a_b` gives the
+b of each a: `line_file[7]` is the file of line 7.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,13 +17,15 @@ from servers.git.repo.repository import TreeEntry
 
 
 class CodeIndex:
-    """The files that are ranked."""
+    """The lines and parts of every file that can be ranked. PartKind says what a part is."""
 
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
-        terms, names, kinds, owners, assigned, parts, symbols, labels, titles = split_columns(records, SOURCE_COLUMNS)
+        terms, names, kinds, owners, assigned, parts, symbols, labels, part_names = split_columns(
+            records, SOURCE_COLUMNS
+        )
         self.files = files
         self.roles = np.array([role_of(file.path) for file in files], np.int8)
-        self.first_line = _starts([len(column) for column in kinds])  # of each file, and then the end
+        self.first_line = _starts([len(column) for column in kinds])  # of each file, and then the total number of lines
         self.first_part = _starts([len(column) // 8 for column in symbols])
 
         self.terms = KeyRows.of(terms)  # a row is a line
@@ -32,24 +38,26 @@ class CodeIndex:
             join_to_array(parts, np.int32).reshape(-1, 5).T.copy()
         )
         self.part_outer = outer + self.first_part[self.part_file]
+        # A symbol is the key of a bare name: for `Cart.total`, `symbol` is total and `outer_symbol` is Cart.
         self.outer_symbol, self.symbol = join_to_array(symbols).reshape(-1, 2).T.copy()
+        # A local definition is scored as the function around it.
         self.part_counted_as = np.where(self.part_kind == PartKind.LOCAL, self.part_outer, np.arange(len(outer)))
 
         self.line_kind = join_to_array(kinds, np.uint8)
         self.line_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_line))
         self.line_part = join_to_array(owners, np.int32) + self.first_part[self.line_file]
-        self.line_assigns = join_to_array(assigned)
+        self.line_assigns = join_to_array(assigned)  # the key of the name that a line assigns to, or 0
 
         self.part_length = sums(self.line_part, self.terms.lengths, len(outer))
         self.file_length = sums(self.line_file, self.terms.lengths, len(files))
         code_lengths = self.terms.lengths * (self.line_kind == LineKind.CODE)
         self.part_code_length = sums(self.line_part, code_lengths, len(outer))
         self.part_code_lines = sums(self.line_part, code_lengths > 0, len(outer))
-        self._titles = [bytes(title) for title in titles]
+        self._part_names = [bytes(each) for each in part_names]
 
     def part_name(self, part: int) -> str:
         file = int(self.part_file[part])
-        return self._titles[file].split(b"\n")[int(part - self.first_part[file])].decode()
+        return self._part_names[file].split(b"\n")[int(part - self.first_part[file])].decode()
 
     def function_at(self, file: int, line: int) -> int | None:
         """The innermost function around a line, which counts from 1."""
@@ -62,7 +70,7 @@ class CodeIndex:
         return int(line - self.first_line[self.line_file[line]] + 1)
 
     def names_used(self, part: int, *, first_line_only: bool = False) -> Ints:
-        """The distinct names in a definition's code, apart from its own. A type's first line has its bases."""
+        """The distinct names in a definition's code, apart from its own. A type's first line names its base types."""
         start, end = self.first_line[self.part_file[part]] + (self.part_start[part] - 1, self.part_end[part])
         span = self.names.within(start, start + 1 if first_line_only else end)
         names = set(self.names.keys[span][self.line_kind[self.names.rows[span]] == LineKind.CODE].tolist())
@@ -74,7 +82,7 @@ class CodeIndex:
 
 
 class PassageIndex:
-    """The tests."""
+    """The test files, cut into passages. `file` gives each passage's file."""
 
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
         terms, names = split_columns(records, PASSAGE_COLUMNS)
@@ -86,4 +94,5 @@ class PassageIndex:
 
 
 def _starts(sizes: list[int]) -> Ints:
+    """Where each item starts if they are laid end to end, and then where the last one ends."""
     return np.cumsum([0, *sizes], dtype=np.int32)

@@ -1,4 +1,8 @@
-"""Text as arrays of 32-bit keys. Records join by concatenation and are searched by a scan, so nothing is merged."""
+"""Stores text as arrays of 32-bit hashes, called keys.
+
+A *term* is a stemmed word or piece of an identifier. A *name* is an identifier exactly as it is spelt. Arrays of
+several files are simply concatenated and searched by a scan, so no inverted index has to be merged.
+"""
 
 import re
 import struct
@@ -22,6 +26,7 @@ _SEPARATORS = bytes(byte if byte > 127 or re.match(rb"[\w(\n]", bytes([byte])) e
 
 
 def hash_key(text: str) -> int:
+    """Never 0, which marks the end of a row."""
     return zlib.crc32(text.encode(errors="replace")) or 1
 
 
@@ -31,7 +36,7 @@ def pack_keys(texts: Iterable[str]) -> bytes:
 
 
 def code_terms(word: str) -> list[str]:
-    """Search terms, with `max_count`, `maxCount` and "maxcount" sharing one."""
+    """A word's search terms. `max_count`, `maxCount` and `maxcount` have one in common."""
     found = terms(word)
     if len(found) > 1 or "_" in word:
         found[:1] = [stem(whole.replace("_", "")) for whole in found[:1]]
@@ -39,25 +44,27 @@ def code_terms(word: str) -> list[str]:
 
 
 def is_name(word: str) -> bool:
-    """Whether a word is spelt as only code would spell it, or at least has a capital."""
+    """True for a word with an underscore or a capital letter, which may be an identifier."""
     return 1 < len(word) <= LONGEST_WORD and ("_" in word or word != word.lower())
 
 
 def split_words(text: bytes) -> list[bytes]:
-    """Each word, with its bracket if it is called, and a mark for each line's end."""
+    """The words of a text. A called name keeps its "(", and each line break becomes the word _NEWLINE."""
     return text.translate(_SEPARATORS).replace(b"(", b"( ").replace(b"\n", b" %b " % _NEWLINE).split()
 
 
 class _Encoder(dict[bytes, bytes]):
-    """Words to packed keys. A dictionary, so that a word seen before costs no Python call."""
+    """Turns words into packed keys. It is a dict so that a word seen before costs no Python call."""
 
-    def __init__(self, texts: Callable[[str], Iterable[str]]) -> None:
-        self._texts = texts
+    def __init__(self, texts_of_word: Callable[[str], Iterable[str]]) -> None:
+        self._texts_of_word = texts_of_word
 
     def __missing__(self, word: bytes) -> bytes:
         if len(self) > 200_000:
             self.clear()
-        keys = self[word] = END_OF_ROW if word == _NEWLINE else pack_keys(self._texts(word.decode(errors="replace")))
+        keys = self[word] = (
+            END_OF_ROW if word == _NEWLINE else pack_keys(self._texts_of_word(word.decode(errors="replace")))
+        )
         return keys
 
     def __call__(self, words: Iterable[bytes]) -> bytes:
@@ -69,6 +76,7 @@ encode_names = _Encoder(lambda word: [word.rstrip("(")] if is_name(word) or word
 
 
 def term_row(text: str) -> bytes:
+    """The packed terms of a text, as one row."""
     return encode_terms(split_words(text.encode(errors="replace").replace(b"\n", b" "))) + END_OF_ROW
 
 
@@ -77,11 +85,12 @@ def term_keys(text: str) -> Ints:
 
 
 def join_columns(*columns: bytes) -> bytes:
+    """Packs several byte strings into one record, with their lengths first."""
     return struct.pack(f"={len(columns)}I", *map(len, columns)) + b"".join(columns)
 
 
 def split_columns(records: Iterable[bytes], count: int) -> list[list[memoryview]]:
-    """For each column, its part of every record."""
+    """Undoes join_columns for many records: one list for each column, with an item for each record."""
     columns: list[list[memoryview]] = [[] for _ in range(count)]
     header = struct.Struct(f"={count}I")
     for record in records:
@@ -102,7 +111,7 @@ class KeyHits:
 
     which: Ints  # an index into the keys that were looked for
     rows: Ints
-    at: Ints  # the position in the stream
+    at: Ints  # the position in KeyRows.keys
 
     def where(self, keep: Bools) -> "KeyHits":
         return KeyHits(self.which[keep], self.rows[keep], self.at[keep])
@@ -110,7 +119,7 @@ class KeyHits:
 
 @dataclass(frozen=True)
 class KeyRows:
-    """Keys in reading order, each in a row: a line, a path, a commit."""
+    """The keys of a text in reading order, with the row of each. A row is a line, a path or a commit message."""
 
     keys: Ints
     rows: Ints
@@ -128,13 +137,18 @@ class KeyRows:
         return KeyHits(which, self.rows[at], at)
 
     def within(self, first_row: int, end_row: int) -> slice:
+        """The positions of the keys from `first_row` up to, but not including, `end_row`."""
         return slice(*self.rows.searchsorted(np.array([first_row, end_row], np.int32)))
 
 
 def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
-    """The positions in `keys` that hold one of `wanted`, which is sorted and distinct, and which one each holds."""
+    """The positions in `keys` that hold a wanted key, and for each the index of that key in `wanted`.
+
+    `wanted` must be sorted and distinct.
+    """
     if not len(wanted):
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
+    # A table of the low 16 bits rules out most keys far faster than a binary search would.
     sieve = np.zeros(1 << 16, np.bool_)
     sieve[wanted.astype(np.uint16)] = True
     at = sieve.take(keys.astype(np.uint16)).nonzero()[0]
@@ -145,7 +159,7 @@ def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
 
 
 def top_indices(scores: Floats, count: int) -> Ints:
-    """The indices of the highest scores, highest first, and in a stable order."""
+    """The indices of the `count` highest scores, highest first. Ties keep their order."""
     if len(scores) <= count:
         return np.argsort(-scores, kind="stable")
     contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])

@@ -1,4 +1,4 @@
-"""Loads a revision from the store, and builds what is missing in short steps, so that it can always be cancelled."""
+"""Loads a revision's index from the store. What is missing is built in short steps, so that it can be cancelled."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -17,27 +17,27 @@ from servers.git.ranking.index.store import IndexStore
 from servers.git.repo.repository import GitRepository, TreeEntry
 
 LARGEST_CODE = 4 << 20  # a larger file is ranked by its path and history alone
-LARGEST_OTHER = 256 << 10  # and a larger resource or test is data
+LARGEST_OTHER = 256 << 10  # the same for a template or resource; a larger test is left out
 STEP_BYTES = 1 << 20
-FILES_IN_MEMORY = 16_000
+FILES_IN_MEMORY = 16_000  # for each repository, over all its cached revisions
 
 
 class IndexLoader:
     def __init__(self, store: IndexStore) -> None:
         self._store = store
         self._loaded: WeakKeyDictionary[GitRepository, tuple[Memo[Snapshot], Memo[CommitLog]]] = WeakKeyDictionary()
-        self._building = asyncio.Lock()  # a revision that waits its turn finds most of its files done
+        self._building = asyncio.Lock()  # revisions share most files, so building one at a time avoids repeats
 
     async def snapshot(self, repo: GitRepository, sha: str) -> Snapshot:
-        snapshots, _ = await self._memory(repo, sha)
+        snapshots, _ = await self._caches(repo, sha)
         return await snapshots.get(_history_key(repo, sha), lambda: self._load_snapshot(repo, sha))
 
     async def log(self, repo: GitRepository, sha: str) -> CommitLog:
-        _, logs = await self._memory(repo, sha)
+        _, logs = await self._caches(repo, sha)
         return await logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
 
-    async def _memory(self, repo: GitRepository, sha: str) -> tuple[Memo[Snapshot], Memo[CommitLog]]:
-        """Each repository keeps its own revisions in memory, and a small one keeps more of them."""
+    async def _caches(self, repo: GitRepository, sha: str) -> tuple[Memo[Snapshot], Memo[CommitLog]]:
+        """The repository's in-memory caches. The fewer files it has, the more revisions they keep."""
         if repo not in self._loaded:
             revisions = 2 + FILES_IN_MEMORY // (len(await repo.tree(sha)) + 1000)
             self._loaded.setdefault(repo, (Memo(revisions), Memo(revisions)))
@@ -50,20 +50,21 @@ class IndexLoader:
         return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, repo.name, contents))
 
     async def _load_files(self, repo: GitRepository, sha: str) -> tuple[CodeIndex, PassageIndex]:
-        ranked, others = await asyncio.to_thread(_sort_files, await repo.tree(sha))
-        records = await self._records(repo, ranked | others)
+        ranked, tests = await asyncio.to_thread(_ranked_and_tests, await repo.tree(sha))
+        records = await self._records(repo, ranked | tests)
         return (
             await asyncio.to_thread(CodeIndex, list(ranked), [records[name] for name in ranked.values()]),
-            await asyncio.to_thread(PassageIndex, list(others), [records[name] for name in others.values()]),
+            await asyncio.to_thread(PassageIndex, list(tests), [records[name] for name in tests.values()]),
         )
 
     async def _records(self, repo: GitRepository, names: dict[TreeEntry, str]) -> dict[str, bytes]:
+        """The record of each file, by its key in the store. Missing ones are built and stored."""
         records = await asyncio.to_thread(self._store.get, list(names.values()))
         for step in _steps({name: file for file, name in names.items() if name not in records}):
             async with self._building:
                 records |= await asyncio.to_thread(self._store.get, list(step))
                 missing = {name: file for name, file in step.items() if name not in records}
-                readable = [file.oid for file in missing.values() if _is_readable(file)]
+                readable = [file.oid for file in missing.values() if _is_small_enough(file)]
                 contents = dict(zip(readable, await repo.read_blobs(readable), strict=True))
                 records |= await asyncio.to_thread(self._build_records, missing, contents)
             still_working()
@@ -72,15 +73,15 @@ class IndexLoader:
     def _build_records(self, files: dict[str, TreeEntry], contents: dict[str, bytes]) -> dict[str, bytes]:
         records = {}
         for name, file in files.items():
-            content = contents[file.oid] if _is_readable(file) else b""
+            content = contents[file.oid] if _is_small_enough(file) else b""
             is_passages = name.startswith("passages")
             records[name] = passage_record(content) if is_passages else source_record(content, suffix_of(file.path))
         self._store.put(records)
         return records
 
     async def _load_log(self, repo: GitRepository, sha: str) -> CommitLog:
-        contents = _history_key(repo, sha)
-        names = (await asyncio.to_thread(self._store.get, [contents])).get(contents, b"").decode().splitlines()
+        list_key = _history_key(repo, sha)
+        names = (await asyncio.to_thread(self._store.get, [list_key])).get(list_key, b"").decode().splitlines()
         pages = await asyncio.to_thread(self._store.get, names)
         if not names or len(pages) < len(names):
             shas = paginate(await repo.run("rev-list", "--parents", f"--max-count={MOST_COMMITS}", sha, "--"))
@@ -90,7 +91,7 @@ class IndexLoader:
                 if name not in pages:
                     output = await repo.run("log", *LOG_OPTIONS, stdin=b"\n".join([*shas[name], b""]))
                     pages[name] = await asyncio.to_thread(self._build_page, name, output, repo.shallow_commits())
-            await asyncio.to_thread(self._store.put, {contents: "\n".join(names).encode()})
+            await asyncio.to_thread(self._store.put, {list_key: "\n".join(names).encode()})
         return await asyncio.to_thread(CommitLog, [pages[name] for name in names])
 
     def _build_page(self, name: str, output: bytes, boundary: frozenset[str]) -> bytes:
@@ -100,28 +101,29 @@ class IndexLoader:
 
 
 def _history_key(repo: GitRepository, sha: str) -> str:
-    """Deepening a shallow clone gives the same commit a longer history."""
+    """Includes the shallow boundary, since deepening a clone gives the same commit a longer history."""
     return f"log {sha} {hash_key(' '.join(sorted(repo.shallow_commits())))}"
 
 
-def _sort_files(tree: Sequence[TreeEntry]) -> tuple[dict[TreeEntry, str], dict[TreeEntry, str]]:
-    """The files that are ranked and those that only lead to them, each with the key of its record."""
-    ranked, others = {}, {}
+def _ranked_and_tests(tree: Sequence[TreeEntry]) -> tuple[dict[TreeEntry, str], dict[TreeEntry, str]]:
+    """The files to rank and the test files, each with the key of its record."""
+    ranked, tests = {}, {}
     for file in tree:
         if (role := role_of(file.path)) is None:
             continue
         if role.is_ranked:
             ranked[file] = f"source {file.oid} {suffix_of(file.path)}"
-        elif role is FileRole.TEST and _is_readable(file):
-            others[file] = f"passages {file.oid}"
-    return ranked, others
+        elif role is FileRole.TEST and _is_small_enough(file):
+            tests[file] = f"passages {file.oid}"
+    return ranked, tests
 
 
-def _is_readable(file: TreeEntry) -> bool:
+def _is_small_enough(file: TreeEntry) -> bool:
     return file.size <= (LARGEST_CODE if role_of(file.path) is FileRole.CODE else LARGEST_OTHER)
 
 
 def _steps(files: dict[str, TreeEntry]) -> Iterator[dict[str, TreeEntry]]:
+    """Splits the files into batches of about STEP_BYTES."""
     step: dict[str, TreeEntry] = {}
     size = 0
     for name, file in files.items():

@@ -1,4 +1,4 @@
-"""A revision's commits, with their words and files, kept in pages that neighbouring revisions share."""
+"""A revision's commits, with their terms and files. They are stored in pages, which nearby revisions share."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from servers.common.text.strings import shortened
 from servers.git.ranking.index.keys import (
     END_OF_ROW,
     Floats,
@@ -46,7 +47,10 @@ class LoggedCommit(NamedTuple):
 
 
 def paginate(rev_list: bytes) -> dict[str, list[bytes]]:
-    """SHAs by page key. A page ends at a SHA that starts with 00, so a new commit changes only the first page."""
+    """Splits the output of `git rev-list` into pages, and gives the SHAs of each by its key in the store.
+
+    A page ends at a SHA that starts with 00, so a new commit changes only the first page.
+    """
     pages: list[list[bytes]] = [[]]
     for line in rev_list.splitlines():
         pages[-1].append(line)
@@ -60,7 +64,7 @@ def paginate(rev_list: bytes) -> dict[str, list[bytes]]:
 
 
 def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
-    """`output` is that of `git log` with LOG_OPTIONS."""
+    """Packs the output of `git log` with LOG_OPTIONS. `boundary` holds a shallow clone's oldest commits."""
     fields = decode(output).split("\0")
     commits: list[LoggedCommit] = []
     renames: list[str] = []
@@ -75,7 +79,7 @@ def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
         if sha in boundary:
             changes = {}
         renames += _renames(changes)
-        message = message[:LONGEST_MESSAGE].strip()
+        message = shortened(message, LONGEST_MESSAGE, mark="").strip()
         commits.append(LoggedCommit(sha, parents.split(), int(time or 0), author, message, list(changes)))
     return join_columns(
         b"".join(term_row(commit.message[:INDEXED_MESSAGE]) for commit in commits),
@@ -88,7 +92,11 @@ def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
 
 
 def _renames(changes: dict[str, str]) -> list[str]:
-    """Old and new paths in turn. Judged by name, which needs no blob: a file that moved, or gained an underscore."""
+    """A flat list of old path, new path, old path and so on.
+
+    To avoid reading contents, a rename is a removed and an added path that end alike, ignoring the suffix and leading
+    underscores.
+    """
     removed = [path for path, status in changes.items() if status == "D"]
     if not removed:
         return []
@@ -111,26 +119,26 @@ def _by_ending(paths: list[str], depth: int) -> dict[str, list[str]]:
 
 
 class CommitLog:
-    """Commits newest first. A position is an index into that order."""
+    """Commits, newest first. A commit's position is its index in that order."""
 
     def __init__(self, pages: Sequence[bytes]) -> None:
         messages, files, times, renames, self._shas, self._details = split_columns(pages, _COLUMNS)
         self.messages = KeyRows.of(messages)
         self.files = KeyRows.of(files)
         self.times = join_to_array(times, np.int64)
-        self.sizes = self.files.lengths
+        self.sizes = self.files.lengths  # how many files each commit changed
         self._renames = join_to_array(renames).reshape(-1, 2)
         self._starts = [0, *accumulate(len(part) // 8 for part in times)]
-        self._opened: dict[int, list[LoggedCommit]] = {}
+        self._parsed_pages: dict[int, list[LoggedCommit]] = {}
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, position: int) -> LoggedCommit:
         page = bisect_right(self._starts, position) - 1
-        if page not in self._opened:
-            self._opened[page] = [LoggedCommit(*row) for row in json.loads(bytes(self._details[page]))]
-        return self._opened[page][position - self._starts[page]]
+        if page not in self._parsed_pages:
+            self._parsed_pages[page] = [LoggedCommit(*row) for row in json.loads(bytes(self._details[page]))]
+        return self._parsed_pages[page][position - self._starts[page]]
 
     def position(self, sha: str) -> int | None:
         return self._positions.get(sha)
@@ -145,11 +153,12 @@ class CommitLog:
         return self.tally(wanted).bm25(np.ones(len(wanted)), self.messages.lengths)
 
     def tally(self, wanted: Ints) -> KeyCounts:
+        """How often each wanted term occurs in each message."""
         hits = self.messages.find(wanted)
         return KeyCounts(hits.which, hits.rows, len(wanted), len(self))
 
     def changes(self, paths: Sequence[str]) -> tuple[Ints, Ints]:
-        """Each change to one of `paths`, under that name or an earlier one: its commit, and the path's index."""
+        """Every change to one of `paths`, following renames: the commits' positions, and the indices into `paths`."""
         numbers = {hash_key(path): number for number, path in enumerate(paths)}
         for old, new in self._renames.tolist():
             if new in numbers:

@@ -1,4 +1,4 @@
-"""The definitions in a source file, and which of its lines are prose or imports."""
+"""Finds the definitions in a source file, and the lines that are comments or imports."""
 
 import re
 from dataclasses import dataclass, field
@@ -111,7 +111,7 @@ class Outline:
     """Lines count from 1, and a span includes its last line. An outer definition comes before those inside it."""
 
     definitions: list[Definition] = field(default_factory=list)
-    prose: list[tuple[int, int]] = field(default_factory=list)
+    prose: list[tuple[int, int]] = field(default_factory=list)  # comments and docstrings
     imports: list[tuple[int, int]] = field(default_factory=list)
 
 
@@ -123,13 +123,14 @@ def outline(source: bytes, suffix: str) -> Outline:
 def _parsed(source: bytes, grammar: str) -> Outline:
     from tree_sitter import Parser, QueryCursor
 
-    language, query = _load(grammar)
+    language, query = _load_grammar(grammar)
     found = Outline()
     named: list[tuple[Node, str, bool]] = []
     for _, captures in QueryCursor(query).matches(Parser(language).parse(source).root_node):
         if "prose" in captures:
             node = captures["prose"][0]
-            if not source[node.start_byte - node.start_point[1] : node.start_byte].strip():
+            before_on_line = source[node.start_byte - node.start_point[1] : node.start_byte]
+            if not before_on_line.strip():
                 found.prose.append(_span(node))
         elif "import" in captures:
             found.imports.append(_span(captures["import"][0]))
@@ -154,7 +155,7 @@ def _parsed(source: bytes, grammar: str) -> Outline:
 
 
 @cache
-def _load(grammar: str) -> tuple["Language", "Query"]:
+def _load_grammar(grammar: str) -> tuple["Language", "Query"]:
     from tree_sitter import Language, Query
 
     if grammar in ("typescript", "tsx"):
@@ -165,6 +166,7 @@ def _load(grammar: str) -> tuple["Language", "Query"]:
 
 
 def _span(node: "Node") -> tuple[int, int]:
+    """A node's first and last line, counting from 1. A node that ends at column 0 ends on the line before."""
     (first, _), (last, column) = node.start_point, node.end_point
     return first + 1, max(first + 1, last + 1 if column else last)
 
@@ -179,7 +181,7 @@ def _plain_name(node: "Node") -> str:
 
 
 def _by_indentation(source: bytes) -> Outline:
-    """For a language with no grammar here: a function runs from its keyword until the indentation returns."""
+    """For a language with no grammar here: a function runs from its keyword until the indentation drops back."""
     lines = source.split(b"\n")
     starts = re.compile(_KEYWORD_DEFINITION)
     found = Outline()

@@ -1,4 +1,4 @@
-"""What the index keeps of one file's content. A record depends on nothing else, so every revision can share it."""
+"""The record that the index keeps of one file. It depends only on the content, so all revisions share it."""
 
 import re
 from array import array
@@ -21,7 +21,7 @@ SOURCE_COLUMNS = 9
 PASSAGE_COLUMNS = 2
 PASSAGE_WORDS = 400
 LONGEST_MEAN_LINE = 300  # past this a file is minified, or data
-LONGEST_OWNER = 300  # a function with more lines is a wrapper, and those inside it are ranked apart
+LONGEST_OUTER_FUNCTION = 300  # in lines; a longer one is a wrapper, so its inner functions are ranked separately
 _ASSIGNMENT = (
     rb"(?m)^(?:[ \t]*+(?:#[ \t]*define[ \t]+(?=\w)|(?:(?:export|pub|public|private|static|final|const|var) ){0,4}"
     rb"(?:self\.|this\.|String |int )?(?=\w++(?:: [^=\n]{1,80})? +=[ \n]))(\w+))?"
@@ -35,7 +35,7 @@ class LineKind(IntEnum):
 
 
 class PartKind(IntEnum):
-    """A file is divided into parts: its functions, what else its types hold, and the rest."""
+    """A file is ranked in parts: each function, each type without its functions, and the rest of the module."""
 
     MODULE = 0
     TYPE = 1
@@ -44,32 +44,35 @@ class PartKind(IntEnum):
 
 
 def source_record(content: bytes, suffix: str) -> bytes:
-    content = _readable(content) + b"\n"
+    """Packs a source file as the columns that CodeIndex unpacks."""
+    content = _text_or_empty(content) + b"\n"
     line_count = content.count(b"\n")
-    shape = outline(content, suffix) if len(content) > 1 else outline(b"", "")
+    found = outline(content, suffix) if len(content) > 1 else outline(b"", "")
     kinds = np.zeros(line_count, np.uint8)
-    for kind, spans in ((LineKind.PROSE, shape.prose), (LineKind.IMPORT, shape.imports)):
+    for kind, spans in ((LineKind.PROSE, found.prose), (LineKind.IMPORT, found.imports)):
         for start, end in spans:
             kinds[start - 1 : end] = kind
 
-    owners = np.zeros(line_count, np.int32)
+    line_parts = np.zeros(line_count, np.int32)
+    # Five numbers for each part: start, end, kind, the part around it, and whether it is a function.
     parts = array("i", (1, line_count, PartKind.MODULE, 0, 0))
-    for number, definition in enumerate(shape.definitions, 1):
-        outer = int(owners[definition.start - 1])
-        is_local = definition.is_local and parts[5 * outer + 1] - parts[5 * outer] < LONGEST_OWNER
+    for number, definition in enumerate(found.definitions, 1):
+        outer = int(line_parts[definition.start - 1])
+        outer_start, outer_end = parts[5 * outer : 5 * outer + 2]
+        is_local = definition.is_local and outer_end - outer_start < LONGEST_OUTER_FUNCTION
         part = PartKind.LOCAL if is_local else PartKind.FUNCTION if definition.is_function else PartKind.TYPE
         parts.extend((definition.start, definition.end, part, outer, definition.is_function))
         if not is_local:
-            owners[_with_preamble(definition, kinds, suffix) - 1 : definition.end] = number
+            line_parts[_start_with_comment(definition, kinds, suffix) - 1 : definition.end] = number
 
-    names = ["", *(definition.name for definition in shape.definitions)]
+    names = ["", *(definition.name for definition in found.definitions)]
     words = split_words(content)
     assigned = re.findall(_ASSIGNMENT, content)[:line_count]
     return join_columns(
         encode_terms(words),
         encode_names(words),
         kinds.tobytes(),
-        owners.tobytes(),
+        line_parts.tobytes(),
         array("I", [hash_key(name.decode()) if name else 0 for name in assigned]).tobytes(),
         parts.tobytes(),
         array("I", [hash_key(piece) for name in names for piece in f"..{name}".split(".")[-2:]]).tobytes(),
@@ -80,7 +83,7 @@ def source_record(content: bytes, suffix: str) -> bytes:
 
 def passage_record(content: bytes) -> bytes:
     """A test file, as passages of distinct words."""
-    words = split_words(_readable(content).replace(b"\n", b" "))
+    words = split_words(_text_or_empty(content).replace(b"\n", b" "))
     passages = [dict.fromkeys(words[start : start + PASSAGE_WORDS]) for start in range(0, len(words), PASSAGE_WORDS)]
     return join_columns(
         b"".join(_distinct(encode_terms(passage)) + END_OF_ROW for passage in passages),
@@ -92,13 +95,14 @@ def _distinct(keys: bytes) -> bytes:
     return array("I", set(memoryview(keys).cast("I"))).tobytes()
 
 
-def _readable(content: bytes) -> bytes:
+def _text_or_empty(content: bytes) -> bytes:
+    """The content, or nothing for a binary or minified file."""
     is_text = b"\0" not in content[:8000] and len(content) <= LONGEST_MEAN_LINE * (content.count(b"\n") + 10)
     return content if is_text else b""
 
 
-def _with_preamble(definition: Definition, kinds: np.ndarray, suffix: str) -> int:
-    """The first line of the comment above a definition. Python describes its definitions from inside."""
+def _start_with_comment(definition: Definition, kinds: np.ndarray, suffix: str) -> int:
+    """The definition's first line, including the comment above it. Python has docstrings instead."""
     start = definition.start
     while not suffix.startswith("py") and start > 1 and kinds[start - 2] == LineKind.PROSE:
         start -= 1

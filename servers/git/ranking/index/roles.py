@@ -40,10 +40,10 @@ _AUXILIARY = re.compile(
 class FileRole(IntEnum):
     CODE = 0
     AUXILIARY = 1  # code beside the product: examples, tooling, copies of other projects
-    TEMPLATE = 2  # and styles
+    TEMPLATE = 2  # templates and style sheets
     RESOURCE = 3  # schemas, configuration, and scripts with no suffix
-    TEST = 4  # never ranked, but it may lead to code
-    PROSE = 5
+    TEST = 4  # never ranked, but the code that changes with a matching test is favoured
+    PROSE = 5  # documentation
 
     @property
     def is_ranked(self) -> bool:
@@ -58,12 +58,14 @@ def suffix_of(path: str) -> str:
 def role_of(path: str) -> FileRole | None:
     """None for data, media and generated files."""
     suffix = suffix_of(path)
-    if sources := _MAIN_SOURCES.match(path):  # what follows are packages, such as com/example/demo
+    if sources := _MAIN_SOURCES.match(path):  # ignore JVM package folders: com/example/demo is no demo
         path = f"{sources[1]}src/main.{suffix}"
     if suffix in CODE_SUFFIXES:
         if _GENERATED.search(path):
             return None
-        return FileRole.TEST if _TEST.search(path) else FileRole.AUXILIARY if _AUXILIARY.search(path) else FileRole.CODE
+        if _TEST.search(path):
+            return FileRole.TEST
+        return FileRole.AUXILIARY if _AUXILIARY.search(path) else FileRole.CODE
     if suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):
         if _GENERATED.search(path) or _TEST.search(path) or _AUXILIARY.search(path):
             return None

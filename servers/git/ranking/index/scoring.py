@@ -1,4 +1,4 @@
-"""Arithmetic over matches: counting them by document, and scoring them."""
+"""Counts matches by document and scores them. A document is a file, a part, a line or a commit message."""
 
 import numpy as np
 
@@ -8,13 +8,18 @@ _SATURATION = 1.2  # BM25's k1
 
 
 class KeyCounts:
-    """How often each wanted key occurs in each document, and the scores that follow from it."""
+    """How often each wanted key occurs in each document.
+
+    `documents`, `which` and `counts` run in parallel, with an entry for each document and key that occur together.
+    `which` indexes the wanted keys.
+    """
 
     def __init__(self, which: Ints, documents: Ints, keys: int, size: int) -> None:
         pairs, self.counts = np.unique(documents.astype(np.int64) * keys + which, return_counts=True)
         self.documents, self.which = np.divmod(pairs, max(keys, 1))
         self.size = size
         self.document_frequency = np.bincount(self.which, minlength=keys)  # how many documents hold each key
+        # BM25's inverse document frequency.
         self.rarity: Floats = np.log1p((size - self.document_frequency + 0.5) / (self.document_frequency + 0.5))
 
     def total(self, weights: Floats) -> Floats:
@@ -22,7 +27,7 @@ class KeyCounts:
         return sums(self.documents, weights[self.which], self.size)
 
     def uses(self) -> Floats:
-        """How often each key occurs in all."""
+        """How often each key occurs in all documents together."""
         return sums(self.which, self.counts, len(self.document_frequency))
 
     def bm25(self, weights: Floats, lengths: Ints | Floats, length_penalty: float = 0.75) -> Floats:
@@ -34,7 +39,7 @@ class KeyCounts:
         return sums(self.documents, strength * (weights * self.rarity)[self.which], self.size)
 
     def likelihood(self, weights: Floats, lengths: Floats, smoothing: float) -> Floats:
-        """How much likelier each document makes the keys than the whole does (Dirichlet smoothing), if at all."""
+        """Each document's query likelihood with Dirichlet smoothing, relative to the whole collection; at least 0."""
         weights = weights * (self.document_frequency > 0)
         expected = smoothing * (self.uses() + 1) / (lengths.sum() + 1)
         gain = sums(self.documents, weights[self.which] * np.log1p(self.counts / expected[self.which]), self.size)
@@ -43,6 +48,7 @@ class KeyCounts:
 
 
 def sums(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
+    """The sum of the values in each of `size` groups."""
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
@@ -53,14 +59,14 @@ def maxima(groups: Ints, values: Floats, size: int) -> Floats:
     return greatest
 
 
-def share_of_best(scores: Floats, faint: float) -> Floats:
-    """Scores as shares of the best. If even that is `faint`, it gets only a half."""
-    shares: Floats = scores / (scores.max(initial=0) + faint)
+def share_of_best(scores: Floats, damping: float) -> Floats:
+    """Each score divided by the best plus `damping`, so that a weak best score stays well below 1."""
+    shares: Floats = scores / (scores.max(initial=0) + damping)
     return shares
 
 
 def top_shares(scores: Floats, count: int, sharpness: float) -> Floats:
-    """Only the best few scores, as powers of their shares of the best."""
+    """Each of the best `count` scores as its share of the best, to the power `sharpness`. The others are 0."""
     kept, chosen = np.zeros(len(scores)), top_indices(scores, count)
     kept[chosen] = share_of_best(scores[chosen], 1e-9) ** sharpness
     return kept

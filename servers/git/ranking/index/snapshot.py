@@ -1,4 +1,4 @@
-"""All that is known of one revision, whatever the report."""
+"""The index of one revision: its code, tests and history, and the statistics that no report affects."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from servers.git.ranking.index.records import LineKind, PartKind
 from servers.git.ranking.index.roles import suffix_of
 from servers.git.ranking.index.scoring import sums
 
-FOCUSED_COMMIT = 6  # files; the message of a wider commit describes none of them
+FOCUSED_COMMIT = 6  # in files; the message of a larger commit says little about any one of them
 
 
 class Snapshot:
@@ -22,15 +22,16 @@ class Snapshot:
         self.size = len(code.terms.keys) + len(tests.terms.keys) + len(log.messages.keys)
         files = len(code.files)
 
-        # A change is a commit and a file that it changed, in the order of the log.
+        # The `change_` arrays have an entry for each commit and file that it changed, in the order of the log.
         commits, changed = log.changes([file.path for file in (*code.files, *tests.files)])
         is_code = changed < files
         self.change_commit, self.change_file = commits[is_code], changed[is_code]
         self.test_change_commit, self.test_change_file = commits[~is_code], changed[~is_code] - files
-        self.commit_width = np.bincount(self.change_commit, minlength=len(log))
-        self.commit_years = (log.times.max() - log.times) / (365 * 86400)
+        self.commit_width = np.bincount(self.change_commit, minlength=len(log))  # ranked files changed
+        self.commit_years = (log.times.max() - log.times) / (365 * 86400)  # its age
         self.churn = self.to_files(np.ones(len(log)))
         is_focused = self.commit_width <= FOCUSED_COMMIT
+        # For each file, the number of terms in the messages of its focused commits.
         self.history_length = sums(self.change_file, (log.messages.lengths * is_focused)[self.change_commit], files)
 
         self._symbols, self._part_symbol, self._parts_per_symbol = np.unique(
@@ -44,12 +45,12 @@ class Snapshot:
         self.language = _numbered([suffix_of(file.path) for file in code.files])
 
     def to_files(self, commit_weights: Floats) -> Floats:
-        """Shares each commit's weight among the files that it changed."""
+        """Divides each commit's weight equally among the files that it changed."""
         shares = commit_weights[self.change_commit] / self.commit_width[self.change_commit]
         return sums(self.change_file, shares, len(self.code.files))
 
     def to_definitions(self, names: Ints, weights: Floats) -> Floats:
-        """Shares each name's weight among the parts that bear it."""
+        """Divides each name's weight equally among the parts with that name."""
         if not len(names):
             return np.zeros(len(self._part_symbol))
         symbols = self._symbols.searchsorted(names)
@@ -61,5 +62,6 @@ class Snapshot:
 
 
 def _numbered(labels: list[str]) -> Ints:
+    """A number for each label, the same for equal labels."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)

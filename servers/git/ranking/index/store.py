@@ -1,4 +1,4 @@
-"""The index on disk: values under keys made from their content, shared by processes, bounded, and safe to lose."""
+"""The index on disk: a key-value cache in SQLite, limited in size, which several processes can share."""
 
 import sqlite3
 import threading
@@ -13,7 +13,7 @@ import structlog
 FORMAT = 2  # raise it when records or search terms change: the index is then built afresh
 MAX_BYTES = 1 << 30
 BUSY_SECONDS = 2  # past this, rebuilding a value is quicker than waiting for another process
-_KEYS_A_QUERY = 500
+_KEYS_PER_QUERY = 500
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _SCHEMA = """
 PRAGMA page_size = 16384;
@@ -25,7 +25,7 @@ CREATE INDEX IF NOT EXISTS by_day ON entries (day);
 
 
 class IndexStore:
-    """Never raises: what cannot be read is a miss, and what cannot be written is built again next time."""
+    """Never raises: a value that cannot be read is a miss, and one that cannot be written is built again later."""
 
     def __init__(self, directory: Path, max_bytes: int = MAX_BYTES) -> None:
         self.path = directory / f"index-{FORMAT}.sqlite"
@@ -39,8 +39,8 @@ class IndexStore:
 
         def read(db: sqlite3.Connection) -> None:
             today, stale = _today(), []
-            for start in range(0, len(keys), _KEYS_A_QUERY):
-                batch = keys[start : start + _KEYS_A_QUERY]
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
+                batch = keys[start : start + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(batch))
                 for key, day, crc, value in db.execute(f"SELECT * FROM entries WHERE key IN ({marks})", batch):
                     if isinstance(value, bytes) and zlib.crc32(value) == crc:
@@ -69,17 +69,19 @@ class IndexStore:
             self._disconnect()
 
     def _attempt(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """Runs `work` in a transaction. A damaged database is deleted, and any other failure is logged once."""
         with self._lock:
             try:
                 with self._connect() as db:
                     work(db)
             except (OSError, sqlite3.Error) as error:
                 self._disconnect()
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the low byte is the primary result code
+                if code in _DAMAGE:
                     for suffix in ("", "-wal", "-shm"):
                         with suppress(OSError):
                             Path(f"{self.path}{suffix}").unlink()
-                elif not self._warned and getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
+                elif not self._warned and code != sqlite3.SQLITE_BUSY:
                     self._warned = True
                     structlog.get_logger().warning(
                         "The code index cannot be saved. Set TRIAGE_CACHE_DIR to a writable folder.", cause=str(error)

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from servers.git.ranking.files.locator import Locator
+from servers.git.ranking.weight_files import shipped_weights
 from servers.git.repo.repository import GitRepository
 from servers.git.schema import LocateFault
 
@@ -27,7 +28,7 @@ def locate(opened, tmp_path):
     """Each call stands for a new process: only the cache on disk is shared."""
 
     async def ask(*repos, title="", report="", frames=()):
-        locator = Locator(tmp_path / "cache")
+        locator = Locator(tmp_path / "cache", shipped_weights())
         try:
             call = LocateFault(title=title, report=report, frames=list(frames))
             return await locator.locate([await opened(repo) for repo in repos], call, 10)

@@ -40,8 +40,8 @@ def trace(code, *frames, manifests=None):
 
 def described(code, frame):
     return [
-        f"{code.files[place.file].path}:{place.line}:{code.part_name(place.part) if place.part else ''}"
-        for place in trace(code, frame).places
+        f"{code.files[position.file].path}:{position.line}:{code.part_name(position.part) if position.part else ''}"
+        for position in trace(code, frame).positions
     ]
 
 

@@ -10,6 +10,7 @@ from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.index import loader as index
 from servers.git.ranking.index.keys import term_keys
 from servers.git.ranking.index.store import FORMAT, IndexStore
+from servers.git.ranking.weight_files import shipped_weights
 from tests.fakes.git_repo import GitRepo
 
 TITLE = "Refund total is wrong"
@@ -85,7 +86,7 @@ def test_the_store_drops_its_oldest_values_to_stay_within_its_size(tmp_path):
 
 async def test_the_log_follows_a_move_and_is_read_again_when_a_clone_is_deepened(opened, repo, tmp_path):
     clone = GitRepo(repo.clone(tmp_path / "shallow", "--depth=1"))
-    with closing(Locator(tmp_path / "cache")) as locator:
+    with closing(Locator(tmp_path / "cache", shipped_weights())) as locator:
         log = await locator.log(*await opened(clone))
         assert (len(log), log[0].files) == (1, [])
         clone.git("fetch", "--unshallow")

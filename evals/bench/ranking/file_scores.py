@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from evals.bench._cases import BugCase
+from evals.bench.ranking.cases import BugCase
 
 CONFIDENCE_BANDS = ((0.8, 1.01), (0.6, 0.8), (0.4, 0.6), (0.2, 0.4), (0, 0.2))
 

@@ -1,0 +1,59 @@
+"""Asks about the commits behind a case: over MCP, directly, and by the BM25 baseline."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import numpy as np
+
+from agent.connect.servers import connect
+from evals.bench.ranking.cases import BugCase, git_only_settings, scratch_repository
+from servers.git.ranking.files.locator import Locator
+from servers.git.ranking.weight_files import RankingWeights, shipped_weights
+from servers.git.repo.commits import commits_between
+from servers.git.repo.repositories import Repositories
+from servers.git.repo.repository import GitRepository
+from servers.git.schema import Culprits, FindCommits
+from servers.git.tools.diagnose import Diagnoser
+
+
+def question(case: BugCase, rev: str) -> FindCommits:
+    return FindCommits(title=case.title, report=case.body, revs=[rev])
+
+
+async def find_commits(case: BugCase, clones: Path, rev: str, heads: Sequence[str]) -> list[Culprits]:
+    """The answer over MCP with HEAD at each of `heads`, in a repository that holds nothing later."""
+    with scratch_repository(clones, case, heads[0]) as path:
+        async with connect(git_only_settings(path)) as servers:
+            answers = []
+            for head in heads:
+                (path / "refs/heads/main").write_text(f"{head}\n")
+                answers.append(await servers.call(question(case, rev)))
+            return answers
+
+
+@asynccontextmanager
+async def opened(
+    case: BugCase, clones: Path, weights: RankingWeights | None = None
+) -> AsyncIterator[tuple[GitRepository, Diagnoser]]:
+    """The case's whole clone, and the tools over it with no MCP in between."""
+    settings = git_only_settings()
+    repo = GitRepository(case.repo.partition("/")[2], case.clone(clones), settings.env)
+    diagnoser = Diagnoser(Repositories([repo]), settings.cache_dir, weights or shipped_weights())
+    try:
+        yield repo, diagnoser
+    finally:
+        diagnoser.close()
+        await repo.close()
+
+
+async def by_bm25(
+    repo: GitRepository, locator: Locator, text: str, head: str, after: str | None
+) -> list[tuple[str, float]]:
+    """The baseline: the five commits after `after` and up to `head` whose messages best match the text."""
+    log = await locator.log(repo, head)
+    scores = log.relevance(text) * (log.sizes > 0)
+    if after:
+        among = [at for sha in await commits_between(repo, after, head) if (at := log.position(sha)) is not None]
+        scores[np.isin(np.arange(len(log)), among, invert=True)] = 0
+    return [(log[at].sha, float(scores[at])) for at in np.argsort(-scores)[:5].tolist() if scores[at]]

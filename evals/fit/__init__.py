@@ -1,0 +1,1 @@
+"""Makes the ranking weights from bug reports whose real fixes are known."""
