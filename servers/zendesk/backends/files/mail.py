@@ -1,102 +1,154 @@
 """Reads an .eml file as a ticket: the message, any messages forwarded inside it, and their attachments."""
 
-import codecs
-import email
-import email.policy
+import re
 from collections.abc import Iterator
-from email.message import EmailMessage, MIMEPart
-from email.utils import getaddresses
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 
 from servers.common.errors import SourceError
+from servers.zendesk.backends.files import mime
+from servers.zendesk.backends.files.mime import ENCLOSED_MAIL, MailParser, MailPart, MailTooComplexError
 from servers.zendesk.records import RawAttachment, RawComment, RawTicket, TicketRecord, User
 from servers.zendesk.schema import FILE_TICKET_ID
+from servers.zendesk.thread.html import render
 
 _ADDRESS_HEADERS = ("from", "reply-to", "cc", "to")
+_HEADER_BYTES = 1 << 16
+_HEADER_BLOCK = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:From .*\n)?((?:[!-9;-~]++:.*\n(?:[ \t].*\n)*+)++)")
+_SENDER_HEADER = re.compile(rb"^(?:from|received|return-path|delivered-to):", re.I | re.M)
+_PROGRAM_HEADER = re.compile(rb"^(?:mime-version|content-type|message-id|received):", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class AttachedMail:
+    """A mail that is attached to a ticket. Nothing in it is redacted."""
+
+    text: str  # its subject and visible text, and those of the mails that it forwards
+    files: list[tuple[str, bytes]]  # its own attachments, each with its name
+    had_hidden: bool
+
+
+def is_mail(head: bytes) -> bool:
+    """Whether a file starts with headers that a mail program wrote, whatever its name."""
+    block = _HEADER_BLOCK.match(head, 0, _HEADER_BYTES)
+    return bool(block and _SENDER_HEADER.search(block[1]) and _PROGRAM_HEADER.search(block[1]))
+
+
+def read_attached_mail(name: str, content: bytes) -> AttachedMail:
+    """Leaves out the senders and recipients, whose names the ticket's redactor may not know. Raises SourceError."""
+    record = read_mail(name, content)
+    texts, had_hidden = [f"Subject: {record.ticket.subject}"], False
+    for comment in record.comments:
+        rendered = render(comment.html_body) if comment.html_body else None
+        texts.append(rendered.text if rendered else comment.body.replace("\r\n", "\n"))
+        had_hidden |= bool(rendered and rendered.had_hidden)
+    files = [(file.file_name, file.data or b"") for _, file in record.attachments()]
+    return AttachedMail("\n\n".join(texts) + "\n", files, had_hidden)
 
 
 def read_mail(name: str, content: bytes) -> TicketRecord:
+    """Raises SourceError."""
+    parser = MailParser()
+    thread = _MailThread(parser)
     try:
-        message = email.message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default)
-        if not any(header in message for header in ("from", "subject", "content-type")):
+        message = parser.parse(content)
+        if not _has_headers(message):
             raise SourceError("invalid", f"{name} has no email headers. Save the whole message, or name it .txt.")
-        mail = _MailParts()
-        mail.read(message)
-        subject = _header(message, "subject")
-    except LookupError as error:
-        raise SourceError("invalid", f"{name} cannot be decoded ({error}). Save it again as UTF-8.") from None
-    except (RecursionError, ValueError):
+        thread.add(message)
+        ticket = RawTicket(id=FILE_TICKET_ID, subject=message.header("subject"), created_at=_sent_at(message))
+    except MailTooComplexError:
+        limits = f"{mime.MOST_PARTS:,} parts, nested {mime.DEEPEST_PART} deep"
+        raise SourceError("invalid", f"{name} is over the limit of {limits}. Paste its text into a .txt.") from None
+    except (RecursionError, ValueError, TypeError):  # the standard library raises each on some malformed header
         raise SourceError("invalid", f"{name} is a damaged email. Save it again, or paste it into a .txt.") from None
-    ticket = RawTicket(id=FILE_TICKET_ID, subject=subject, created_at=_sent_at(message))
-    return TicketRecord(ticket, mail.comments, mail.users)
+    return TicketRecord(ticket, thread.comments, thread.users)
 
 
-class _MailParts:
-    def __init__(self) -> None:
+class _MailThread:
+    def __init__(self, parser: MailParser) -> None:
         self.comments: list[RawComment] = []
         self.users: list[User] = []
+        self._parser = parser
         self._files = 0
 
-    def read(self, message: EmailMessage, *, forwarded: bool = False) -> None:
+    def add(self, message: MailPart, *, forwarded: bool = False) -> None:
         for header in _ADDRESS_HEADERS:
             # The outer message is addressed to the help desk, which is often named after the product.
             if forwarded or header != "to":
-                self.users += [User(name=name, email=at) for name, at in getaddresses([_header(message, header)])]
-        sender = getaddresses([_header(message, "from")])[0][0] if "from" in message else ""
-        via: Any = {"source": {"from": {"name": sender}}}
-        own = [RawComment(body=f"Forwarded: {_header(message, 'subject')}")] if forwarded else []
-        files, inner = [], []
+                self.users += [User(name=name, email=address) for name, address in message.addresses(header)]
+        bodies = [{"body": f"Forwarded: {message.header('subject')}"}] if forwarded else []
+        files, enclosed = [], []
         for part in _shown_parts(message):
-            if part.get_content_type() == "message/rfc822":
-                inner.append(part.get_content())
-            elif _is_body(part):
-                text = _bytes(part).decode(part.get_content_charset("utf-8"), errors="replace")
-                own.append(
-                    RawComment(html_body=text) if part.get_content_subtype() == "html" else RawComment(body=text)
-                )
+            if inner := self._enclosed_mail(part):
+                enclosed.append(inner)
+            elif part.is_body:
+                bodies.append({"html_body" if part.is_html_body else "body": part.text()})
             else:
                 files.append(self._attachment(part))
-        for comment in own or [RawComment()]:
-            given = {"id": len(self.comments) + 1, "created_at": _sent_at(message), "via": via, "attachments": files}
-            self.comments.append(RawComment.model_validate(comment.model_dump() | given))
+        sender = next((name for name, _ in message.addresses("from")), "")
+        shared = {"created_at": _sent_at(message), "via": {"source": {"from": {"name": sender}}}}
+        for body in bodies or [{}]:
+            comment = {"id": len(self.comments) + 1, "attachments": files, **shared, **body}
+            self.comments.append(RawComment.model_validate(comment))
             files = []
-        for each in inner:
-            self.read(each, forwarded=True)
+        while enclosed:
+            self.add(enclosed.pop(0), forwarded=True)
 
-    def _attachment(self, part: MIMEPart) -> RawAttachment:
+    def _enclosed_mail(self, part: MailPart) -> MailPart | None:
+        if part.get_content_type() != ENCLOSED_MAIL and not part.file_name.lower().endswith(".eml"):
+            return None
+        inner = self._parser.parse(part.data, part.depth + 1)
+        if not _has_headers(inner):
+            return None
+        part.set_payload("")  # or each level of a chain of forwards would hold a copy of the next
+        return inner
+
+    def _attachment(self, part: MailPart) -> RawAttachment:
         self._files += 1
-        data = _bytes(part)
-        name = part.get_filename() or f"attachment-{self._files}.{part.get_content_subtype()}"
+        data = part.data
+        name = part.file_name or f"attachment-{self._files}.{part.get_content_subtype()}"
         return RawAttachment(id=self._files, file_name=name, size=len(data), data=data, inline="content-id" in part)
 
 
-def _shown_parts(part: MIMEPart) -> Iterator[MIMEPart]:
-    """The parts that a mail program shows. HTML is preferred to its plain alternative, as it reveals hidden text."""
+def _has_headers(message: MailPart) -> bool:
+    return any(header in message for header in ("from", "subject", "content-type"))
+
+
+def _shown_parts(part: MailPart) -> list[MailPart]:
     if part.get_content_maintype() != "multipart":
-        yield part
-        return
-    children = list(part.iter_parts())
-    if not children:
+        return [part]
+    if not part.children:
         raise ValueError("a multipart message without parts")
+    branches = [_shown_parts(child) for child in part.children]
     if part.get_content_subtype() == "alternative":
-        children = [each for each in children if each.get_body(("html",)) is not None][-1:] or children[:1]
-    for child in children:
-        yield from _shown_parts(child)
+        return list(_best_alternative(branches))
+    return [each for branch in branches for each in branch]
 
 
-def _is_body(part: MIMEPart) -> bool:
-    text = part.get_content_type() in ("text/plain", "text/html")
-    return text and not part.is_attachment() and not part.get_filename()
+def _best_alternative(branches: list[list[MailPart]]) -> Iterator[MailPart]:
+    """The text of one alternative, and the files of all. HTML is preferred, as it reveals hidden text."""
+    in_html = [branch for branch in branches if any(part.is_html_body for part in branch)]
+    preferred = [*reversed(in_html), *(branch for branch in branches if not any(part.is_html_body for part in branch))]
+    chosen = next((branch for branch in preferred if any(map(_has_text, branch))), preferred[0])
+    for branch in branches:
+        for part in branch:
+            # An unnamed text of another kind, such as AMP or a calendar entry, repeats the chosen one.
+            if branch is chosen or part.file_name or part.get_content_maintype() != "text":
+                yield part
 
 
-def _bytes(part: MIMEPart) -> bytes:
-    payload = part.get_payload(decode=True)
-    return payload if isinstance(payload, bytes) else part.as_bytes()
+def _has_text(part: MailPart) -> bool:
+    """Hidden text counts, or the plain alternative would pass it off as visible."""
+    if not part.is_html_body:
+        return part.is_body and bool(part.data.strip())
+    rendered = render(part.text())
+    return rendered.had_hidden or any(map(str.isalnum, rendered.text))
 
 
-def _header(message: EmailMessage, name: str) -> str:
-    return ", ".join(map(str, message.get_all(name, ())))
-
-
-def _sent_at(message: EmailMessage) -> Any:
-    return message["date"].datetime if "date" in message else None
+def _sent_at(message: MailPart) -> datetime | None:
+    try:
+        sent = parsedate_to_datetime(message.header("date"))
+    except (ValueError, OverflowError):
+        return None
+    return sent if 1 < sent.year < 9999 else None  # the first and last years may not exist in UTC
