@@ -12,6 +12,7 @@ from servers.common.usage import UsageParser, run_and_exit
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
+IMPORT_PROCESSES = 2  # a third would take an import past 250 MB
 SERVERS = {
     "zendesk": "serve tickets, from Zendesk or a ticket database",
     "git": "serve Git repositories, read-only",
@@ -36,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
         add("--screenshots", action="store_true", help="return attached images, which cannot be redacted")
     summary = "add or update tickets from a Zendesk JSON export"
     importer = commands.add_parser("import", help=summary, description=_sentence(summary))
-    importer.add_argument("file", type=Path, metavar="FILE")
+    importer.add_argument("file", type=Path, metavar="FILE", help="JSON, or a .zip or .gz of it")
     importer.add_argument("--db", type=Path, required=True, metavar="PATH", help="the ticket database; made if absent")
     return root
 
@@ -79,8 +80,20 @@ def _printable(message: str) -> str:
 def _import(export: Path, db: Path) -> None:
     from servers.zendesk.backends.sqlite.importer import import_tickets
 
-    count = import_tickets(export, db)
-    print(f"Imported {count:,} ticket{'' if count == 1 else 's'} into {db}.")
+    def tickets(count: int) -> str:
+        return f"{count:,} ticket{'' if count == 1 else 's'}"
+
+    processes = IMPORT_PROCESSES if (os.cpu_count() or 1) > 1 else 0
+    summary = import_tickets(export.expanduser(), db.expanduser(), processes=processes)
+    print(f"Imported {tickets(summary.imported)} into {db}.")
+    if summary.outdated:
+        print(f"Kept the database's newer state of {tickets(summary.outdated)}.")
+    if summary.deleted:
+        print(f"Removed {tickets(summary.deleted)} that Zendesk lists as deleted.")
+    if summary.lacking_comments:
+        print(f"Zendesk left comments out of {tickets(summary.lacking_comments)}. Fetch those threads from its API.")
+    if summary.skipped:
+        print(f"Skipped what is not a ticket: {_printable(', '.join(summary.skipped[:10]))}.")
 
 
 def _serve(options: argparse.Namespace, env: Mapping[str, str]) -> None:

@@ -1,5 +1,6 @@
 """The servers of one run, by role."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -42,7 +43,8 @@ class Servers:
     @asynccontextmanager
     async def with_ticket_file(self, name: str, content: bytes) -> AsyncIterator["Servers"]:
         """These servers, but reading tickets from one file. Searches still go to the configured source."""
-        async with in_process("zendesk", build_file_server(name, content, self.settings)) as connection:
+        server = await asyncio.to_thread(build_file_server, name, content, self.settings)
+        async with in_process("zendesk", server) as connection:
             yield replace(self, ticket_file=connection)
 
 

@@ -1,204 +1,96 @@
-"""Reads tickets from JSON: a Zendesk account export, saved API replies, or rows that a team wrote itself."""
+"""Sorts the JSON of an account export, of saved API replies or of a team's own rows into tickets and what is beside."""
 
-import base64
-import html
-import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
-
 from servers.common.errors import SourceError
-from servers.common.text.strings import encodable
-from servers.zendesk.records import RawComment, RawTicket, TicketField, TicketRecord, User, page_url
+from servers.zendesk.backends.files.json_stream import TICKET_LISTS
+from servers.zendesk.backends.files.rows import TEXT_KEYS, Row, TicketRow, blamed_on
+from servers.zendesk.records import TicketField, User
 
-DESCRIPTION_ID = -1  # comments without an id get negative ones, which cannot clash with real ids
-SAME_TEXT_SHARE = 0.8
-
-_SPACE = re.compile(r"\s*")
-_WORD = re.compile(r"[^\W_]+")
-_PEOPLE = ("requester", "submitter", "assignee")
-
-Row = dict[str, Any]
-
-
-def decoded(name: str, content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise SourceError("invalid", f"{name} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+_API_URL = re.compile(r"/api/v2/(?:help_center/[\w-]+/)?(\w+)/\d+(?:\.json)?$")
+_TICKET_KEYS = frozenset(("subject", "comments", "comment", "requester", "requester_id"))
+_NOT_IN_COMMENTS_REPLY = ("id", "subject", "title", "ticket", "request", *TEXT_KEYS, *TICKET_LISTS)
+# Keys that a ticket never has, and what has them.
+_OTHER_KINDS = {
+    "role": "users",
+    "email": "users",
+    "domain_names": "organizations",
+    "name": "users, organizations or groups",
+    "ticket_id": "audits, metrics or ratings",
+    "author_id": "comments or articles",
+}
 
 
-@dataclass
-class TicketExport:
-    """A file's tickets, with the users and field titles that it lists beside them."""
+@dataclass(frozen=True)
+class OtherRecord:
+    """Something that is no ticket, though it may have a ticket's id."""
 
-    name: str
-    rows: list[tuple[str, Any]] = field(default_factory=list)  # each with where it is, for messages
-    users: dict[int, User] = field(default_factory=dict)
-    fields: dict[str, TicketField] = field(default_factory=dict)
-
-    def records(self) -> Iterator[TicketRecord]:
-        """A record has no comments at all only where its row has neither comments nor a description."""
-        for place, row in self.rows:
-            try:
-                yield _record(row, self.users, self.fields)
-            except (ValueError, TypeError, AttributeError, OverflowError) as error:
-                raise _invalid_row(self.name, place, error) from None
+    kind: str  # in the plural
 
 
-def read_export(name: str, content: bytes) -> TicketExport:
-    export = TicketExport(name)
-    for line, value in _values(name, decoded(name, content)):
-        if isinstance(value, list):
-            for number, item in enumerate(value, 1):
-                _add_value(export, f"item {number}", item)
-        else:
-            _add_value(export, f"line {line}", value)
-    return export
+ExportItem = TicketRow | User | TicketField | OtherRecord
 
 
-def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value with its line, whether the file is one value, one a line, or several pasted together."""
-    decoder = json.JSONDecoder()
-    line, counted, end = 1, 0, 0
-    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}: {error.msg}"
-            raise SourceError("invalid", f"{name} is not valid JSON ({where}). Export it again as JSON.") from None
-        except (RecursionError, ValueError):
-            raise SourceError("invalid", f"{name}, line {line}: this JSON is no ticket. Export it again.") from None
-        yield line, value
+def export_items(values: Iterable[tuple[str, Any]]) -> Iterator[ExportItem]:
+    """Raises SourceError."""
+    latest: TicketRow | None = None  # held back, as the replies with its comments may follow
+    for place, value in values:
+        if not isinstance(value, dict):
+            raise SourceError("invalid", f"{place}: a ticket must be a JSON object. Export it again.")
+        with blamed_on(place):
+            yield from map(User.model_validate, value.get("users") or ())
+            yield from map(TicketField.model_validate, value.get("ticket_fields") or ())
+            if value.get("error") == "MaximumCommentsSizeExceeded" and "id" not in value:
+                value = {"comments": [value]}
+            if "comments" in value and value.keys().isdisjoint(_NOT_IN_COMMENTS_REPLY):
+                latest = latest or TicketRow(place, {})
+                latest.values["comments"] = latest.values.get("comments") or []
+                latest.values["comments"] += value["comments"] or ()
+                continue
+            for item in _listed(place, value):
+                if isinstance(item, OtherRecord):
+                    yield item
+                    if item.kind == "users" and "id" in value:  # an archive may hold the users' export too
+                        yield User.model_validate(value)
+                    continue
+                if latest:
+                    yield latest
+                latest = item
+    if latest:
+        yield latest
 
 
-def _add_value(export: TicketExport, place: str, value: Any) -> None:
-    if not isinstance(value, dict):
-        raise SourceError("invalid", f"{export.name}, {place}: a ticket must be a JSON object. Export it again.")
-    try:
-        users = map(User.model_validate, value.get("users") or ())
-        export.users.update((user.id, user) for user in users if user.id is not None)
-        export.fields.update(
-            (each.id, each) for each in map(TicketField.model_validate, value.get("ticket_fields") or ())
-        )
-        if "tickets" in value or "results" in value:
-            for number, row in enumerate(value.get("tickets") or value.get("results") or (), 1):
-                if row.get("result_type", "ticket") == "ticket":
-                    export.rows.append((f"{place}, ticket {number}", row))
-        elif "ticket" in value:
-            export.rows.append((place, {"comments": value.get("comments"), **value["ticket"]}))
-        elif "id" in value or "subject" in value or not value.keys() & {"comments", "users", "ticket_fields"}:
-            export.rows.append((place, value))
-        elif "comments" in value:  # the reply that follows a ticket's own, saved to the same file
-            if not export.rows:
-                export.rows.append((place, {}))
-            row = export.rows[-1][1]
-            row["comments"] = [*(row.get("comments") or ()), *value["comments"]]
-    except (ValueError, TypeError, AttributeError) as error:
-        raise _invalid_row(export.name, place, error) from None
+def _listed(place: str, value: Row) -> Iterator[TicketRow | OtherRecord]:
+    if "id" not in value and "subject" not in value:
+        if "ticket" in value or "request" in value:
+            yield TicketRow(place, {"comments": value.get("comments"), **(value.get("ticket") or value["request"])})
+            return
+        if not value.keys().isdisjoint(TICKET_LISTS):
+            yield from (_row(place, row) for row in value.get("tickets") or value.get("results") or ())
+            for row in value.get("deleted_tickets") or ():
+                yield TicketRow(place, {"id": row.get("id"), "status": "deleted", "updated_at": row.get("deleted_at")})
+            return
+        if "error" in value or "errors" in value:
+            raise ValueError("this is an error from Zendesk's API, not a ticket")
+        # The reply of another endpoint, such as {"organizations": [...]} or {"user": {...}}.
+        kinds = [key for key, each in value.items() if isinstance(each, list | dict) and key not in ("meta", "links")]
+        if kinds and value.keys().isdisjoint((*_TICKET_KEYS, *TEXT_KEYS)):
+            yield OtherRecord(kinds[0][:40].removesuffix("s").replace("_", " ") + "s")
+            return
+    yield _row(place, value)
 
 
-def _invalid_row(name: str, place: str, error: Exception) -> SourceError:
-    cause = str(error) if isinstance(error, ValueError) else "it is not in the shape of a Zendesk ticket"
-    if isinstance(error, ValidationError):  # its own message would quote unredacted input
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc'])) or 'a value'}: {first['msg']}"
-    return SourceError("invalid", f"{name}, {place}: {cause}. Correct it, or export it again.")
-
-
-def _record(row: Row, listed: Mapping[int, User], fields: Mapping[str, TicketField]) -> TicketRecord:
-    row = dict(row)
-    users = [_person(each) for each in (*(row.get("collaborator") or ()), *(row.get("collaborators") or ()))]
-    users += [_person(each) for each in row.get("users") or ()]
-    for key in _PEOPLE:
-        users += _flatten_nested(row, key)
-    for key in ("organization", "group"):
-        _flatten_nested(row, key)
-    if isinstance(row.get("tags"), str):
-        row["tags"] = row["tags"].replace(",", " ").split()
-    row["custom_fields"] = row.get("custom_fields") or row.get("fields")
-    row.update({key: row[key].lower() for key in ("status", "priority", "type") if isinstance(row.get(key), str)})
-    ticket = RawTicket.model_validate({key: value for key, value in row.items() if value != ""})
-    comments = []
-    for position, given in enumerate(row.get("comments") or (), 1):
-        comment: Row = {"body": given} if isinstance(given, str) else dict(given)
-        users += _flatten_nested(comment, "author")
-        comment["attachments"] = [_with_bytes(each) for each in comment.get("attachments") or ()]
-        comments.append(RawComment.model_validate(comment | {"id": comment.get("id") or -position - 1}))
-    comments = _thread(ticket, comments, [_with_bytes(each) for each in row.get("attachments") or ()])
-    ids = ticket.user_ids() | {comment.author_id for comment in comments if comment.author_id}
-    users += [listed[each] for each in sorted(ids) if each in listed]
-    named = {each.id: fields[each.id] for each in ticket.custom_fields if each.id in fields and each.value}
-    record = TicketRecord(ticket, comments, users, named, page_url(ticket.url, ticket.id))
-    _number_attachments(record)
-    return record
-
-
-def _person(given: Any) -> User:
-    if isinstance(given, str):
-        return User(email=given) if "@" in given else User(name=given)
-    return User(id=given) if isinstance(given, int) else User.model_validate(given)
-
-
-def _flatten_nested(row: Row, key: str) -> list[User]:
-    """Sets `KEY_id` from the object under `key`, and returns it. Exports nest objects where the API has ids."""
-    if not row.get(key):
-        return []
-    person = _person(row[key])
-    row[f"{key}_id"] = row.get(f"{key}_id") or person.id
-    return [person if person.id else person.model_copy(update={"id": User(id=row[f"{key}_id"]).id})]
-
-
-def _with_bytes(attachment: Row) -> Row:
-    data = None
-    if attachment.get("content_base64") is not None:
-        try:
-            data = base64.b64decode("".join(attachment["content_base64"].split()), validate=True)
-        except ValueError:
-            raise ValueError("an attachment's content_base64 is not base64") from None
-    elif attachment.get("content") is not None:
-        data = encodable(attachment["content"]).encode()
-    return attachment | {"data": data} | ({} if data is None else {"size": len(data)})
-
-
-def _thread(ticket: RawTicket, comments: list[RawComment], files: list[Row]) -> list[RawComment]:
-    """In order of time, which ids need not follow, and starting with the description."""
-    if all(comment.created_at for comment in comments):
-        comments.sort(key=lambda comment: comment.created_at or 0)
-    opening = {"id": DESCRIPTION_ID, "author_id": ticket.requester_id, "created_at": ticket.created_at}
-    if ticket.description.strip() and not (comments and _is_description(comments[0], ticket)):
-        comments.insert(0, RawComment.model_validate(opening | {"body": ticket.description}))
-    if files:
-        loose = RawComment.model_validate(opening | {"attachments": files})
-        if comments:
-            comments[0].attachments = [*comments[0].attachments, *loose.attachments]
-        else:
-            comments.append(loose)
-    return comments
-
-
-def _is_description(first: RawComment, ticket: RawTicket) -> bool:
-    """Whether the first comment repeats the ticket's description."""
-    described = _WORD.findall(ticket.description)
-    if not first.html_body:
-        return " ".join(described) in " ".join(_WORD.findall(f"{first.body} {first.plain_body}"))
-    # The description includes text that the HTML hides. Compare loosely, or that text would be added as a comment.
-    written = set(_WORD.findall(f"{first.body} {first.plain_body} {html.unescape(first.html_body)}"))
-    return sum(word in written for word in described) >= SAME_TEXT_SHARE * len(described)
-
-
-def _number_attachments(record: TicketRecord) -> None:
-    """Gives a new id to each attachment that has none, or shares one."""
-    files = [file for _, file in record.attachments()]
-    highest_id = max((file.id or 0 for file in files), default=0)
-    taken = set()
-    for file in files:
-        if file.id is None or file.id in taken:
-            highest_id += 1
-            file.id = highest_id
-        taken.add(file.id)
+def _row(place: str, row: Row) -> TicketRow | OtherRecord:
+    if (kind := row.get("result_type", "ticket")) != "ticket":
+        return OtherRecord(f"{kind[:40]}s")
+    if (url := _API_URL.search(str(row.get("url"))[:300])) and url[1] not in ("tickets", "requests"):
+        return OtherRecord(url[1].replace("_", " "))
+    if not url and row.keys().isdisjoint(_TICKET_KEYS):
+        # A group has a description too, but nothing with a description has an email address.
+        keys = ("name",) if "description" in row else _OTHER_KINDS
+        if kind := next((_OTHER_KINDS[key] for key in keys if key in row), None):
+            return OtherRecord(kind)
+    return TicketRow(place, row)

@@ -54,6 +54,11 @@ def store(db: sqlite3.Connection, rows: IndexRows) -> None:
         db.execute(f"REPLACE INTO main.{table} VALUES ({placeholders})", values)
 
 
+def remove(db: sqlite3.Connection, ticket_id: int) -> None:
+    for table in ("tickets", "gists", "words", "terms"):
+        db.execute(f"DELETE FROM main.{table} WHERE rowid = ?", (ticket_id,))
+
+
 def sortable_time(time: datetime | None) -> str | None:
     """A UTC time in a form that sorts as text."""
     return time.isoformat(timespec="seconds") if time else None

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,9 @@ from servers.zendesk.records import TicketRecord
 VERSION = 1
 APPLICATION_ID = 0x54524941  # "TRIA", which tells our files from other programs'
 BUSY_SECONDS = 10
+IMPORT_CACHE_KB = 16_000
+
+Mode = Literal["ro", "rw", "rwc", "import"]
 
 # What users stored. The search index, which is derived from it, has its tables in index.py.
 TABLES = (
@@ -33,6 +36,8 @@ TABLES = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
+# Made by any import, as older databases lack it. It keeps an old export from bringing a deleted ticket back.
+DELETIONS_TABLE = "CREATE TABLE IF NOT EXISTS deletions (id INTEGER PRIMARY KEY, deleted_at TEXT NOT NULL)"
 
 
 class ReadOnlyDatabaseError(SourceError):
@@ -40,16 +45,14 @@ class ReadOnlyDatabaseError(SourceError):
 
 
 @contextmanager
-def connected(
-    path: Path, mode: Literal["ro", "rw", "rwc"], index_file: Path | None = None
-) -> Iterator[sqlite3.Connection]:
+def connected(path: Path, mode: Mode, index_file: Path | None = None) -> Iterator[sqlite3.Connection]:
     """One transaction. If it can write, it holds the write lock from its start. Raises SourceError.
 
     With `index_file`, that file is `main`, so its tables hide the database's own index. The database is only read.
     """
     try:
-        uri = _uri(index_file or path, mode)
-        with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as db, db:
+        _undo_killed_write(path)
+        with closing(_connect(index_file or path, "rw" if mode == "import" else mode)) as db, _journal(db, mode), db:
             if index_file:
                 db.execute("ATTACH ? AS stored", (_uri(path, "ro"),))
             db.execute("BEGIN" if mode == "ro" else "BEGIN IMMEDIATE")
@@ -63,6 +66,41 @@ def connected(
         is_read_only = mode != "ro" and error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
         kind = ReadOnlyDatabaseError if is_read_only else SourceError
         raise kind("unavailable", f"The ticket database {path.name}: {error}. {_advice(error)}") from None
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    return sqlite3.connect(_uri(path, mode), uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+def _undo_killed_write(path: Path) -> None:
+    """A killed writer may leave a rollback journal, which only a connection that can write is able to play back."""
+    if Path(f"{path.resolve()}-journal").exists():
+        with closing(_connect(path, "rw")) as db:
+            db.execute("PRAGMA schema_version")
+
+
+@contextmanager
+def _journal(db: sqlite3.Connection, mode: Mode) -> Iterator[None]:
+    """An import writes ahead to a log, so that readers see the database as it was until the import commits.
+
+    Every writer then tries to leave one plain file, which can be copied, or read from a read-only folder.
+    """
+    if mode == "import":
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA secure_delete = ON")  # a deleted ticket's text must not stay in the file's free pages
+        db.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KB}")
+    try:
+        yield
+    finally:
+        if mode != "ro" and _is_ours(db):
+            with suppress(sqlite3.OperationalError):  # a reader is in the way, so the next writer will do it
+                db.execute("PRAGMA journal_mode = DELETE")
+
+
+def _is_ours(db: sqlite3.Connection) -> bool:
+    with suppress(sqlite3.DatabaseError):
+        return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    return False
 
 
 def _uri(path: Path, mode: str) -> str:
@@ -80,14 +118,24 @@ def _check_format(db: sqlite3.Connection, schema: str, path: Path) -> None:
 def _advice(error: sqlite3.DatabaseError) -> str:
     if error.sqlite_errorname.startswith("SQLITE_BUSY"):
         return "Try again when the import has finished."
+    if error.sqlite_errorname == "SQLITE_READONLY_ROLLBACK":
+        return "A write to it was cut short. Open it once as a user who may write to it and to its folder."
     if error.sqlite_errorname.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         return "Make a new one with `python -m servers import`."
     return "Check its path, its permissions and the disk's free space."
 
 
 def stored_record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord | None:
+    return parsed_record(text) if (text := stored_json(db, ticket_id)) else None
+
+
+def stored_json(db: sqlite3.Connection, ticket_id: int) -> str | None:
     row = db.execute("SELECT json FROM records WHERE id = ?", (ticket_id,)).fetchone()
-    return _record_adapter().validate_json(row[0]) if row else None
+    return row[0] if row else None
+
+
+def parsed_record(text: str) -> TicketRecord:
+    return _record_adapter().validate_json(text)
 
 
 def record_json(record: TicketRecord) -> str:
@@ -96,7 +144,7 @@ def record_json(record: TicketRecord) -> str:
 
 def records_after(db: sqlite3.Connection, ticket_id: int, limit: int) -> list[TicketRecord]:
     rows = db.execute("SELECT json FROM records WHERE id > ? ORDER BY id LIMIT ?", (ticket_id, limit))
-    return [_record_adapter().validate_json(text) for [text] in rows]
+    return [parsed_record(text) for [text] in rows]
 
 
 def import_count(db: sqlite3.Connection) -> int:

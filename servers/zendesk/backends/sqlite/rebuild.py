@@ -38,17 +38,6 @@ def mark_current(db: sqlite3.Connection) -> None:
     _store_state(db, IndexState(rules_fingerprint(), import_count(db)))
 
 
-def rebuild_at_once(db: sqlite3.Connection) -> None:
-    """For a caller that already holds the write lock."""
-    index.create_empty(db)
-    last_id = _BEFORE_ANY_ID
-    while records := records_after(db, last_id, BATCH_TICKETS):
-        for record in records:
-            index.store(db, index.rows_for(record))
-        last_id = records[-1].ticket.id
-    mark_current(db)
-
-
 class CurrentIndex:
     """Runs queries on a database's index, rebuilding it first if need be."""
 

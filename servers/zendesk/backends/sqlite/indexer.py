@@ -1,0 +1,86 @@
+"""Indexes the tickets of an import. That is most of its work, so a large import shares it among processes."""
+
+import multiprocessing
+import os
+import signal
+import sqlite3
+import threading
+from collections import deque
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+from servers.common.errors import SourceError
+from servers.zendesk.backends.sqlite import index
+from servers.zendesk.backends.sqlite.layout import parsed_record
+
+BATCH_CHARACTERS = 1 << 19
+BATCHES_ALONE = 2  # a smaller import ends before a process could start
+BATCHES_A_PROCESS = 3  # enough that none waits for work
+
+Batch = list[tuple[int, str | None]]  # each ticket's id and JSON, which is None if it was deleted
+IndexedBatch = list[tuple[int, index.IndexRows | None]]
+
+
+class Indexer:
+    """Applies changes in the order given, holding a bounded number of them."""
+
+    def __init__(self, db: sqlite3.Connection, processes: int) -> None:
+        self._db = db
+        self._processes = processes
+        self._pool: ProcessPoolExecutor | None = None
+        self._batch: Batch = []
+        self._characters = 0
+        self._batches = 0
+        self._waiting: deque[Future[IndexedBatch]] = deque()
+
+    def update(self, ticket_id: int, record_json: str | None) -> None:
+        self._batch.append((ticket_id, record_json))
+        self._characters += len(record_json or "") + 100
+        if self._characters >= BATCH_CHARACTERS:
+            self._batches += 1
+            self._send(most_waiting=self._processes * BATCHES_A_PROCESS)
+
+    def flush(self) -> None:
+        self._send(most_waiting=0)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def _send(self, most_waiting: int) -> None:
+        batch, self._batch, self._characters = self._batch, [], 0
+        if not self._processes or self._batches <= BATCHES_ALONE:
+            self._store(_indexed(batch))
+            return
+        if not self._pool:
+            context = multiprocessing.get_context("spawn")  # a forked child must not inherit an open database
+            self._pool = ProcessPoolExecutor(self._processes, context, initializer=_follow_parent)
+        try:
+            self._waiting.append(self._pool.submit(_indexed, batch))
+            while len(self._waiting) > most_waiting:
+                self._store(self._waiting.popleft().result())
+        except BrokenExecutor:
+            advice = "Check that the machine has memory free, and import again."
+            raise SourceError("unavailable", f"One of the import's processes was killed. {advice}") from None
+
+    def _store(self, batch: IndexedBatch) -> None:
+        for ticket_id, rows in batch:
+            if rows:
+                index.store(self._db, rows)
+            else:
+                index.remove(self._db, ticket_id)
+
+
+def _indexed(batch: Batch) -> IndexedBatch:
+    return [(ticket_id, index.rows_for(parsed_record(text)) if text else None) for ticket_id, text in batch]
+
+
+def _follow_parent() -> None:
+    """Leaves Ctrl-C to the parent, and ends this process when the parent ends, even by SIGKILL."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
