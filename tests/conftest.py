@@ -1,4 +1,6 @@
+import asyncio
 import os
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -33,3 +35,24 @@ def waits(monkeypatch):
 
     monkeypatch.setattr("servers.common.retry.sleep", sleep)
     return asked
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time that rate limits go by. A wait for a reset is recorded in `clock.waits`, and skipped."""
+
+    def now():
+        return now.seconds
+
+    async def sleep(seconds):
+        until = now.seconds + seconds
+        now.waits.append(seconds)
+        await now.before_skipping()
+        now.seconds = max(now.seconds, until)
+
+    now.seconds, now.waits, now.before_skipping = float(int(time.time())), [], lambda: asyncio.sleep(0)
+    monkeypatch.setattr("servers.common.pacing.monotonic", now)
+    monkeypatch.setattr("servers.common.pacing.sleep", sleep)
+    monkeypatch.setattr("servers.sentry.rate_limits.time", now)
+    monkeypatch.setattr("servers.sentry.rate_limits.CLOCK_TOLERANCE", float("inf"))
+    return now

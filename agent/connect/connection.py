@@ -21,11 +21,13 @@ from agent.connect.failure import CHECK_SERVER, CallFailed, ToolFailed, Transpor
 from agent.connect.retries import RequestAttempts, expire_in
 from agent.connect.session import McpSession
 from agent.connect.transports import EntryTransport, LocalTransport
+from servers.common.deadline import WAIT_PREFIX
 from servers.common.schema import STATUS_URI, Call, Illustrated, Image, R, Status
 from servers.common.text.strings import encodable, map_strings, shortened
 
 STATUS_SECONDS = 13
 GARBLED_SECONDS = 2  # after unreadable output, how long to wait for a reply before asking again
+WAIT_LOG_SECONDS = 10
 MAX_RESULT_CHARACTERS = 2_000_000  # our servers cap results far below this
 MAX_MESSAGE_CHARACTERS = 1500
 
@@ -44,6 +46,7 @@ class Connection:
         self._sessions: list[McpSession] = []  # the last is current; the others are still closing
         self._breaker = CircuitBreaker(self.name)
         self._closed = False
+        self._next_wait_log = 0.0
 
     def session(self) -> McpSession:
         """The current session, started now if there is none that takes calls."""
@@ -143,12 +146,17 @@ class Connection:
             if garbled_timeout.when() is None:
                 expire_in(garbled_timeout, GARBLED_SECONDS)
 
+        async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+            await attempts.on_progress(progress, total, message)
+            if message and message.startswith(WAIT_PREFIX):
+                self._log_wait(message)
+
         try:
             async with garbled_timeout:
                 await session.connect_finished.wait()
                 if attempts.count == 1:  # later tries wait in full: the server may just be slow, and print stray lines
                     session.on_garbled.add(start_garbled_timeout)
-                return await session.run(lambda client: request(client, attempts.on_progress))
+                return await session.run(lambda client: request(client, on_progress))
         except TimeoutError:
             attempts.error = TransportError("a malformed reply", CHECK_SERVER)
         except TransportError as error:
@@ -159,6 +167,12 @@ class Connection:
         finally:
             session.on_garbled.discard(start_garbled_timeout)
         raise attempts.error
+
+    def _log_wait(self, message: str) -> None:
+        """Every call that is held up reports the same wait, and the user needs to hear of it once."""
+        if time.monotonic() >= self._next_wait_log:
+            self._next_wait_log = time.monotonic() + WAIT_LOG_SECONDS
+            log.warning("waiting", server=self.name, message=self._one_line(message))
 
     def _timed_out(self, attempts: RequestAttempts) -> TransportError:
         """Also retires the session if it is hung: connected, but answering no call."""

@@ -4,6 +4,7 @@ import asyncio
 
 from agent.investigate.errors import add_error, describe
 from agent.investigate.investigation import Investigation
+from agent.report.schema import Problem
 from servers.sentry.schema import Issue, SearchIssues
 
 MOST_REFS = 5
@@ -17,6 +18,8 @@ async def match_issues(investigation: Investigation) -> None:
     answers = await asyncio.gather(*map(investigation.call, searches))
     if not any(answers):
         return
+    failures = dict.fromkeys(answer.failure for answer in answers if answer and answer.failure)
+    evidence.problems += [Problem(server="sentry", message=failure) for failure in failures]
     matched: dict[str, Issue] = {}
     for issue in (issue for answer in answers if answer for issue in answer.issues if issue.matched_by):
         matched.setdefault(issue.id, issue)

@@ -12,12 +12,17 @@ from servers.common.errors import SourceError
 LONGEST_CALL_SECONDS = 600  # ample for a first index or a huge bundle
 HEADROOM_SECONDS = 1  # the server gives up first, so that the client hears why
 PULSE_SECONDS = 1
+WAIT_PREFIX = "Waiting "  # starts a progress message that is meant for the user
+
+# Takes the seconds so far, a total that is never known, and a message.
+ReportProgress = Callable[[float, None, str | None], Awaitable[None]]
 
 
 @dataclass
 class _Watch:
     due: float
-    pulse: Callable[[], object]
+    latest: float  # no progress moves `due` past this
+    pulse: Callable[[str | None], object]
     pulsed: float
 
 
@@ -30,23 +35,37 @@ def seconds_left() -> float:
     return max(0.0, watch.due - time.monotonic()) if watch else LONGEST_CALL_SECONDS
 
 
+def longest_wait() -> float:
+    """How long the current call may still last, if it keeps reporting progress."""
+    watch = _watch.get()
+    return max(0.0, watch.latest - time.monotonic()) if watch else LONGEST_CALL_SECONDS
+
+
+def keep_first_deadline() -> None:
+    """For a request whose client hears no progress: a long wait then fails at once, with its reason."""
+    if watch := _watch.get():
+        watch.latest = watch.due
+
+
 def still_working() -> None:
     """Say that long work has moved forward, which renews the deadline. Cheap, and safe in asyncio.to_thread."""
     watch = _watch.get()
     if watch and (now := time.monotonic()) - watch.pulsed >= PULSE_SECONDS:
         watch.pulsed = now
-        watch.pulse()
+        watch.pulse(None)
 
 
 @asynccontextmanager
-async def waiting() -> AsyncIterator[None]:
-    """Keeps renewing the deadline during a wait that is known to end, such as for a turn."""
+async def waiting(message: str | None = None) -> AsyncIterator[None]:
+    """Keeps renewing the deadline during a wait that is known to end. The client is sent `message` at once."""
 
     async def keep_renewing() -> None:
         while True:
             still_working()
             await asyncio.sleep(PULSE_SECONDS)
 
+    if message and (watch := _watch.get()):
+        watch.pulse(message)
     renewing = asyncio.create_task(keep_renewing())
     try:
         yield
@@ -55,24 +74,35 @@ async def waiting() -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def deadline(seconds: float, tell_client: Callable[[float], Awaitable[None]]) -> AsyncIterator[None]:
+async def holding(lock: asyncio.Lock) -> AsyncIterator[None]:
+    """As `async with lock`, but the wait for it renews the deadline: its holder may be waiting out a rate limit."""
+    async with waiting():
+        await lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@asynccontextmanager
+async def deadline(seconds: float, tell_client: ReportProgress) -> AsyncIterator[None]:
     loop = asyncio.get_running_loop()
     began = time.monotonic()
     allowed = seconds - HEADROOM_SECONDS
     running = True
 
-    async def renew() -> None:
+    async def renew(message: str | None) -> None:
         if running and not timeout.expired():
             now = time.monotonic()
-            watch.due = min(now + allowed, began + LONGEST_CALL_SECONDS)
+            watch.due = min(now + allowed, watch.latest)
             timeout.reschedule(loop.time() + watch.due - now)
-            await tell_client(now - began)
+            await tell_client(now - began, None, message)
 
-    def pulse() -> None:
+    def pulse(message: str | None) -> None:
         if running:
-            asyncio.run_coroutine_threadsafe(renew(), loop)
+            asyncio.run_coroutine_threadsafe(renew(message), loop)
 
-    watch = _Watch(began + allowed, pulse, began)
+    watch = _Watch(began + allowed, began + LONGEST_CALL_SECONDS, pulse, began)
     token = _watch.set(watch)
     try:
         async with asyncio.timeout(allowed) as timeout:
@@ -82,5 +112,5 @@ async def deadline(seconds: float, tell_client: Callable[[float], Awaitable[None
         raise SourceError("unavailable", f"No answer after {waited:.0f} s. Try again later.") from None
     finally:
         running = False
-        watch.due = began
+        watch.due = watch.latest = began
         _watch.reset(token)

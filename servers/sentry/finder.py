@@ -49,21 +49,39 @@ class IssueFinder:
         if not (call.refs or call.error or call.frames):
             return await self._by_words(call.query, limit)
         ticket_error = TicketError.of(call.error or "", call.frames)
-        if named := await self._by_refs(call.refs, ticket_error):
-            return _page(named, len(named), limit)
-        return await self._by_error(ticket_error, call.around and with_timezone(call.around), limit)
+        named, failure = await self._by_refs(call.refs, ticket_error)
+        if named:
+            found = _page(named, len(named), limit)
+        elif call.error or call.frames:
+            found = await self._by_error(ticket_error, call.around and with_timezone(call.around), limit)
+        else:
+            found = Issues()
+        if failure and not found.issues:
+            raise failure
+        found.failure = f"A reference could not be looked up. {failure}" if failure else None
+        return found
 
-    async def _by_refs(self, texts: list[str], ticket_error: TicketError) -> list[Issue]:
+    async def _by_refs(self, texts: list[str], ticket_error: TicketError) -> tuple[list[Issue], SourceError | None]:
+        """The issues, and the first failure. One look-up that fails does not stop the others."""
+        failures: list[SourceError] = []
+
+        async def resolve(ref: SentryRef) -> RedactedIssue | None:
+            try:
+                return await self._resolve(ref)
+            except SourceError as error:
+                failures.append(error)
+                return None
+
         refs = list(dict.fromkeys(filter(None, map(read_ref, texts))))[:MOST_REFS]
         refs.sort(key=lambda ref: not ref.event_id)  # event ids first: they give the customer's own stack
         issues: dict[str, Issue] = {}
-        for ref, redacted in zip(refs, await together(*map(self._resolve, refs)), strict=True):
+        for ref, redacted in zip(refs, await together(*map(resolve, refs)), strict=True):
             if not redacted:
                 continue
             if ref.could_be_jira and ticket_error.frames and not _match(ticket_error, redacted):
                 continue  # probably a Jira key that happens to be a short id too
             issues.setdefault(redacted.record.issue.id, redacted.in_full(f"the ticket gives its {ref.kind}"))
-        return list(issues.values())
+        return list(issues.values()), next(iter(failures), None)
 
     async def _resolve(self, ref: SentryRef) -> RedactedIssue | None:
         source = self._source

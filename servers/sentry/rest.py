@@ -2,17 +2,23 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx2
 
+from servers.common.concurrency import together
+from servers.common.deadline import keep_first_deadline, waiting
 from servers.common.errors import SourceError
 from servers.common.text.sentry_refs import SentryOrganization
 from servers.common.upstream import REQUEST_SECONDS, with_retries
 from servers.sentry.matching import plain_type
+from servers.sentry.rate_limits import SentryRateLimits
 from servers.sentry.records import MALFORMED_JSON_ERRORS, EventRecord, IssueRecord, read_event, read_issue
 from servers.sentry.source import IssueSearch
 
@@ -22,6 +28,16 @@ PAGE_SIZE = 100  # Sentry's largest
 MOST_PAGES = 3
 MOST_OPEN_REQUESTS = 8  # Sentry also limits how many requests are open
 PERIOD = "90d"  # as long as Sentry keeps events
+SEARCH_SECONDS = 30  # about when Sentry itself gives up on a query
+ALL_PROJECTS = -1
+PROJECTS_SECONDS = 600
+UNUSED_EVENT_ID = "00000000000040008000000000000000"
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class _OneProjectOnly(Exception):
+    """Some plans, and older self-hosted releases, refuse to search several projects at once."""
 
 
 class SentryApi:
@@ -31,7 +47,10 @@ class SentryApi:
         self._organization = organization
         self._token = token
         self._open_requests = asyncio.Semaphore(MOST_OPEN_REQUESTS)
+        self._rate_limits = SentryRateLimits()
         self._organization_exists = False
+        self._projects: list[str] = []  # to search one by one, where Sentry will not search them together
+        self._projects_expire = 0.0
 
     @cached_property
     def _client(self) -> httpx2.AsyncClient:
@@ -58,31 +77,53 @@ class SentryApi:
 
     async def search(self, search: IssueSearch) -> list[IssueRecord]:
         # The query is always sent: without one, Sentry hides the issues that are already fixed.
-        params = {"query": _query(search), "limit": PAGE_SIZE, "project": -1, "statsPeriod": PERIOD, "sort": "date"}
-        found: list[IssueRecord] = []
-        for _ in range(MOST_PAGES):
-            page, response = await self._list(params)
-            found += page
-            following = response.links.get("next", {})
-            if following.get("results") != "true":
-                break
-            params["cursor"] = following.get("cursor", "")  # never its URL, which may name another host
-        return found
+        params = {"query": _query(search), "limit": PAGE_SIZE, "statsPeriod": PERIOD, "sort": "date"}
+        if time.monotonic() >= self._projects_expire:
+            try:
+                return await self._pages("issues/", params | {"project": ALL_PROJECTS}, read_issue)
+            except _OneProjectOnly:
+                self._projects = await self._pages("projects/", {}, lambda project: str(project["id"]))
+                self._projects_expire = time.monotonic() + PROJECTS_SECONDS
+        lists = await together(*(self._pages("issues/", params | {"project": id}, read_issue) for id in self._projects))
+        found = [record for records in lists for record in records]
+        return sorted(found, key=lambda record: record.issue.last_seen or _NEVER, reverse=True)
 
     async def check(self) -> str:
-        await self._list({"query": "", "limit": 1, "project": -1})
+        keep_first_deadline()
+        await self._check_organization()
+        await self.event(UNUSED_EVENT_ID)  # needs org:read, which searching does not
         return f"organization {self._organization} at {self._url}"
 
     async def close(self) -> None:
         if client := vars(self).pop("_client", None):
             await client.aclose()
 
-    async def _list(self, params: dict[str, Any]) -> tuple[list[IssueRecord], httpx2.Response]:
-        response = await self._get("issues/", params)
+    async def _check_organization(self) -> None:
+        with suppress(_OneProjectOnly):  # only an organization that exists can say so
+            await self._page("issues/", {"query": "", "limit": 1, "project": ALL_PROJECTS}, read_issue)
+        self._organization_exists = True
+
+    async def _pages(self, path: str, params: dict[str, Any], read: Callable[[Any], T]) -> list[T]:
+        found: list[T] = []
+        for _ in range(MOST_PAGES):
+            page, response = await self._page(path, params, read)
+            found += page
+            following = response.links.get("next", {})
+            if following.get("results") != "true":
+                break
+            params = params | {"cursor": following.get("cursor", "")}  # never its URL, which may name another host
+        return found
+
+    async def _page(
+        self, path: str, params: dict[str, Any], read: Callable[[Any], T]
+    ) -> tuple[list[T], httpx2.Response]:
+        response = await self._get(path, params)
         if response.status_code == 404:
             missing = f"Sentry at {self._url} has no organization {self._organization}."
             raise SourceError("denied", f"{missing} Check SENTRY_ORG and SENTRY_URL.")
-        return self._read(response, lambda page: [read_issue(issue) for issue in page]), response
+        if response.status_code == 400 and "multi project" in response.text:
+            raise _OneProjectOnly
+        return self._read(response, lambda page: list(map(read, page))), response
 
     async def _look_up(self, read: Callable[[Any], T], *path: str) -> T | None:
         """None if Sentry has nothing at this path."""
@@ -90,15 +131,29 @@ class SentryApi:
         if response.status_code != 404:
             return self._read(response, read)
         if not self._organization_exists:
-            await self.check()  # a wrong organization answers 404 too, and must not pass for "no such issue"
+            await (
+                self._check_organization()
+            )  # a wrong organization answers 404 too, and must not pass for "no such issue"
         return None
 
     async def _get(self, path: str, params: dict[str, Any] | None = None) -> httpx2.Response:
-        async def attempt() -> httpx2.Response:
+        async def send() -> httpx2.Response:
             async with self._open_requests:
+                if params and "statsPeriod" in params:
+                    return await self._send_search(path, params)
                 return await self._client.get(path, params=params)
 
-        return await with_retries("Sentry", attempt)
+        return await with_retries("Sentry", lambda: self._rate_limits.send(path, send))
+
+    async def _send_search(self, path: str, params: dict[str, Any]) -> httpx2.Response:
+        """A large organization's search is slow. One that runs out of time is not repeated, which would add load."""
+        timeout = httpx2.Timeout(REQUEST_SECONDS, read=SEARCH_SECONDS)
+        try:
+            async with waiting():
+                return await self._client.get(path, params=params, timeout=timeout)
+        except httpx2.ReadTimeout:
+            cause = f"Sentry did not finish a search in {SEARCH_SECONDS} s."
+            raise SourceError("unavailable", f"{cause} Check its status, then try again.") from None
 
     def _read(self, response: httpx2.Response, read: Callable[[Any], T]) -> T:
         status = response.status_code

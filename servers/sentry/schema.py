@@ -32,6 +32,7 @@ class Issue(Result):
 class Issues(Result):
     issues: list[Issue] = []
     more: str | None = None
+    failure: str | None = None  # of a part of the search; the issues come from the rest
 
 
 class SentryCall(Call[R]):

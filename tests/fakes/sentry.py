@@ -6,15 +6,18 @@ import re
 import time
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from zlib import crc32
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from servers.demo.sentry_data import api_records
 from tests.fakes.loopback import serve
+from tests.fakes.quota import FixedWindow
 
 ORGANIZATION = "tallywick"
 TOKEN = "made-up-sentry-token"
+REQUESTS_A_SECOND = {"eventids/ID/": 1, "issues/ID/": 5, "issues/": 10, "issues/ID/events/latest/": 15}
 
 
 class FakeSentry:
@@ -27,6 +30,9 @@ class FakeSentry:
         self.failures = []  # what to answer the next requests with: a status or a Response
         self.page_size = 100
         self.reset_in = 1  # seconds, on a 429
+        self.quotas = {}  # by endpoint. Self-hosted Sentry has none; see limit_rates
+        self.scopes = {"event:read", "org:read"}
+        self.searches_across_projects = True
         self.delay = 0
         self.most_open = 0
         self._open = 0
@@ -37,6 +43,9 @@ class FakeSentry:
         issue, *events = api_records(spec)
         self.issues[issue["id"]] = issue
         self.events += events
+
+    def limit_rates(self, clock=time.time):
+        self.quotas = {endpoint: FixedWindow(limit, 1, clock) for endpoint, limit in REQUESTS_A_SECOND.items()}
 
     @property
     def env(self):
@@ -54,7 +63,17 @@ class FakeSentry:
         self.most_open = max(self.most_open, self._open)
         await asyncio.sleep(self.delay)
         self._open -= 1
-        await (self._failure() or self._answer(request))(scope, receive, send)
+        await (self._failure() or self._limited(request))(scope, receive, send)
+
+    def _limited(self, request):
+        endpoint = re.sub("/[^/]+/", "/ID/", request.url.path.partition(f"/{ORGANIZATION}/")[2], count=1)
+        if not (quota := self.quotas.get(endpoint)):
+            return self._answer(request)
+        allowed, remaining, ends = quota.take()
+        response = self._answer(request) if allowed else JSONResponse({"detail": "Too frequent"}, 429)
+        for name, value in (("Limit", quota.limit), ("Remaining", remaining), ("Reset", ends)):
+            response.headers[f"X-Sentry-Rate-Limit-{name}"] = str(value)
+        return response
 
     def _failure(self):
         failure = self.failures.pop(0) if self.failures else None
@@ -68,6 +87,10 @@ class FakeSentry:
             return JSONResponse({"detail": "Invalid token"}, 401)
         found = None
         match request.url.path.removeprefix(f"/api/0/organizations/{ORGANIZATION}/").split("/"):
+            case ["eventids" | "shortids" | "projects", *_] if "org:read" not in self.scopes:
+                return JSONResponse({"detail": "You do not have permission to perform this action."}, 403)
+            case ["projects", ""]:
+                return JSONResponse([{"id": each} for each in sorted(set(map(_project, self.issues.values())))])
             case ["issues", ""]:
                 return self._search(request.query_params)
             case ["issues", issue_id, ""]:
@@ -90,6 +113,10 @@ class FakeSentry:
         if any(key not in ("", "is", "error.type") for _, key, _, _ in terms):
             return JSONResponse({"detail": "Invalid search query"}, 400)
         found = [issue for issue in self.issues.values() if all(self._holds(issue, *term) for term in terms)]
+        if params["project"] != "-1":
+            found = [issue for issue in found if _project(issue) == params["project"]]
+        elif not self.searches_across_projects:
+            return JSONResponse({"detail": "You do not have the multi project stream feature enabled"}, 400)
         found.sort(key=lambda issue: issue["lastSeen"], reverse=True)
         start = int(params.get("cursor", "0:0:0").split(":")[1])
         end = start + min(int(params.get("limit", 100)), self.page_size)
@@ -103,6 +130,10 @@ class FakeSentry:
         if key:
             return issue["status"] == value if key == "is" else any(fnmatchcase(each["type"], value) for each in raised)
         return (phrase or word).lower() in issue["title"].lower()
+
+
+def _project(issue):
+    return str(crc32(issue["shortId"].rpartition("-")[0].encode()))
 
 
 def _thin(record):

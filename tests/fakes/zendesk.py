@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import html
+import math
 import re
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from tests.fakes.loopback import serve
+from tests.fakes.quota import FixedWindow
 
 CLIENT_ID, CLIENT_SECRET = "triage", "made-up-client-secret"
 OAUTH_TOKEN = "made-up-oauth-token"
@@ -51,7 +53,8 @@ class FakeZendesk:
         }
         self.fields, self.faults, self.requests = [], [], []
         self.tokens, self.grants, self.token_seconds = {OAUTH_TOKEN}, 0, None
-        self.side_loads, self.ignores_private, self.requests_left = True, False, 700
+        self.side_loads, self.ignores_private = True, False
+        self.quota, self.update_quota = FixedWindow(700, 60), FixedWindow(100, 60)
         self.delay = 0.0
         self.in_flight = self.most_in_flight = 0
         self.before_update = lambda: None
@@ -132,16 +135,37 @@ class FakeZendesk:
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         await asyncio.sleep(self.delay)
         self.in_flight -= 1
-        fault = next((f for f in self.faults if f.times and re.search(f.pattern, f"{seen.method} {path}")), None)
-        if not fault or fault.after:
-            response = self._answer(seen)
-        if fault:
-            fault.times -= 1
-            kind, content = (JSONResponse, fault.body) if fault.body else (Response, "<html>Sorry</html>")
-            response = kind(content, fault.status, fault.headers)
-        response.headers.update({"ratelimit-limit": "700", "ratelimit-remaining": str(self.requests_left)})
+        allowed, headers = self._count(seen)
+        response = self._answer_or_fail(seen) if allowed else Response("<html>Sorry</html>", 429)
+        response.headers.update(headers)
         response.set_cookie("_zendesk_session", "made-up-session")
         await response(scope, receive, send)
+
+    def _count(self, seen):
+        """Updates have a lower limit of their own, and count towards the account's too."""
+        if not seen.path.startswith("/api/"):
+            return True, {}
+        allowed, remaining, ends = self.quota.take()
+        limit, reset = self.quota.limit, math.ceil(ends - self.quota.clock())
+        headers = {"ratelimit-limit": limit, "ratelimit-remaining": remaining, "ratelimit-reset": reset}
+        headers |= {"x-rate-limit": limit, "x-rate-limit-remaining": remaining}
+        if allowed and seen.method == "PUT":
+            allowed, remaining, ends = self.update_quota.take()
+            limit, reset = self.update_quota.limit, math.ceil(ends - self.update_quota.clock())
+            headers["zendesk-ratelimit-tickets-update"] = f"total={limit}; remaining={remaining}; resets={reset}"
+        if not allowed:
+            headers["retry-after"] = reset
+        return allowed, {name: str(value) for name, value in headers.items()}
+
+    def _answer_or_fail(self, seen):
+        request = f"{seen.method} {seen.path}"
+        if not (fault := next((each for each in self.faults if each.times and re.search(each.pattern, request)), None)):
+            return self._answer(seen)
+        if fault.after:
+            self._answer(seen)
+        fault.times -= 1
+        kind, content = (JSONResponse, fault.body) if fault.body else (Response, "<html>Sorry</html>")
+        return kind(content, fault.status, fault.headers)
 
     def _answer(self, seen):
         if seen.path == "/oauth/tokens":

@@ -53,7 +53,6 @@ async def test_a_request_that_cannot_be_written_is_not_retried(waits):
     [
         (lambda: {"retry-after": "30"}, 30, 30.25),
         (lambda: {"retry-after": formatdate(time.time() + 30, usegmt=True)}, 25, 30.25),
-        (lambda: {"x-sentry-rate-limit-reset": str(time.time() + 30)}, 25, 30.25),
         *((lambda value=value: {"retry-after": value}, 0, 0.25) for value in ("soon", "-5", "nan", "inf")),
     ],
 )

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse
 
@@ -40,16 +42,57 @@ async def test_a_search_of_many_issues_is_bounded_and_still_finds_the_one(fake, 
     assert len(fake.requests) <= MOST_PAGES + 10
 
 
-async def test_429_waits_for_the_reset_and_5xx_is_tried_again(fake, connect, waits):
-    fake.failures, fake.reset_in = [429, 502, 503], 4
+async def test_429_waits_for_the_reset_and_5xx_is_tried_again(fake, connect, waits, clock):
+    fake.failures, fake.reset_in = [429, 502, 503], 60
     async with connect(fake.env) as server:
         assert (await server.call(GetIssue(ref="BILLING-WEB-9"))).users == 9
-    assert len(waits) == 3
-    assert 3 <= waits[0] <= 5
+    assert (len(waits), len(clock.waits), clock.waits[0] >= 60) == (2, 1, True)
+
+
+async def test_event_ids_are_looked_up_one_a_second(fake, connect, clock):
+    fake.limit_rates(clock)
+    ids = [event["eventID"] for event in fake.events] * 4
+    async with connect(fake.env) as server:
+        found = await asyncio.gather(*(server.call(SearchIssues(refs=[each])) for each in ids))
+    assert all(each.issues[0].own_event for each in found)
+    assert (len(fake.quotas["eventids/ID/"].taken), sum(each.refused for each in fake.quotas.values())) == (len(ids), 0)
+
+
+async def test_a_failed_look_up_leaves_the_match_by_error_and_is_said(fake, connect):
+    fake.scopes = {"event:read"}
+    async with connect(fake.env) as server:
+        found = await server.call(SearchIssues(refs=[fake.events[0]["eventID"]], error="KeyError: 'JPY'"))
+        assert ([issue.short_id for issue in found.issues], "org:read" in found.failure) == (["BILLING-API-3F"], True)
+        with pytest.raises(CallFailed, match="org:read"):
+            await server.status()
+
+
+async def test_projects_are_searched_one_by_one_where_sentry_demands_it(fake, connect):
+    async with connect(fake.env) as server:
+        together = await server.call(SearchIssues(query="error", limit=10))
+        fake.searches_across_projects = False
+        assert await server.call(SearchIssues(query="error", limit=10)) == together
+        assert "tallywick" in (await server.status()).detail
+    assert len({issue.short_id.rpartition("-")[0] for issue in together.issues}) > 1
+
+
+async def test_a_search_that_runs_out_of_time_is_not_repeated(connect, monkeypatch):
+    monkeypatch.setattr("servers.sentry.rest.SEARCH_SECONDS", 0.01)
+    with FakeSentry().running() as fake:
+        fake.delay = 60
+        failure = await failure_of(connect, fake.env, SearchIssues(query="KeyError"))
+    assert ("did not finish a search" in str(failure), len(fake.requests) <= 1) == (True, True)
+
+
+async def test_the_status_does_not_wait_out_a_limit(fake, connect):
+    fake.failures, fake.reset_in = [429], 60
+    async with connect(fake.env) as server:
+        with pytest.raises(CallFailed, match="Sentry's rate limit"):
+            await server.status()
 
 
 async def test_a_reset_past_the_deadline_fails_at_once(fake, connect, waits):
-    fake.failures, fake.reset_in = [429], 600
+    fake.failures, fake.reset_in = [429], 900
     failure = await failure_of(connect, fake.env, GetIssue(ref="BILLING-WEB-9"))
     assert (failure.kind, waits, len(fake.requests)) == ("unavailable", [], 1)
 

@@ -13,12 +13,12 @@ from servers.common.errors import FailureKind, SourceError
 from servers.common.upstream import REQUEST_SECONDS, raise_if_transient, with_retries
 from servers.zendesk.backends.interface import UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
+from servers.zendesk.backends.rest.rate_limits import ZendeskRateLimits
 
 TOKEN_SECONDS = 1800
 RENEW_AFTER = 0.9  # of a token's life
 CONNECTIONS = 32
 MOST_REDIRECTS = 5
-RESERVED_SHARE = 0.25  # of the rate limit, left for the account's other integrations
 
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "ticket-triage-agent"}
 _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found", 409: "conflict"}
@@ -26,10 +26,17 @@ _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found"
 Json = dict[str, Any]
 
 
+class _GrantRateLimited(Exception):
+    """Its reply stands in for that of the request that needed the token, so that the wait is shared."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self.response = response
+
+
 class ZendeskClient:
     def __init__(self, account: ZendeskAccount) -> None:
         self.account = account
-        self.near_rate_limit = False
+        self._rate_limits = ZendeskRateLimits()
         self._header = account.header
         self._expires = 0.0
         self._token_lock = asyncio.Lock()
@@ -52,11 +59,7 @@ class ZendeskClient:
     ) -> httpx2.Response:
         """One try of a request to the API."""
         url = self.account.origin.copy_with(path=f"/api/v2/{path}.json")
-        response = await self._send_authorized(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
-        left, limit = (response.headers.get(f"ratelimit-{name}", "") for name in ("remaining", "limit"))
-        if left.isdecimal() and limit.isdecimal():
-            self.near_rate_limit = int(left) < RESERVED_SHARE * int(limit)
-        return response
+        return await self._send_authorized(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
 
     def read(self, response: httpx2.Response) -> Json:
         """The body of a reply that succeeded. Raises SourceError."""
@@ -119,13 +122,19 @@ class ZendeskClient:
         raise UnreadableAttachment("its address redirects without end")
 
     async def _send_authorized(self, request: httpx2.Request, *, stream: bool = False) -> httpx2.Response:
+        return await self._rate_limits.send(request, lambda: self._send_with_token(request, stream))
+
+    async def _send_with_token(self, request: httpx2.Request, stream: bool) -> httpx2.Response:
         """After a 401, an OAuth client gets a new token and sends the request once more."""
-        request.headers["Authorization"] = used = await self._authorization()
-        response = await self._http.send(request, stream=stream)
-        if response.status_code == 401 and self.account.client_id:
-            await response.aclose()
-            request.headers["Authorization"] = await self._authorization(rejected=used)
+        try:
+            request.headers["Authorization"] = used = await self._authorization()
             response = await self._http.send(request, stream=stream)
+            if response.status_code == 401 and self.account.client_id:
+                await response.aclose()
+                request.headers["Authorization"] = await self._authorization(rejected=used)
+                response = await self._http.send(request, stream=stream)
+        except _GrantRateLimited as refusal:
+            return refusal.response
         return response
 
     async def _authorization(self, rejected: str | None = None) -> str:
@@ -145,6 +154,8 @@ class ZendeskClient:
         response = await self._http.send(
             httpx2.Request("POST", url, json={**grant, "expires_in": TOKEN_SECONDS}, headers=_HEADERS)
         )
+        if response.status_code == 429:
+            raise _GrantRateLimited(response)
         raise_if_transient(response)
         body = _body(response)
         if not response.is_success or "access_token" not in body:

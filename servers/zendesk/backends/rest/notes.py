@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 
 import httpx2
 
-from servers.common.deadline import waiting
+from servers.common.deadline import holding
 from servers.common.errors import SourceError
 from servers.common.retry import Transient
 from servers.common.upstream import with_retries
@@ -42,7 +42,7 @@ class NoteWriter:
             await _wait_out_update_second(ticket)
             due = await self._due_note(call, ticket, may_have_posted)
             request = _update_request(ticket, due)
-            async with waiting(), self._write_lock:
+            async with holding(self._write_lock):
                 self._refuse_if_stopped()
                 earlier_try_may_have_posted, may_have_posted = may_have_posted, True
                 response = await self._client.send("PUT", f"tickets/{ticket.id}", json=request)
@@ -57,7 +57,7 @@ class NoteWriter:
 
         self._refuse_if_stopped()
         try:
-            async with self._ticket_locks.setdefault(call.ticket_id, asyncio.Lock()):
+            async with holding(self._ticket_locks.setdefault(call.ticket_id, asyncio.Lock())):
                 self._client.read(await with_retries("Zendesk", attempt))
         except _AlreadyNoted:
             return note.POSTED if may_have_posted else note.ALREADY_THERE

@@ -66,12 +66,10 @@ class ZendeskSearch:
 
     async def candidates(self, subject: str, text: str) -> list[CleanedTicket]:
         queries = _candidate_queries(subject, text)
-        if self._client.near_rate_limit:
-            queries = queries[:1]
 
         async def find(query: TicketQuery, threads: int) -> list[CleanedTicket]:
             listed, _ = await self._search_page(query, 1, CANDIDATES // 2)
-            return await self._matching(query, listed, threads=0 if self._client.near_rate_limit else threads)
+            return await self._matching(query, listed, threads=threads)
 
         budgets = [THREADS_FOR_CANDIDATES] + [0] * len(queries)
         found = await together(*map(find, queries, budgets))

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import BinaryIO
 
+from servers.common.deadline import keep_first_deadline
 from servers.common.errors import SourceError
 from servers.zendesk import attachments
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
@@ -56,6 +57,7 @@ class RestSource:
         return await self._notes.add(call)
 
     async def status(self) -> str:
+        keep_first_deadline()
         me = await self._tickets.me(afresh=True)
         if me.role == "end-user":
             advice = f"Set {self._account.variables} to an agent's."

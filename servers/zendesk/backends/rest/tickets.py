@@ -9,7 +9,7 @@ import structlog
 from pydantic import ValidationError
 
 from servers.common.concurrency import both, together
-from servers.common.deadline import still_working
+from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
 from servers.zendesk.backends.rest.client import Json, ZendeskClient
 from servers.zendesk.note import marker_of
@@ -98,7 +98,7 @@ class TicketFetcher:
         return [comment for comment in comments if comment.id not in ours], list(ours.values())
 
     async def _field_titles(self) -> dict[str, TicketField]:
-        async with self._fields_lock:
+        async with holding(self._fields_lock):
             if time.monotonic() >= self._fields_expire:
                 try:
                     listed = (

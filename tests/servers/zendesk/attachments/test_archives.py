@@ -222,7 +222,7 @@ async def test_reading_stops_when_its_call_has_ended(read):
         return await asyncio.to_thread(read, BUNDLE)
 
     ended = asyncio.Event()
-    async with deadline(30, asyncio.sleep):
+    async with deadline(30, lambda *_: asyncio.sleep(0)):
         reading = asyncio.create_task(read_when(ended))
     ended.set()
     with pytest.raises(SourceError, match="took too long"):

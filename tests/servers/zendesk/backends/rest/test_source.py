@@ -72,12 +72,12 @@ async def test_a_token_is_renewed_before_it_expires(zendesk, api):
     assert [each.headers["authorization"] for each in zendesk.seen("/me")] == ["Bearer granted-1", "Bearer granted-2"]
 
 
-async def test_transient_failures_are_retried(zendesk, api, waits):
+async def test_transient_failures_are_retried(zendesk, api, waits, clock):
     zendesk.fail("/oauth", 503)
     zendesk.fail("/comments", 429, headers={"Retry-After": "7"})
     zendesk.fail("tickets/1$", 502, times=2)
     assert (await api(GET)).subject == "Export fails"
-    assert (len(waits), max(waits) >= 7) == (4, True)
+    assert (len(waits), clock.waits) == (3, [7])
 
 
 @pytest.mark.parametrize(
@@ -178,23 +178,6 @@ async def test_downloads_that_cannot_end_well_are_unread(zendesk, api, storage, 
 async def test_a_download_is_retried(zendesk, api):
     zendesk.fail("/attachments/", 503, times=2)
     assert "a line" in (await api(attach(zendesk))).lines[0]
-
-
-async def test_candidates_cost_few_requests_and_fewer_near_the_rate_limit(zendesk, api):
-    for number in range(2, 40):
-        zendesk.add_ticket(number, "Invoice export crashes nightly", "Hello")
-        zendesk.add_comment(number, "KeyError in fmt")
-    call = SearchTickets(query="Invoice export crashes nightly", like="§ KeyError money.py fmt\ntags:x -y")
-    zendesk.requests_left = 50
-    assert len((await api(call)).tickets) == 10
-    assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (3, 0)
-    zendesk.requests.clear()
-    zendesk.requests_left = 700
-    await api(call)
-    assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (1, 3)
-    zendesk.requests.clear()
-    await api(call)
-    assert (len(zendesk.seen("/search")), len(zendesk.seen("/comments"))) == (3, 3)
 
 
 async def test_the_thousand_result_limit_is_explained(api):
