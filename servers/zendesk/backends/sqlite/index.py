@@ -4,6 +4,7 @@ Whatever decides their content must be in this module or imported by it, as that
 """
 
 import sqlite3
+from collections.abc import Sequence
 from datetime import datetime
 
 from servers.common.text.terms import terms
@@ -48,10 +49,11 @@ def rows_for(record: TicketRecord) -> IndexRows:
     }
 
 
-def store(db: sqlite3.Connection, rows: IndexRows) -> None:
-    for table, values in rows.items():
+def store(db: sqlite3.Connection, tickets: Sequence[IndexRows]) -> None:
+    """Table by table, as FTS5 writes out its buffer whenever a row of an ordinary table is replaced."""
+    for table, values in tickets[0].items() if tickets else ():
         placeholders = ", ".join("?" * len(values))
-        db.execute(f"REPLACE INTO main.{table} VALUES ({placeholders})", values)
+        db.executemany(f"REPLACE INTO main.{table} VALUES ({placeholders})", [rows[table] for rows in tickets])
 
 
 def remove(db: sqlite3.Connection, ticket_id: int) -> None:

@@ -16,8 +16,8 @@ BATCH_CHARACTERS = 1 << 19
 BATCHES_ALONE = 2  # a smaller import ends before a process could start
 BATCHES_A_PROCESS = 3  # enough that none waits for work
 
-Batch = list[tuple[int, str | None]]  # each ticket's id and JSON, which is None if it was deleted
-IndexedBatch = list[tuple[int, index.IndexRows | None]]
+Batch = dict[int, str | None]  # by id, each ticket's JSON, or None if it was deleted
+IndexedBatch = dict[int, index.IndexRows | None]
 
 
 class Indexer:
@@ -27,13 +27,13 @@ class Indexer:
         self._db = db
         self._processes = processes
         self._pool: ProcessPoolExecutor | None = None
-        self._batch: Batch = []
+        self._batch: Batch = {}
         self._characters = 0
         self._batches = 0
         self._waiting: deque[Future[IndexedBatch]] = deque()
 
     def update(self, ticket_id: int, record_json: str | None) -> None:
-        self._batch.append((ticket_id, record_json))
+        self._batch[ticket_id] = record_json
         self._characters += len(record_json or "") + 100
         if self._characters >= BATCH_CHARACTERS:
             self._batches += 1
@@ -47,7 +47,7 @@ class Indexer:
             self._pool.shutdown(cancel_futures=True)
 
     def _send(self, most_waiting: int) -> None:
-        batch, self._batch, self._characters = self._batch, [], 0
+        batch, self._batch, self._characters = self._batch, {}, 0
         if not self._processes or self._batches <= BATCHES_ALONE:
             self._store(_indexed(batch))
             return
@@ -63,15 +63,14 @@ class Indexer:
             raise SourceError("unavailable", f"One of the import's processes was killed. {advice}") from None
 
     def _store(self, batch: IndexedBatch) -> None:
-        for ticket_id, rows in batch:
-            if rows:
-                index.store(self._db, rows)
-            else:
+        index.store(self._db, [rows for rows in batch.values() if rows])
+        for ticket_id, rows in batch.items():
+            if not rows:
                 index.remove(self._db, ticket_id)
 
 
 def _indexed(batch: Batch) -> IndexedBatch:
-    return [(ticket_id, index.rows_for(parsed_record(text)) if text else None) for ticket_id, text in batch]
+    return {ticket_id: index.rows_for(parsed_record(text)) if text else None for ticket_id, text in batch.items()}
 
 
 def _follow_parent() -> None:

@@ -119,8 +119,7 @@ class CurrentIndex:
                 resume_after: int | None = _BEFORE_ANY_ID
             else:
                 resume_after = records[-1].ticket.id if records else None
-            for rows in batch:
-                index.store(db, rows)
+            index.store(db, batch)
             _store_state(db, IndexState(self._rules, imports, resume_after))
         self._has_seen_own_rules = True
         return resume_after is None
