@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from agent.ticket_ref import TicketFile, parse_ticket
+from agent.ticket_ref import TicketFile, parse_tickets
 from servers.common.errors import ConfigError
+from servers.common.text.clean import printable
 from servers.common.usage import UsageParser, positive
 
 _EXIT_STATUS = """exit status:
@@ -22,7 +23,7 @@ def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
     options = parser().parse_args(argv)
     if options.command == "triage":
         _check_triage(options)
-    options.tickets = [parse_ticket(argument, stdin) for argument in getattr(options, "tickets", [])]
+    options.tickets = [ref for typed in getattr(options, "tickets", []) for ref in parse_tickets(typed, stdin)]
     if any(isinstance(ref, TicketFile) for ref in options.tickets):
         if options.command == "triage" and options.post:
             raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
@@ -84,8 +85,15 @@ def _add_sources(command: argparse.ArgumentParser, *, with_rev: bool) -> None:
     add("--demo", action="store_true", help="use the invented demo product, and ignore real credentials")
     add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a Git repository; repeatable")
     if with_rev:
-        add("--rev", action="append", default=[], metavar="[NAME=]REV", help="the revision that the customer runs")
+        purpose = "the revision that the customer runs"
+        add("--rev", action="append", default=[], type=_revision, metavar="[NAME=]REV", help=purpose)
     add("--mcp-config", action="append", default=[], type=Path, metavar="FILE", help="an .mcp.json; repeatable")
+
+
+def _revision(typed: str) -> str:
+    """Without what a paste may bring along. No name of a revision holds a space or ends in a full stop."""
+    parts = (printable(part).strip().lstrip("\"'`").rstrip("\"'`,.;") for part in typed.split("="))
+    return "=".join(parts)
 
 
 def _add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> None:
