@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 from servers.common.errors import SourceError
 from servers.zendesk.backends.sqlite.index import sortable_time
-from servers.zendesk.query import SCALES, SearchFilter, TicketQuery
+from servers.zendesk.query import SearchFilter, TicketQuery
+from servers.zendesk.query_filters import SCALES
 
 _COMPARE = {":": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _IDS = ("requester", "submitter", "assignee", "organization", "group")
@@ -80,6 +81,8 @@ def _period(given: SearchFilter) -> Clause:
     key, length = given.key, timedelta(seconds=1)
     try:
         if ago := _AGO.fullmatch(given.value.lower()):
+            if given.operator == ":":
+                raise SourceError("invalid", f"For the last {given.value}, write {key}>{given.value}.")
             start = datetime.now(UTC) - timedelta(hours=int(ago[1]) * _HOURS[ago[2]])
         else:
             start = datetime.fromisoformat(given.value)
