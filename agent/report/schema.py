@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from servers.common.text.schema import ParsedError
-from servers.git.schema import Fix, Location, Revision, Suspect
+from servers.git.schema import Fix, Location, PossibleFix, Revision, Suspect
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import Unread
 
@@ -76,6 +76,7 @@ class Report(ReportPart):
     locations: list[Location] = []
     suspect_commits: list[Suspect] = []
     fixed_by: Fix | None = None
+    possible_fixes: list[PossibleFix] = Field([], description="Later commits to check. `fixed_by`, if set, is first.")
     owners: list[str] = []
     flags: list[str] = []
     evidence: list[Citation] = []

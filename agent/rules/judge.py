@@ -36,6 +36,7 @@ def judge(evidence: Evidence) -> Report:
         # With too little to go on, a commit's author would be blamed on a guess.
         suspect_commits=[] if verdict == "needs_info" else culprits.suspects,
         fixed_by=culprits.fixed_by,
+        possible_fixes=culprits.possible_fixes,
         owners=located.owners,
         flags=flags,
         evidence=evidence.citations,

@@ -60,9 +60,18 @@ class Fix(Commit):
     reasons: list[str] = []
 
 
+class PossibleFix(Result):
+    repo: str
+    sha: str
+    subject: str
+    release: str | None = None  # None while no release holds it
+    confidence: float
+
+
 class Culprits(Result):
     suspects: list[Suspect] = []
     fixed_by: Fix | None = None
+    possible_fixes: list[PossibleFix] = []  # best first; fixed_by, when set, is the first
     last_good: str | None = None  # the tag that the search for suspects began after
     notes: list[str] = []  # gaps, such as a shallow clone's missing history, and how to close them
 

@@ -5,6 +5,8 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, date, datetime, time
+from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -23,10 +25,16 @@ class KnownFix(BaseModel):
     fix_commits: list[str] = Field(min_length=1)
 
 
+class Translation(BaseModel):
+    language: str
+    title: str
+    body: str
+
+
 class BugCase(BaseModel):
     id: str
     repo: str  # OWNER/NAME
-    language: str
+    language: str = ""  # of the code
     base_commit: str
     title: str
     body: str
@@ -34,6 +42,19 @@ class BugCase(BaseModel):
     gold_functions: list[str] | None = None  # PATH::NAME
     introduced_by: list[str] | None = None
     fix: KnownFix | None = None
+    # The rest describes a customer's ticket about an application.
+    translated: Translation | None = None
+    customer_tag: str | None = None  # of the version that the ticket names
+    reported_on: date | None = None
+    fix_commit: str | None = None
+    later_commit: str | None = None  # a HEAD that has the fix
+
+    @property
+    def opened(self) -> datetime | None:
+        """The ticket's time. The dates are approximate, so a ticket that names a version is given none."""
+        if self.customer_tag or not self.reported_on:
+            return None
+        return datetime.combine(self.reported_on, time(12), UTC)
 
     def commits(self) -> list[str]:
         """The commits that fitting reads from the clone."""
@@ -98,6 +119,25 @@ def scratch_repository(clones: Path, case: BugCase, head: str, *, tags: bool = F
             listing = _git(case.clone(clones), "tag", f"--merged={head}", "--format=%(objectname) %(refname)")
             (path / "packed-refs").write_text(f"{listing}\n" if listing else "")
         yield path
+
+
+def rewind(path: Path, clones: Path, case: BugCase, head: str) -> None:
+    """Moves a scratch repository to `head`, with the tags that existed then, on any branch."""
+    clone = case.clone(clones)
+    now = int(_git(clone, "log", "-1", "--format=%ct", head))
+    tags = [
+        line for made, line in _dated_tags(clone) if made <= now or line.endswith(f" refs/tags/{case.customer_tag}")
+    ]
+    (path / "refs/heads/main").write_text(f"{head}\n")
+    (path / "packed-refs").write_text("".join(f"{line}\n" for line in tags))
+
+
+@cache
+def _dated_tags(clone: Path) -> list[tuple[int, str]]:
+    """The time of each tag's commit, and its line in packed-refs."""
+    listing = _git(clone, "tag", "--format=%(committerdate:unix)%(*committerdate:unix),%(objectname) %(refname)")
+    rows = (row.partition(",") for row in listing.splitlines())
+    return [(int(made), line) for made, _, line in rows if made]
 
 
 def _git(folder: Path, *arguments: str) -> str:
