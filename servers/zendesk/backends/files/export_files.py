@@ -21,7 +21,7 @@ ASK_FOR_JSON = "In Zendesk's Admin Center, under Account > Tools > Reports, expo
 _JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz)?$", re.I)
 _HIDDEN_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./])")
 _OTHER_ARCHIVE = re.compile(rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.S)
-_TABLE_ROW = re.compile(r"^[^\n,;\t]*+[,;\t]", re.M)
+_CSV_HEADING = re.compile(r'(?:^|[,;\t])"?(?:ticket )?(?:id|subject)"?(?:[,;\t]|\r?$)', re.I | re.M)
 _NOT_ASCII = bytes(range(128, 256))
 
 
@@ -74,6 +74,8 @@ def _instead_of_json(start: str) -> str:
         return "is a web page, perhaps one that asks to sign in. Download the export again."
     if start.startswith("<"):
         return f"is XML. {ASK_FOR_JSON}"
-    if "\0" not in start and _TABLE_ROW.search(start) and re.search(r"\b(?:id|subject)\b", start, re.I):
+    if _CSV_HEADING.search(start):
         return f"is a CSV file, and Zendesk's CSV export has no descriptions or comments. {ASK_FOR_JSON}"
+    if re.search(r"(?m)^[{[]", start):
+        return "has text above its JSON, such as a comment or a Markdown fence. Remove all that is not JSON."
     return f"is not JSON. {ASK_FOR_JSON}"

@@ -58,7 +58,9 @@ def read_mail(name: str, content: bytes) -> TicketRecord:
         thread.add(message)
         ticket = RawTicket(id=FILE_TICKET_ID, subject=message.header("subject"), created_at=_sent_at(message))
     except MailTooComplexError:
-        limits = f"{mime.MOST_PARTS:,} parts, nested {mime.DEEPEST_PART} deep"
+        limits = (
+            f"{mime.MOST_PARTS:,} parts, {mime.DEEPEST_PART} levels or {mime.MOST_HEADER_BYTES >> 20} MB of headers"
+        )
         raise SourceError("invalid", f"{name} is over the limit of {limits}. Paste its text into a .txt.") from None
     except (RecursionError, ValueError, TypeError):  # the standard library raises each on some malformed header
         raise SourceError("invalid", f"{name} is a damaged email. Save it again, or paste it into a .txt.") from None

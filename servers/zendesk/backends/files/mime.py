@@ -19,6 +19,7 @@ from servers.common.text.decoding import decode
 
 MOST_PARTS = 2000
 DEEPEST_PART = 30  # each line is compared with the boundary of every part around it
+MOST_HEADER_BYTES = 1 << 20  # in all its parts together
 LONGEST_HEADER = 50_000  # room for a thousand recipients
 LONGEST_CONTENT_HEADER = 2000  # their parameters are parsed in quadratic time
 ENCLOSED_MAIL = "application/x-enclosed-mail"
@@ -30,7 +31,7 @@ _META_BYTES = 8192
 
 
 class MailTooComplexError(Exception):
-    """A mail is past MOST_PARTS or DEEPEST_PART."""
+    """A mail is past MOST_PARTS, DEEPEST_PART or MOST_HEADER_BYTES."""
 
 
 class _TolerantPolicy(Compat32):
@@ -46,7 +47,16 @@ class _TolerantPolicy(Compat32):
 
 
 class MailPart(Message):
-    depth = 0
+    def __init__(self, policy: Any, parser: "MailParser", depth: int) -> None:
+        super().__init__(policy)
+        self.depth = depth
+        self._parser = parser
+
+    def set_raw(self, name: str, value: str) -> None:
+        self._parser.header_bytes += len(name) + len(value) + 1
+        if self._parser.header_bytes > MOST_HEADER_BYTES:
+            raise MailTooComplexError
+        super().set_raw(name, value)
 
     def attach(self, payload: Any) -> None:
         if self.depth >= DEEPEST_PART:
@@ -111,6 +121,7 @@ class MailParser:
     """Parses a mail and the mails inside it, counting all their parts against one limit. Raises MailTooComplexError."""
 
     def __init__(self) -> None:
+        self.header_bytes = 0
         self._parts = 0
 
     def parse(self, content: bytes, depth: int = 0) -> MailPart:
@@ -121,9 +132,7 @@ class MailParser:
             self._parts += 1
             if self._parts > MOST_PARTS or depth > DEEPEST_PART:
                 raise MailTooComplexError
-            part = MailPart(policy)
-            part.depth = depth
-            return part
+            return MailPart(policy, self, depth)
 
         policy: Any = _TolerantPolicy(message_factory=cast(Any, new_part))
         return cast(MailPart, BytesParser(policy=policy).parsebytes(content.lstrip()))

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from servers.common.errors import SourceError
+from servers.common.text.clean import visible
 from servers.common.text.strings import encodable
 from servers.zendesk.records import RawComment, RawTicket, TicketField, TicketRecord, User, page_url
 
@@ -89,8 +90,13 @@ def _ticket(row: Row) -> RawTicket:
         row["custom_fields"] = row["fields"]
     row["subject"] = row.get("subject") or row.get("raw_subject") or row.get("title")
     row["description"] = row.get("description") or _text(row)
-    row.update({key: row[key].lower() for key in ("status", "priority", "type") if isinstance(row.get(key), str)})
+    row.update({key: _keyword(row[key]) for key in ("status", "priority", "type") if isinstance(row.get(key), str)})
     return RawTicket.model_validate({key: value for key, value in row.items() if value != ""})
+
+
+def _keyword(typed: str) -> str:
+    """As the API spells it, where a team's own rows may follow the web interface: `On-hold` is `hold`."""
+    return visible(typed).strip().rstrip(".").lower().removeprefix("on-").removeprefix("on ")
 
 
 def _text(row: Row) -> str:

@@ -68,10 +68,10 @@ def _parse(name: str, content: bytes) -> TicketRecord:
     if suffix == ".eml" or is_mail(content):
         return read_mail(name, content)
     _check_size(name, content)
-    text = decode(content)
+    text = decode(content.lstrip(b"\0") if content.startswith(b"\0" * 4) else content)  # left by logrotate
     if suffix in (".html", ".htm"):
         return _from_html(text)
-    if _TICKET_JSON.match(text):
+    if suffix in ("", ".txt") and _TICKET_JSON.match(text):
         with suppress(SourceError):  # then it is a log in JSON
             return _from_json(name, content)
     return read_text(name, text)

@@ -11,7 +11,8 @@ from servers.zendesk.thread.reading import LONGEST_LABEL
 
 PREAMBLE_CHARACTERS = 8000  # how far front matter or headers may reach
 
-_TITLE_MARK = re.compile(r"(?:#{1,6}\s+)?(?:(?:subject|title):\s*)?", re.I)
+_CONTROL = re.compile(r"\0+|[\1-\6\x0e-\x1a]")
+_TITLE_MARK = re.compile(r"(?:\x1b\[[\d;]*m)*(?:#{1,6}\s+)?(?:(?:subject|title):\s*)?", re.I)
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})[ \t]*(?:\n|$)")
 _FRONT_MATTER = re.compile(r"(?P<fence>---|\+\+\+)[ \t]*\n(?P<block>(?:.*\n)*?)(?:(?P=fence)|\.\.\.)[ \t]*(?:\n|$)")
 _FORWARD_MARK = re.compile(r"(?:-{2,}[^\n-]*-*|_{5,}|Begin forwarded message:)[ \t]*\n+")
@@ -29,7 +30,8 @@ def read_text(name: str, text: str) -> TicketRecord:
     text = re.sub(r"\r\n?", "\n", text).strip()
     if not text:
         raise SourceError("invalid", f"{name} is empty. Put the subject on its first line and the report below.")
-    if "\0" in text:
+    sample = text[:PREAMBLE_CHARACTERS]
+    if "\0" in sample and len(_CONTROL.findall(sample)) * 50 > len(sample):  # a log may hold a stray zero
         raise SourceError("invalid", f"{name} is not text. Save the report as plain text or Markdown.")
     return _after_front_matter(text) or _after_headers(text) or _ticket(*_split_subject(text))
 
@@ -88,8 +90,10 @@ def _after_headers(text: str) -> TicketRecord | None:
             kept.append(header[0])
         labels.add(label)
     body = "".join(kept) + text[end:]
-    if subject and not labels.isdisjoint((*_CUSTOMER_LABELS, *_ENVELOPE_LABELS)):
+    if subject and users:
         return _ticket(subject, body if body.strip() else subject, users)
+    if subject and not labels.isdisjoint(_ENVELOPE_LABELS):
+        return _ticket(subject, text)
     if any("@" in user.email for user in users) and body.strip():
         return _ticket(*_split_subject(body.strip()), users)
     return None

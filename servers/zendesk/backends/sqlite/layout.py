@@ -1,6 +1,7 @@
 """The ticket database's tables, and connections to it."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -93,8 +94,20 @@ def _journal(db: sqlite3.Connection, mode: Mode) -> Iterator[None]:
         yield
     finally:
         if mode != "ro" and _is_ours(db):
-            with suppress(sqlite3.OperationalError):  # a reader is in the way, so the next writer will do it
-                db.execute("PRAGMA journal_mode = DELETE")
+            _end_write_ahead(db, seconds=BUSY_SECONDS if mode == "import" else 0)
+
+
+def _end_write_ahead(db: sqlite3.Connection, seconds: float) -> None:
+    """Needs a moment with no reader, for which SQLite does not wait. If none comes, the next writer will try."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = DELETE")
+            return
+        except sqlite3.OperationalError as error:
+            if time.monotonic() >= deadline or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                return
+        time.sleep(0.005)
 
 
 def _is_ours(db: sqlite3.Connection) -> bool:

@@ -128,8 +128,9 @@ def test_an_attached_mail_gives_its_text_and_files_but_no_people():
         b"Content-Type: message/rfc822\n\n" * 40 + PLAIN,
         b"".join(b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(40)),
         multipart(b"mixed", *[PLAIN] * 2001),
+        b"Cc: a@b.example\n" * 100_000,
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_mail_past_the_limits_is_refused(content):
     with pytest.raises(SourceError, match="over the limit"):

@@ -27,6 +27,8 @@ def mail(body="It says: café", charset="utf-8", **content):
         ("a.txt", REPORT.replace("\n", "\r").encode()),
         ("a.txt", REPORT.encode("cp1252")),
         ("app.log.1", REPORT.encode()),
+        ("app.log", b"\0" * 9000 + REPORT.replace("says", "sa\0ys").encode()),
+        ("a.md", f"\x1b[1m# {REPORT}".encode()),
         ("app.log.2.gz", gzip.compress(REPORT.encode(), mtime=0)),
         ("a.txt", f"From:\tRita Okafor\nSent:\tMonday\nTo:\tHelp\nSubject:\t{REPORT}".encode()),
         ("a.txt", f"-----Ursprüngliche Nachricht-----\nVon: Rita <r@a.example>\nBetreff: {REPORT}".encode()),
@@ -119,6 +121,7 @@ async def test_mail_with_html_attachments_and_a_forward(file_tools):
         "---\ntitle: Export fails\nversion: 4.18.0\nerror: KeyError: x\n---\n",
         "---\nversion: 4.18.0\n---\n\n# Export fails\n",
         '+++\ntitle = "Export fails"\nversion = "4.18.0"\n+++\n',
+        "Data: 4.18.0\nSubject: Export fails\n",
         "From: Rita Okafor\nVersion: 4.18.0\nSubject: Export\n fails\n",
     ],
 )
@@ -135,7 +138,7 @@ async def test_the_sender_of_a_mail_saved_as_text_is_redacted(from_file, sender)
 
 
 async def test_a_log_in_json_stays_text(from_file):
-    ticket = await from_file("app.log", b'{"subject": "a", "level": "error"}\n{"subject": "b"}\n')
+    ticket = await from_file("-", b'{"subject": "a", "level": "error"}\n{"subject": "b"}\n')
     assert '"level": "error"' in ticket.comments[0].text
 
 

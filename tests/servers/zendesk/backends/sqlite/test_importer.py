@@ -151,6 +151,7 @@ CSV = '"Summation column","Id","Requester","Subject"\n"1","7","Rita Okafor","Exp
         (CSV.encode(), "is a CSV file.*as JSON"),
         (CSV.replace(",", ";").encode("utf-16"), "is a CSV file"),
         (zipped({"export.csv": CSV}), "export.csv in export.bin is a CSV file"),
+        (f"```json\n{LINES}\n```".encode(), "text above its JSON"),
         (b'<?xml version="1.0"?><tickets/>', "is XML"),
         (b"<!DOCTYPE html><html>Sign in", "web page"),
         (zipped({"[Content_Types].xml": "<x/>"}), "spreadsheet"),
@@ -159,7 +160,7 @@ CSV = '"Summation column","Id","Requester","Subject"\n"1","7","Rita Okafor","Exp
         (gzip.compress(b"a.json".ljust(257, b"\0") + b"ustar\0"), "Unpack it"),
         (LINES[:-5].encode(), "line 2: it ends too soon"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 async def test_a_wrong_export_is_named_and_changes_nothing(tmp_path, imported, db, content, cause):
     tools = imported({"id": 1, "subject": "Before"})
@@ -183,3 +184,8 @@ def test_a_thread_that_zendesk_cut_is_counted(tmp_path, db):
     row = {"id": 1, "comments": [{"id": 1, "body": "First"}, {"error": "MaximumCommentsSizeExceeded"}]}
     (export := tmp_path / "export.json").write_text(json.dumps(row))
     assert import_tickets(export, db).lacking_comments == 1
+
+
+@pytest.mark.parametrize("status", ["On-hold", " HOLD ", "on hold."])
+async def test_a_status_as_people_type_it(imported, status):
+    assert len((await imported({"id": 1, "status": status})(SearchTickets(query="status:hold"))).tickets) == 1
