@@ -131,9 +131,7 @@ class SentryApi:
         if response.status_code != 404:
             return self._read(response, read)
         if not self._organization_exists:
-            await (
-                self._check_organization()
-            )  # a wrong organization answers 404 too, and must not pass for "no such issue"
+            await self._check_organization()  # a wrong one answers 404 too, and must not pass for "no such issue"
         return None
 
     async def _get(self, path: str, params: dict[str, Any] | None = None) -> httpx2.Response:

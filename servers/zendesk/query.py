@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from Stemmer import Stemmer
+
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.zendesk.query_filters import FILTER_KEYS, checked_values, refuse_near_miss
@@ -47,11 +49,14 @@ class SearchPhrase:
     column: str | None
     prefix: bool
     negated: bool
+    bare: bool = False  # a word without quotes, which Zendesk matches as a prefix
 
     def as_fts(self) -> str:
         words = " ".join(_WORD.findall(searchable(self.text)))
         column = f"{self.column}:" if self.column else ""
-        wildcard = "*" if self.prefix else ""
+        # The index stems a prefix too, so only a word that is its own stem can be one: "billing" would find "billion".
+        starts_words = self.bare and words.isalpha() and Stemmer("porter").stemWord(words.lower()) == words.lower()
+        wildcard = "*" if self.prefix or starts_words else ""
         return f'{column}"{words}"{wildcard}'
 
 
@@ -154,4 +159,4 @@ def _meaning(token: re.Match[str]) -> Sequence[SearchTerm]:
         raise SourceError("invalid", "To leave out a word, write -WORD. To find this text, quote it.")
     if not _WORD.search(value):
         return []
-    return [SearchPhrase(value.rstrip("*"), _TEXTS.get(key), value.endswith("*"), negated)]
+    return [SearchPhrase(value.rstrip("*"), _TEXTS.get(key), value.endswith("*"), negated, bare=bool(token["word"]))]

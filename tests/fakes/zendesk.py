@@ -215,27 +215,30 @@ class FakeZendesk:
         return {key: page, "meta": meta, "links": {"next": f"{self.url}/never"}}
 
     def _search(self, params):
-        """Matches raw text, wants every word, pages by offset only and stops at 1,000."""
+        """Matches raw text, a bare word as a prefix, wants every word, pages by offset only and stops at 1,000."""
         page, size = int(params.get("page", 1)), min(100, int(params.get("per_page", 100)))
         if "page[size]" in params or (page - 1) * size >= 1000:
             return JSONResponse({"error": "invalid"}, 400 if "page[size]" in params else 422)
-        terms = re.findall(r'(-?)(?:(\w+):)?("[^"]*"|\S+?)\*?(?= |$)', params["query"].lower())
+        terms = re.findall(r'(-?)(?:(\w+):)?("[^"]*"\*?|\S+)', params["query"].lower())
         found = [
             ticket | {"result_type": "ticket"}
             for ticket in reversed(self.tickets.values())
-            if all(self._has(ticket, key, value.strip('"')) != bool(negated) for negated, key, value in terms)
+            if all(self._has(ticket, key, value) != bool(negated) for negated, key, value in terms)
         ]
         results = found[(page - 1) * size : page * size]
         following = f"{self.url}/never" if len(found) > page * size else None
         users = self._side_load(each["requester_id"] for each in results)
         return JSONResponse({"results": results, "count": len(found), "next_page": following, **users})
 
-    def _has(self, ticket, key, value):
+    def _has(self, ticket, key, given):
+        value = given.rstrip("*").strip('"')
         if key in ("status", "priority"):
             return ticket[key] == value
         if key in ("type", "tags"):
             return value in ("ticket", *ticket["tags"])
-        return value in " ".join((ticket["subject"], *(each["body"] for each in self.comments[ticket["id"]]))).lower()
+        text = " ".join((ticket["subject"], *(each["body"] for each in self.comments[ticket["id"]]))).lower()
+        end = r"(?![^\W_])" if given.endswith('"') else ""
+        return value in text and bool(re.search(rf"(?<![^\W_]){re.escape(value)}{end}", text))
 
     def _update(self, ticket, change):
         self.before_update()

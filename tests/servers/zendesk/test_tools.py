@@ -65,6 +65,18 @@ async def test_search_pages_to_the_end(zendesk, connect, search):
     assert "Dana" not in first.to_json()
 
 
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("auth", {2, 3}), ('"auth"', {3}), ("billing", {2}), ("login -auth", {4}), ("login -billion", {2, 3})],
+)
+async def test_a_bare_word_is_a_prefix(zendesk, connect, search, found):
+    zendesk.add_ticket(2, "Login", "Hello")
+    zendesk.add_comment(2, "Authentication fails on the billing page")
+    zendesk.add_ticket(3, "Login", "auth fails")
+    zendesk.add_ticket(4, "Login", "A billion tries")
+    assert {hit.id for hit in (await connect()(SearchTickets(query=search))).tickets} == found
+
+
 async def test_search_cannot_tell_a_right_guess_at_a_secret_from_a_wrong_one(zendesk, connect):
     zendesk.add_ticket(2, "Login", "My password is Zq81plumTree today")
     zendesk.add_ticket(3, "Login", "Hello")

@@ -1,8 +1,11 @@
 """HTTP to one Zendesk account. Credentials are sent only to the account's exact origin."""
 
 import asyncio
+import re
 import time
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from typing import Any, BinaryIO
 
@@ -22,6 +25,8 @@ MOST_REDIRECTS = 5
 
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "ticket-triage-agent"}
 _KINDS: dict[int, FailureKind] = {401: "denied", 403: "denied", 404: "not_found", 409: "conflict"}
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_ATTACHMENT_PATH = re.compile(r"/attachments/token/[\w-]+/?", re.ASCII)
 
 Json = dict[str, Any]
 
@@ -37,6 +42,7 @@ class ZendeskClient:
     def __init__(self, account: ZendeskAccount) -> None:
         self.account = account
         self._rate_limits = ZendeskRateLimits()
+        self.clock = _NEVER  # Zendesk's own time at its latest reply, so never later than its time now
         self._header = account.header
         self._expires = 0.0
         self._token_lock = asyncio.Lock()
@@ -59,7 +65,9 @@ class ZendeskClient:
     ) -> httpx2.Response:
         """One try of a request to the API."""
         url = self.account.origin.copy_with(path=f"/api/v2/{path}.json")
-        return await self._send_authorized(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
+        response = await self._send_authorized(httpx2.Request(method, url, params=params, json=json, headers=_HEADERS))
+        self._note_time(response)
+        return response
 
     def read(self, response: httpx2.Response) -> Json:
         """The body of a reply that succeeded. Raises SourceError."""
@@ -80,7 +88,16 @@ class ZendeskClient:
 
     async def download(self, address: str, file: BinaryIO, limit: int) -> None:
         """Stream an attachment into `file`. Raises UnreadableAttachment, or SourceError if another try might work."""
+        try:
+            await self._download(address, file, limit)
+        except SourceError as error:
+            # A brand's host may want a sign-in, and gets no credentials from us. So ask the account's own host.
+            url = self.account.origin.join(address)
+            if error.kind != "denied" or self.account.owns(url) or not _ATTACHMENT_PATH.fullmatch(url.path):
+                raise
+            await self._download(url.raw_path.decode(), file, limit)
 
+    async def _download(self, address: str, file: BinaryIO, limit: int) -> None:
         async def attempt() -> httpx2.Response:
             response = await self._follow_redirects(address)
             try:
@@ -115,7 +132,8 @@ class ZendeskClient:
                 return response
             await response.aclose()
             address = response.headers["location"]
-            if self.account.owns(url) and "/access/" in address.partition("?")[0]:
+            is_zendesk = self.account.owns(url) or _ATTACHMENT_PATH.fullmatch(url.path)
+            if is_zendesk and "/access/" in address.partition("?")[0]:
                 raise SourceError(
                     "denied", f"Zendesk wants a sign-in for an attachment. Check {self.account.variables}."
                 )
@@ -154,6 +172,7 @@ class ZendeskClient:
         response = await self._http.send(
             httpx2.Request("POST", url, json={**grant, "expires_in": TOKEN_SECONDS}, headers=_HEADERS)
         )
+        self._note_time(response)
         if response.status_code == 429:
             raise _GrantRateLimited(response)
         raise_if_transient(response)
@@ -164,6 +183,10 @@ class ZendeskClient:
             raise SourceError("denied", f"{account.host} granted no token ({cause}). {advice}")
         self._expires = time.monotonic() + RENEW_AFTER * float(body.get("expires_in") or TOKEN_SECONDS)
         return f"Bearer {body['access_token']}"
+
+    def _note_time(self, response: httpx2.Response) -> None:
+        if date := parsedate_tz(response.headers.get("date", "")):
+            self.clock = datetime.fromtimestamp(mktime_tz(date), UTC)
 
     def _without_secrets(self, text: str) -> str:
         for secret in filter(None, (self.account.secret, (self._header or "").partition(" ")[2])):

@@ -3,19 +3,18 @@
 import asyncio
 import re
 import sqlite3
-from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import closing
-from datetime import datetime
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 
-from servers.common.concurrency import together
-from servers.common.deadline import still_working
+from cachetools import TTLCache
+
+from servers.common.concurrency import together, unblocking
+from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
-from servers.common.text.signature import SIGNATURE_PREFIX
-from servers.zendesk import similar
-from servers.zendesk.backends.interface import CANDIDATES, SearchPage
+from servers.zendesk.backends.interface import SearchPage
 from servers.zendesk.backends.rest.client import ZendeskClient
-from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, parsed, side_loaded_users
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, parsed, rough_bytes, side_loaded_users
 from servers.zendesk.query import WORDS_TABLE, SearchPhrase, TicketQuery, searchable
 from servers.zendesk.records import RawComment, RawTicket, TicketRecord
 from servers.zendesk.schema import TicketHit
@@ -23,59 +22,107 @@ from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_RESULTS = 1000  # Zendesk's limit for one search
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
-MOST_SEARCHES = 3  # for one ticket's candidates
 THREADS_AT_ONCE = 10
-THREADS_FOR_CANDIDATES = 3
-THREADS_KEPT = 1000
+READINGS_BYTES = 32 << 20
+SCANS_KEPT = 8
+KEPT_SECONDS = 300
 
-_IDENTIFIER = re.compile(r"[a-z][A-Z]|[_\d]")
-_PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")
+
+@dataclass
+class _Scan:
+    """How far a search by words has been checked, so that its next page goes on from there."""
+
+    suspects: set[int] | None  # the tickets that may have an excluded word; None if any may
+    hits: dict[int, TicketHit] = field(default_factory=dict)
+    unchecked: list[TicketRecord] = field(default_factory=list)
+    pages_listed: int = 0
+    has_more_pages: bool = True
+    mismatches: int = 0
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class ZendeskSearch:
     def __init__(self, client: ZendeskClient, tickets: TicketFetcher) -> None:
         self._client = client
         self._tickets = tickets
-        self._threads: OrderedDict[tuple[int, datetime | None], TicketRecord] = OrderedDict()
-
-    def remember(self, record: TicketRecord) -> None:
-        """A thread that was just read need not be fetched again to check a hit, until its ticket changes."""
-        self._threads[record.ticket.id, record.ticket.updated_at] = record
-        if len(self._threads) > THREADS_KEPT:
-            self._threads.popitem(last=False)
+        self._scans: TTLCache[str, _Scan] = TTLCache(SCANS_KEPT, KEPT_SECONDS)
+        self._readings: TTLCache[int, CleanedTicket] = TTLCache(
+            READINGS_BYTES, KEPT_SECONDS, getsizeof=lambda reading: 2 * rough_bytes(reading.record.comments)
+        )
 
     async def page(self, query: TicketQuery, page: int, limit: int) -> SearchPage:
+        """A first page is always searched afresh."""
         if not query.phrases:
-            listed, more = await self._search_page(query, page, limit)
-            return SearchPage([reading.hit() for reading in await _read_all(listed)], more)
+            listed, more = await self.listed(query, page, limit)
+            return SearchPage([reading.hit() for reading in await self._cleaned(listed)], more)
+        if page == 1 or not (scan := self._scans.get(repr(query))):
+            self._scans[repr(query)] = scan = _Scan(await self._with_excluded_words(query))
         # Pages are cut after the recheck. Otherwise a short page would reveal that a guess matched redacted-out text.
-        hits: dict[int, TicketHit] = {}
-        upstream_page, mismatches, more = 0, 0, True
-        while more and len(hits) <= page * limit:
-            upstream_page += 1
-            listed, more = await self._search_page(query, upstream_page, PAGE_SIZE)
-            while listed and len(hits) <= page * limit:
-                batch, listed = listed[:THREADS_AT_ONCE], listed[THREADS_AT_ONCE:]
-                matching = await self._matching(query, batch, threads=len(batch))
-                hits.update((reading.record.ticket.id, reading.hit()) for reading in matching)
-                mismatches += len(batch) - len(matching)
-                if mismatches > MOST_MISMATCHES:
-                    raise SourceError("invalid", "This search is too broad to check. Add a word or a filter.")
+        async with holding(scan.lock):
+            while len(scan.hits) <= page * limit and (scan.unchecked or scan.has_more_pages):
+                await self._advance(scan, query)
                 still_working()
-        return SearchPage(list(hits.values())[(page - 1) * limit : page * limit], more=len(hits) > page * limit)
+        hits = list(scan.hits.values())
+        return SearchPage(hits[(page - 1) * limit : page * limit], more=len(hits) > page * limit)
 
-    async def candidates(self, subject: str, text: str) -> list[CleanedTicket]:
-        queries = _candidate_queries(subject, text)
+    async def _advance(self, scan: _Scan, query: TicketQuery) -> None:
+        if not scan.unchecked:
+            scan.unchecked, scan.has_more_pages = await self.listed(query, scan.pages_listed + 1, PAGE_SIZE)
+            scan.pages_listed += 1
+        batch = scan.unchecked[:THREADS_AT_ONCE]
+        matching = await self.matching(query, batch, most_fetched=len(batch))
+        mismatches = scan.mismatches + len(batch) - len(matching)
+        if mismatches > MOST_MISMATCHES:
+            raise SourceError("invalid", "This search is too broad to check. Add a word or a filter.")
+        if query.unwanted:
+            matching = await self._not_excluded(query, matching, scan.suspects)
+        scan.hits.update((reading.record.ticket.id, reading.hit()) for reading in matching)
+        scan.unchecked, scan.mismatches = scan.unchecked[len(batch) :], mismatches
 
-        async def find(query: TicketQuery, threads: int) -> list[CleanedTicket]:
-            listed, _ = await self._search_page(query, 1, CANDIDATES // 2)
-            return await self._matching(query, listed, threads=threads)
+    async def matching(
+        self, query: TicketQuery, listed: Sequence[TicketRecord], *, most_fetched: int
+    ) -> list[CleanedTicket]:
+        """The hits that have the wanted words once redacted. Threads are fetched where a description is not enough."""
+        readings = await self._cleaned([await self._with_thread_if_kept(each) for each in listed])
+        if not query.wanted:
+            return readings
+        matched = _matches(query, readings)
+        undecided = [at for at, each in enumerate(listed) if at not in matched and readings[at].record == each]
+        if fetched := undecided[:most_fetched]:
+            for at, reading in zip(fetched, await self._whole([listed[at] for at in fetched]), strict=True):
+                readings[at] = reading
+            matched = _matches(query, readings)
+        return [readings[at] for at in sorted(matched)]
 
-        budgets = [THREADS_FOR_CANDIDATES] + [0] * len(queries)
-        found = await together(*map(find, queries, budgets))
-        return list({each.record.ticket.id: each for readings in reversed(found) for each in readings}.values())
+    async def _with_excluded_words(self, query: TicketQuery) -> set[int] | None:
+        """The hits whose raw text has an excluded word, so that no other hit's thread need be fetched to look."""
+        wanted = [each for each in query.phrases if not each.negated]
+        found: set[int] = set()
+        for excluded in (each for each in query.phrases if each.negated):
+            narrowed = replace(query, phrases=[*wanted, replace(excluded, negated=False)])
+            for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+                listed, more = await self.listed(narrowed, page, PAGE_SIZE)
+                found.update(each.ticket.id for each in listed)
+                still_working()
+                if not more:
+                    break
+            else:
+                return None
+        return found
 
-    async def _search_page(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
+    async def _not_excluded(
+        self, query: TicketQuery, readings: list[CleanedTicket], suspects: set[int] | None
+    ) -> list[CleanedTicket]:
+        def without_matches(some: list[CleanedTicket]) -> list[CleanedTicket]:
+            matched = _matches(query, some, excluded=True)
+            return [each for at, each in enumerate(some) if at not in matched]
+
+        readings = without_matches(readings)
+        unsure = [each.record for each in readings if suspects is None or each.record.ticket.id in suspects]
+        whole = {each.record.ticket.id: each for each in await self._whole(unsure)}
+        return without_matches([whole.get(each.record.ticket.id, each) for each in readings])
+
+    async def listed(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
         """One page of Zendesk's hits, and whether there is another. Each hit's only comment is its description."""
         if (page - 1) * size >= MOST_RESULTS:
             advice = "Narrow it, with created>2026-03-01 for example."
@@ -99,48 +146,52 @@ class ZendeskSearch:
         ]
         return records, bool(reply.get("next_page"))
 
-    async def _matching(
-        self, query: TicketQuery, listed: Sequence[TicketRecord], *, threads: int
-    ) -> list[CleanedTicket]:
-        """The hits that match once redacted. Where the description is not enough, up to `threads` are fetched whole."""
-        known = [self._threads.get((each.ticket.id, each.ticket.updated_at), each) for each in listed]
-        readings = await _read_all(known)
-        matched = set() if query.unwanted else _matches(query, readings)
-        undecided = [at for at, each in enumerate(listed) if at not in matched and known[at] is each][:threads]
-        whole_tickets = await together(*(self._whole_ticket(listed[at]) for at in undecided))
-        for at, reading in zip(undecided, await _read_all(whole_tickets), strict=True):
-            readings[at] = reading
-        return [
-            readings[at] for at in sorted(_matches(query, readings) if whole_tickets or query.unwanted else matched)
-        ]
+    async def _with_thread_if_kept(self, listed: TicketRecord) -> TicketRecord:
+        return await self._tickets.with_thread(listed) if self._tickets.has_thread(listed.ticket) else listed
 
-    async def _whole_ticket(self, listed: TicketRecord) -> TicketRecord:
-        try:
-            record = await self._tickets.fetch(listed.ticket.id)
-        except SourceError as error:
-            if error.kind == "not_found":  # the index lags behind a deletion
-                return listed
-            raise
-        self.remember(record)
-        return record
+    async def _whole(self, listed: Sequence[TicketRecord]) -> list[CleanedTicket]:
+        async def with_thread(record: TicketRecord) -> TicketRecord:
+            try:
+                return await self._tickets.with_thread(record)
+            except SourceError as error:
+                if error.kind == "not_found":  # the index lags behind a deletion
+                    return record
+                raise
+
+        return await self._cleaned(await together(*map(with_thread, listed)))
+
+    async def _cleaned(self, records: Sequence[TicketRecord]) -> list[CleanedTicket]:
+        """Similar reports find the same tickets, and redacting those each time would be most of a batch's work."""
+        kept = (self._readings.get(record.ticket.id) for record in records)
+        known = [each if each and each.record == record else None for each, record in zip(kept, records, strict=True)]
+
+        def read_the_rest() -> list[CleanedTicket]:
+            return [each or read(record) for each, record in zip(known, records, strict=True)]
+
+        readings = await unblocking(read_the_rest, small=all(known))
+        for reading, was_known in zip(readings, known, strict=True):
+            if not was_known:
+                with suppress(ValueError):  # too large to keep
+                    self._readings[reading.record.ticket.id] = reading
+        return readings
 
 
-async def _read_all(records: Sequence[TicketRecord]) -> list[CleanedTicket]:
-    return await asyncio.to_thread(lambda: [read(record) for record in records]) if records else []
+def _matches(query: TicketQuery, readings: Sequence[CleanedTicket], *, excluded: bool = False) -> set[int]:
+    """The indexes of the tickets with the wanted words, or an excluded one: by stems, as in a database, or as spelt.
 
-
-def _matches(query: TicketQuery, readings: Sequence[CleanedTicket]) -> set[int]:
-    """The indexes of the tickets that have the query's words, by the same rules as in a ticket database."""
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(WORDS_TABLE)
-        rows = ((at, searchable(each.subject), searchable(each.text)) for at, each in enumerate(readings))
-        db.executemany("INSERT INTO words (rowid, subject, body) VALUES (?, ?, ?)", rows)
-
-        def matching(words: str) -> set[int]:
-            return {at for [at] in db.execute("SELECT rowid FROM words WHERE words MATCH ?", (words,))}
-
-        wanted = matching(query.wanted) if query.wanted else set(range(len(readings)))
-        return wanted - matching(query.unwanted) if query.unwanted else wanted
+    Stems alone would miss some of Zendesk's hits: "pay" starts "payment", but its stem "pai" does not.
+    """
+    rows = [(at, searchable(each.subject), searchable(each.text)) for at, each in enumerate(readings)]
+    matched: set[int] = set()
+    as_spelt = replace(query, phrases=[replace(each, prefix=each.prefix or each.bare) for each in query.phrases])
+    for table, form in ((WORDS_TABLE, query), (WORDS_TABLE.replace("porter ", ""), as_spelt)):
+        words = form.unwanted if excluded else form.wanted
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute(table)
+            db.executemany("INSERT INTO words (rowid, subject, body) VALUES (?, ?, ?)", rows)
+            matched.update(at for [at] in db.execute("SELECT rowid FROM words WHERE words MATCH ?", (words,)))
+        rows = [row for row in rows if row[0] not in matched]
+    return matched
 
 
 def _as_zendesk(query: TicketQuery) -> str:
@@ -149,35 +200,10 @@ def _as_zendesk(query: TicketQuery) -> str:
     def quoted(value: str) -> str:
         return value if re.fullmatch(r"\w[\w.@+-]*|\d[\dTZ:+-]+", value) else f'"{value}"'
 
+    def phrase(given: SearchPhrase) -> str:
+        # Zendesk takes a bare word as a prefix, and a quoted one as whole.
+        return quoted(given.text) + "*" * given.prefix if given.prefix or given.bare else f'"{given.text}"'
+
     filters = (f"{'-' * each.negated}{each.key}{each.operator}{quoted(each.value)}" for each in query.filters)
-    words = (
-        f"{'subject:' * (each.column == 'subject')}{quoted(each.text)}{'*' * each.prefix}"
-        for each in query.phrases
-        if not each.negated
-    )
+    words = (f"{'subject:' * (each.column == 'subject')}{phrase(each)}" for each in query.phrases if not each.negated)
     return " ".join(("type:ticket", *filters, *words))
-
-
-def _candidate_queries(subject: str, text: str) -> list[TicketQuery]:
-    """A few searches, the most specific first. Each is short, because Zendesk requires every word to match."""
-    subject, text = _PLACEHOLDER.sub(" ", subject), _PLACEHOLDER.sub(" ", text)
-    topic = similar.key_words(subject, text, 6)
-    # Zendesk does not say how common a word is. Identifiers and long words tend to be the rare ones.
-    rare = sorted(topic, key=lambda word: -len(word) - 6 * bool(_IDENTIFIER.search(word)))
-    searches = [_signature_words(text), topic[:2], rare[:1], rare[1:2]]
-    distinct = list(dict.fromkeys(tuple(words) for words in searches if words))[:MOST_SEARCHES]
-    return [
-        TicketQuery(phrases=[SearchPhrase(word, None, prefix=False, negated=False) for word in words])
-        for words in distinct
-    ]
-
-
-def _signature_words(text: str) -> list[str]:
-    """From the report's signature: its error's type and function, or else the start of its message or a Sentry id."""
-    lines = [
-        line.removeprefix(SIGNATURE_PREFIX).split() for line in text.split("\n") if line.startswith(SIGNATURE_PREFIX)
-    ]
-    for words in lines:
-        if len(words) == 3 and "." in words[1]:
-            return re.findall(r"\w+", f"{words[0]} {words[2]}")[:4]
-    return [word for line in lines[:1] for word in re.findall(r"\w[\w-]*", " ".join(line)) if not word.isdigit()][:3]

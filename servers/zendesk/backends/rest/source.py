@@ -12,6 +12,7 @@ from servers.zendesk import attachments
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
 from servers.zendesk.backends.rest.client import ZendeskClient
+from servers.zendesk.backends.rest.duplicates import DuplicateFinder
 from servers.zendesk.backends.rest.notes import NoteWriter
 from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.tickets import TicketFetcher
@@ -26,6 +27,7 @@ class RestSource:
         self._client = ZendeskClient(account)
         self._tickets = TicketFetcher(self._client)
         self._search = ZendeskSearch(self._client, self._tickets)
+        self._duplicates = DuplicateFinder(self._client, self._search)
         self._notes = NoteWriter(self._client, self._tickets)
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
@@ -33,7 +35,7 @@ class RestSource:
             advice = "Give the ticket's number if it is the same account, or change ZENDESK_SUBDOMAIN."
             raise SourceError("invalid", f"That URL is on {host}, but the account is {self._account.host}. {advice}")
         record = await self._tickets.fetch(ticket_id)
-        self._search.remember(record)
+        self._duplicates.forget_searches_before(record.ticket)
         return record
 
     @asynccontextmanager
@@ -48,7 +50,7 @@ class RestSource:
         return await self._search.page(query, page, limit)
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
-        readings = await self._search.candidates(subject, text)
+        readings = await self._duplicates.candidates(subject, text)
         return DuplicateCandidates(
             await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings])
         )

@@ -1,11 +1,16 @@
-"""Reads whole tickets from the API, with independent requests made together."""
+"""Reads whole tickets from the API. A thread is used again only while its ticket is unchanged."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import structlog
+from cachetools import TTLCache
 from pydantic import ValidationError
 
 from servers.common.concurrency import both, together
@@ -19,6 +24,9 @@ PAGE_SIZE = 100
 MOST_PAGES = 200  # four times the comments that Zendesk lets a ticket have
 FIELDS_SECONDS = 600
 FIELDS_RETRY_SECONDS = 60
+THREADS_BYTES = 32 << 20
+THREAD_SECONDS = 300  # short, in case a comment is redacted without a change to `updated_at`
+SETTLING_TIME = timedelta(seconds=2)
 
 log = structlog.get_logger()
 M = TypeVar("M", bound=RawModel)
@@ -35,6 +43,24 @@ def parsed(model: type[M], value: Any) -> M:
         ) from None
 
 
+def rough_bytes(comments: Iterable[RawComment]) -> int:
+    """The memory that these take, near enough to bound a cache by."""
+    return sum(2000 + len(each.body) + len(each.plain_body or "") + len(each.html_body) for each in comments) + 2000
+
+
+@dataclass(frozen=True)
+class _KeptThread:
+    comments: list[RawComment]  # without our notes
+    authors: list[User]
+    updated_at: datetime | None  # of its ticket
+    read_after: datetime  # by Zendesk's clock
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether any later change must move `updated_at`, which counts whole seconds."""
+        return self.updated_at is not None and self.updated_at + SETTLING_TIME <= self.read_after
+
+
 class TicketFetcher:
     def __init__(self, client: ZendeskClient) -> None:
         self._client = client
@@ -42,15 +68,59 @@ class TicketFetcher:
         self._fields: dict[str, TicketField] = {}
         self._fields_expire = 0.0
         self._fields_lock = asyncio.Lock()
+        self._threads: TTLCache[int, _KeptThread] = TTLCache(
+            THREADS_BYTES, THREAD_SECONDS, getsizeof=lambda thread: rough_bytes(thread.comments)
+        )
+        self._thread_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     async def fetch(self, ticket_id: int) -> TicketRecord:
-        whole = both(self.ticket(ticket_id), self._thread(ticket_id))
-        ((ticket, people), (comments, authors)), fields = await both(whole, self._field_titles())
+        """The ticket as it is now. Its own fields are always fetched, and they tell whether the thread has changed."""
+        kept = self._threads.get(ticket_id)
+        read_after = self._client.clock
+        if kept and kept.is_settled:
+            ticket, people = await self.ticket(ticket_id)
+            if ticket.updated_at == kept.updated_at:
+                return await self._record(ticket, people, kept)
+            comments, authors = await self._thread(ticket_id)
+        else:
+            whole = both(self.ticket(ticket_id), self._thread(ticket_id))
+            ((ticket, people), (comments, authors)), _ = await both(whole, self._field_titles())
+        return await self._record(ticket, people, await self._keep(ticket, comments, authors, read_after))
+
+    def has_thread(self, ticket: RawTicket) -> bool:
+        """Whether `with_thread` would need no request for it."""
+        return self._kept_thread(ticket) is not None
+
+    async def with_thread(self, listed: TicketRecord) -> TicketRecord:
+        """A search's hit, with a thread that is at least as new as the hit."""
+        ticket = listed.ticket
+        async with holding(self._thread_locks.setdefault(ticket.id, asyncio.Lock())):
+            if not (thread := self._kept_thread(ticket)):
+                read_after = self._client.clock
+                comments, authors = await self._thread(ticket.id)
+                thread = await self._keep(ticket, comments, authors, read_after)
+        return await self._record(ticket, listed.users, thread)
+
+    def _kept_thread(self, ticket: RawTicket) -> _KeptThread | None:
+        kept = self._threads.get(ticket.id)
+        is_current = kept and kept.updated_at and ticket.updated_at and kept.updated_at >= ticket.updated_at
+        return kept if is_current else None
+
+    async def _keep(
+        self, ticket: RawTicket, comments: list[RawComment], authors: list[User], read_after: datetime
+    ) -> _KeptThread:
         comments, _ = await self._without_our_notes(comments)
-        ids = ticket.user_ids() | {comment.author_id for comment in comments}
-        users = await self.users(ids, [*people, *authors])
-        url = page_url(str(self._client.account.origin), ticket_id)
-        return TicketRecord(ticket, comments, list(users.values()), fields, url)
+        users = await self.users({comment.author_id for comment in comments}, authors)
+        thread = _KeptThread(comments, list(users.values()), ticket.updated_at, read_after)
+        self._threads.pop(ticket.id, None)
+        with suppress(ValueError):  # too large to keep
+            self._threads[ticket.id] = thread
+        return thread
+
+    async def _record(self, ticket: RawTicket, people: Sequence[User], thread: _KeptThread) -> TicketRecord:
+        users = await self.users(ticket.user_ids(), [*thread.authors, *people])
+        url = page_url(str(self._client.account.origin), ticket.id)
+        return TicketRecord(ticket, thread.comments, list(users.values()), await self._field_titles(), url)
 
     async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[RawComment]]:
         """The thread as it is after `ticket` was read, and our notes on it."""

@@ -138,9 +138,7 @@ async def test_another_accounts_url_makes_no_request(zendesk, api):
 async def test_the_thread_is_fresh_for_get_ticket_and_reused_for_attachments(zendesk, api):
     await api(GET)
     call = attach(zendesk)
-    zendesk.delay = 0.1
     assert len((await api(GET)).comments) == 2
-    assert zendesk.most_in_flight >= 2
     assert "a line" in (await api(call)).lines[0]
     assert len(zendesk.seen("/comments")) == 2
 
@@ -149,6 +147,15 @@ async def test_the_thread_is_fresh_for_get_ticket_and_reused_for_attachments(zen
 async def test_credentials_stay_on_the_accounts_host(zendesk, api, storage, how):
     assert "stored line" in (await api(attach(zendesk, **{how: storage.url}))).lines[0]
     assert not {"authorization", "cookie"} & set(storage.headers)
+
+
+async def test_a_brands_private_attachment_is_read_from_the_accounts_host(zendesk, api, storage):
+    storage.onward = "/access/unauthenticated?return_to=x"
+    call = attach(zendesk)
+    file = zendesk.comments[1][-1]["attachments"][0]
+    file["content_url"] = file["content_url"].replace(zendesk.url, storage.url)
+    assert "a line" in (await api(call)).lines[0]
+    assert (bool(storage.headers), "authorization" in storage.headers) == (True, False)
 
 
 async def test_another_host_cannot_send_our_credentials_back_in(zendesk, api, storage):
