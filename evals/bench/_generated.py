@@ -47,6 +47,16 @@ def ticket(number: int, comments: int = 3) -> dict[str, Any]:
     return export_row(TicketSpec(id=number, subject=subject, comments=[CommentSpec(text=opening), *replies]))
 
 
+def report_of_one_fault(number: int, status: str) -> dict[str, Any]:
+    """One of many, each in its own words. Half have the stack trace, in a later comment."""
+    seeded = random.Random(number)
+    feature = seeded.choice(("Invoice export", "Exporting invoices", "CSV download", "Monthly invoice report"))
+    subject = f"{feature} {seeded.choice(_SYMPTOMS)} for {seeded.choice(('yen', 'Japan', 'our Tokyo office', 'JPY'))}"
+    texts = [f"{subject}. {words(seeded, 30)}.", recorded_trace("export-jpy") if number % 2 else words(seeded, 20)]
+    comments = [CommentSpec(text=text) for text in texts]
+    return export_row(TicketSpec(id=number, subject=subject, status=status, comments=comments))
+
+
 def write_export(file: Path, rows: Iterator[dict[str, Any]]) -> Path:
     with file.open("w", encoding="utf-8") as output:
         output.writelines(json.dumps(row) + "\n" for row in rows)

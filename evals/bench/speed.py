@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evals.bench import _generated as generated
-from evals.bench._slow_upstream import TICKET, slow_upstream
+from evals.bench._slow_upstream import TICKET, searchable_queue, slow_upstream
 from evals.bench.load import serving
 from servers.common.schema import ROLES
 from servers.demo.cache import demo_world
@@ -112,6 +112,19 @@ def upstream(bench: Bench) -> None:
         _row(f"{delay * 1000:.0f} ms added to each request", f"{seconds:.2f}", len(asked) // len(runs))
 
 
+def requests(bench: Bench) -> None:
+    queues = {
+        "40 similar tickets": [generated.report_of_one_fault(number, "open") for number in range(1, 41)],
+        "40 unrelated tickets": [generated.ticket(number) | {"status": "open"} for number in range(1, 41)],
+    }
+    solved = [generated.report_of_one_fault(number, "solved") for number in range(41, 201)]
+    _heading("A `--query` batch, with 160 solved tickets beside it", "Zendesk requests a ticket")
+    for name, rows in queues.items():
+        with searchable_queue([*solved, *rows]) as (env, asked):
+            reports = bench.triage("--query", "status:open", env=env).stdout.splitlines()
+        _row(name, f"{len(asked) / len(reports):.2f}")
+
+
 def interfaces(bench: Bench) -> None:
     count, comments = bench.scaled(1000), bench.scaled(2000)
     rows = (generated.ticket(number, 3 if number <= count else comments) for number in range(1, count + 2))
@@ -162,7 +175,7 @@ def growth(bench: Bench) -> None:
             _row(name, sizes, seconds, f"{small.megabytes:.0f}; {large.megabytes:.0f}", *ratios)
 
 
-PARTS = {part.__name__: part for part in (start_up, upstream, interfaces, growth)}
+PARTS = {part.__name__: part for part in (start_up, upstream, requests, interfaces, growth)}
 
 
 def main(argv: list[str]) -> int:

@@ -13,6 +13,7 @@ from servers.common.deadline import WAIT_PREFIX, longest_wait, waiting
 from servers.common.errors import SourceError
 
 RESERVED_SHARE = 0.2  # of a quota, for the account's other integrations
+REMINDER_SECONDS = 20  # a longer wait is reported again, with the time that is left
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,9 @@ class RateBudget:
         if monotonic() >= self._resets_at:
             self._allowed = allowed
             self._resets_at = monotonic() + quota.resets_in
-            kept = ", and a fifth is left for other integrations" if quota.limit * RESERVED_SHARE >= 1 else ""
-            self._reason = f"its quota is {quota.limit:,} at a time{kept}"
+            self._reason = f"the quota of {quota.limit:,} is used up"
+            if quota.limit * RESERVED_SHARE >= 1:
+                self._reason += ", but for the fifth that is left to other integrations"
         else:
             self._allowed = min(self._allowed, allowed)  # replies can arrive out of order
 
@@ -97,7 +99,7 @@ class RateBudget:
         if seconds >= longest_wait():
             raise SourceError("unavailable", f"It would take {wait}: {self._reason}. Try again after that.")
         async with waiting(f"{WAIT_PREFIX}{wait}: {self._reason}."):
-            await sleep(seconds)
+            await sleep(min(seconds, REMINDER_SECONDS))
 
     def _wake_queue(self) -> None:
         self._changed.set()

@@ -67,7 +67,7 @@ async def test_a_batch_waits_out_each_reset_and_leaves_a_fifth(zendesk, reaching
     assert len(zendesk.quota.taken) >= 4
     assert max(zendesk.quota.taken.values()) == 20
     wait = next(line["message"] for line in outcome.logs if line["event"] == "waiting")
-    assert "s for Zendesk's rate limit to reset: its quota is 25" in wait
+    assert "s for Zendesk's rate limit to reset: the quota of 25 is used up" in wait
 
 
 async def test_a_quota_that_others_have_spent_is_waited_for(zendesk, reaching, log):

@@ -46,7 +46,7 @@ async def test_429_waits_for_the_reset_and_5xx_is_tried_again(fake, connect, wai
     fake.failures, fake.reset_in = [429, 502, 503], 60
     async with connect(fake.env) as server:
         assert (await server.call(GetIssue(ref="BILLING-WEB-9"))).users == 9
-    assert (len(waits), len(clock.waits), clock.waits[0] >= 60) == (2, 1, True)
+    assert (len(waits), sum(clock.waits) >= 60) == (2, True)
 
 
 async def test_event_ids_are_looked_up_one_a_second(fake, connect, clock):

@@ -22,6 +22,7 @@ from servers.zendesk.thread.reading import CleanedTicket
 
 MOST_SEARCHES = 3  # for one report
 MOST_THREADS = 3  # fetched for one report, to check the hits of its first search
+ENOUGH_MATCHES = 11  # the report itself, and as many others as a triage lists
 SEARCH_SECONDS = 120  # Zendesk's own index lags by minutes
 SEARCHES_BYTES = 32 << 20
 
@@ -66,7 +67,7 @@ class DuplicateFinder:
                 made_after = self._client.clock
                 hits, _ = await self._search.listed(query, 1, CANDIDATES // 2)
                 self._searches[words] = kept = _KeptSearch(hits, made_after)
-        return await self._search.matching(query, kept.hits, most_fetched=threads)
+        return await self._search.matching(query, kept.hits, most_fetched=threads, enough=ENOUGH_MATCHES)
 
 
 def _searches(subject: str, text: str) -> list[Words]:

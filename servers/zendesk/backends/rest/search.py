@@ -80,13 +80,18 @@ class ZendeskSearch:
         scan.unchecked, scan.mismatches = scan.unchecked[len(batch) :], mismatches
 
     async def matching(
-        self, query: TicketQuery, listed: Sequence[TicketRecord], *, most_fetched: int
+        self, query: TicketQuery, listed: Sequence[TicketRecord], *, most_fetched: int, enough: int | None = None
     ) -> list[CleanedTicket]:
-        """The hits that have the wanted words once redacted. Threads are fetched where a description is not enough."""
+        """The hits that have the wanted words once redacted.
+
+        Where a description lacks them, its thread is fetched, unless `enough` hits match already.
+        """
         readings = await self._cleaned([await self._with_thread_if_kept(each) for each in listed])
         if not query.wanted:
             return readings
         matched = _matches(query, readings)
+        if enough and len(matched) >= enough:
+            most_fetched = 0
         undecided = [at for at, each in enumerate(listed) if at not in matched and readings[at].record == each]
         if fetched := undecided[:most_fetched]:
             for at, reading in zip(fetched, await self._whole([listed[at] for at in fetched]), strict=True):
