@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from servers.common.cache import Memo
+from servers.common.concurrency import both
 from servers.common.deadline import still_working
 from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap, is_manifest
@@ -44,7 +45,7 @@ class IndexLoader:
         return self._loaded[repo]
 
     async def _load_snapshot(self, repo: GitRepository, sha: str) -> Snapshot:
-        (code, passages), log = await asyncio.gather(self._load_files(repo, sha), self.log(repo, sha))
+        (code, passages), log = await both(self._load_files(repo, sha), self.log(repo, sha))
         manifests = {file.path: file.oid for file in await repo.tree(sha) if is_manifest(file)}
         contents = dict(zip(manifests, await repo.read_blobs(list(manifests.values())), strict=True))
         return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, repo.name, contents))

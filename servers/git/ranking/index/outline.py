@@ -2,99 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Query
+from servers.git.ranking.index.grammars import GRAMMARS, load_grammar
 
-_C = """
-(function_definition declarator: (_) @name) @function
-(preproc_function_def name: (_) @name) @function
-(struct_specifier name: (_) @name body: (_)) @type
-(enum_specifier name: (_) @name body: (_)) @type
-(preproc_include) @import
-(comment) @prose
-"""
-_SCRIPT = """
-(function_declaration name: (_) @name) @function
-(generator_function_declaration name: (_) @name) @function
-(method_definition name: (_) @name) @function
-(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)]) @function
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
-(assignment_expression
-  left: [(identifier) @name (member_expression property: (_) @name)]
-  right: [(arrow_function) (function_expression)]) @function
-(arguments (function_expression name: (_) @name) @function)
-(return_statement (function_expression name: (_) @name) @function)
-(class_declaration name: (_) @name) @type
-(import_statement) @import
-(comment) @prose
-"""
-_TYPED_SCRIPT = f"""{_SCRIPT}
-(public_field_definition name: (_) @name value: (arrow_function)) @function
-(abstract_class_declaration name: (_) @name) @type
-(interface_declaration name: (_) @name) @type
-(enum_declaration name: (_) @name) @type
-"""
-_QUERIES = {
-    "python": """
-        (function_definition name: (_) @name) @function
-        (class_definition name: (_) @name) @type
-        [(import_statement) (import_from_statement)] @import
-        (expression_statement (string) @prose)
-        (comment) @prose
-    """,
-    "javascript": f"{_SCRIPT} (field_definition property: (_) @name value: (arrow_function)) @function",
-    "typescript": _TYPED_SCRIPT,
-    "tsx": _TYPED_SCRIPT,
-    "go": """
-        (function_declaration name: (_) @name) @function
-        (method_declaration
-          receiver: (parameter_list (parameter_declaration type: (_) @owner)) name: (_) @name) @function
-        (type_spec name: (_) @name) @type
-        (import_declaration) @import
-        (comment) @prose
-    """,
-    "java": """
-        (method_declaration name: (_) @name) @function
-        (constructor_declaration name: (_) @name) @function
-        (class_declaration name: (_) @name) @type
-        (interface_declaration name: (_) @name) @type
-        (enum_declaration name: (_) @name) @type
-        (record_declaration name: (_) @name) @type
-        (import_declaration) @import
-        [(line_comment) (block_comment)] @prose
-    """,
-    "rust": """
-        (function_item name: (_) @name) @function
-        (macro_definition name: (_) @name) @function
-        (impl_item type: (_) @name) @type
-        (struct_item name: (_) @name) @type
-        (enum_item name: (_) @name) @type
-        (trait_item name: (_) @name) @type
-        (use_declaration) @import
-        [(line_comment) (block_comment)] @prose
-    """,
-    "c": _C,
-    "cpp": f"{_C} (class_specifier name: (_) @name body: (_)) @type",
-}
-GRAMMARS = {
-    suffix: grammar
-    for grammar, suffixes in {
-        "python": "py pyi pyw",
-        "javascript": "js jsx mjs cjs",
-        "typescript": "ts mts cts",
-        "tsx": "tsx",
-        "go": "go",
-        "java": "java",
-        "rust": "rs",
-        "c": "c",
-        "cpp": "h cc cpp cxx hh hpp hxx inl ipp cu mm",
-    }.items()
-    for suffix in suffixes.split()
-}
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_COMPONENT_SCRIPT = re.compile(rb"(?ms)^[ \t]*<script\b[^\n]{0,300}?>(.*?)(?:</script>|\Z)")
 _KEYWORD_DEFINITION = rb"([ \t]*)(?:[a-z]+ ){0,4}(?:defp?|cp?def|function|func?|sub) +(?:self\.)?(\w+[?!]?)"
 
 
@@ -116,14 +31,23 @@ class Outline:
 
 
 def outline(source: bytes, suffix: str) -> Outline:
+    if suffix in ("vue", "svelte"):
+        source = _scripts_only(source)
     grammar = GRAMMARS.get(suffix)
     return _parsed(source, grammar) if grammar else _by_indentation(source)
+
+
+def _scripts_only(component: bytes) -> bytes:
+    """A component's scripts on their own lines, with its markup and styles left blank."""
+    pieces = _COMPONENT_SCRIPT.split(component)
+    pieces[::2] = [b"\n" * markup.count(b"\n") for markup in pieces[::2]]
+    return b"".join(pieces)
 
 
 def _parsed(source: bytes, grammar: str) -> Outline:
     from tree_sitter import Parser, QueryCursor
 
-    language, query = _load_grammar(grammar)
+    language, query = load_grammar(grammar)
     found = Outline()
     named: list[tuple[Node, str, bool]] = []
     for _, captures in QueryCursor(query).matches(Parser(language).parse(source).root_node):
@@ -152,17 +76,6 @@ def _parsed(source: bytes, grammar: str) -> Outline:
         enclosing.append((node.end_byte, definition))
         found.definitions.append(definition)
     return found
-
-
-@cache
-def _load_grammar(grammar: str) -> tuple["Language", "Query"]:
-    from tree_sitter import Language, Query
-
-    if grammar in ("typescript", "tsx"):
-        language = Language(getattr(import_module("tree_sitter_typescript"), f"language_{grammar}")())
-    else:
-        language = Language(import_module(f"tree_sitter_{grammar}").language())
-    return language, Query(language, _QUERIES[grammar])
 
 
 def _span(node: "Node") -> tuple[int, int]:

@@ -61,10 +61,10 @@ def described(code, frame):
         (("Text.java", 4, "com.acme.util.Text.trim"), "api/src/main/java/com/acme/util/Text.java:4:Text.trim"),
         (("Text.java", 3, "com.acme.util.Text.addedLater"), "api/src/main/java/com/acme/util/Text.java:None:"),
         (("Text.java", 3, "com.acme.util.Text.<init>"), "api/src/main/java/com/acme/util/Text.java:3:Text.Text"),
-        (("Timer.kt", 2, "com.acme.trips.Timer.stop$lambda$3"), "app/src/main/kotlin/trips/Timer.kt:2:stop"),
+        (("Timer.kt", 2, "com.acme.trips.Timer.stop$lambda$3"), "app/src/main/kotlin/trips/Timer.kt:2:Timer.stop"),
         (("/build/queue/server.go", 2, "acme.example/queue.(*Server).Serve.func1"), "queue/server.go:2:Server.Serve"),
         (("src\\lib.rs", 1, None), "engine/src/lib.rs:1:run"),
-        (("/rails/app/models/user.rb", 2, "User#save"), "app/models/user.rb:2:save"),
+        (("/rails/app/models/user.rb", 2, "User#save"), "app/models/user.rb:2:User.save"),
     ],
 )
 def test_a_deployed_frame_finds_its_file_and_keeps_a_line_that_fits(code, frame, expected):

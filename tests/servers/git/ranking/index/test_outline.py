@@ -30,8 +30,27 @@ SOURCES = {
         "template <class T>\nint &Cart<T>::total(int n) const {\n}\nclass Bill { void pay() {} };\n",
         [("Cart.total", 2, 3), ("Bill.pay", 4, 4)],
     ),
-    "rb": ("class Cart\n  def self.empty?\n    1\n\n  end\nend\n", [("empty?", 2, 5)]),
-    "php": ("<?php\nclass A {\n  public function pay()\n  {\n    a();\n  }\n}\n", [("pay", 3, 6)]),
+    "rb": ("class Cart\n  def self.empty?\n    1\n\n  end\nend\n", [("Cart.empty", 2, 5)]),
+    "php": ("<?php\nclass A {\n  public function pay()\n  {\n    a();\n  }\n}\n", [("A.pay", 3, 6)]),
+    "phtml": ("<p>Hi</p>\n<?php function pay() {\n} ?>\n<p><?= pay() ?></p>\n", [("pay", 2, 3)]),
+    "cs": (
+        "namespace Shop;\nclass Cart<T> {\n  Cart() {}\n  public int Total()\n  {\n  }\n}\n",
+        [("Cart.Cart", 3, 3), ("Cart.Total", 4, 6)],
+    ),
+    "kt": (
+        "class Cart {\n    fun total(): Int {\n        return 1\n    }\n}\n\nfun String.pay() = 1\n",
+        [("Cart.total", 2, 4), ("pay", 7, 7)],
+    ),
+    "swift": (
+        "extension Cart {\n  init(a: Int) {}\n  var size: Int { 1 }\n  func total(of b: Int) -> Int {\n  }\n}\n",
+        [("Cart.init", 2, 2), ("Cart.size", 3, 3), ("Cart.total", 4, 5)],
+    ),
+    "vue": (
+        "<template>\n  <b>it's</b>\n</template>\n<script>\nexport default {methods: {\n  pay() {\n}}}\n</script>",
+        [("pay", 6, 7)],
+    ),
+    "svelte": ('<script lang="ts">\n  const pay = (a: number) => 1;\n</script>\n{#if a}{/if}\n', [("pay", 2, 2)]),
+    "ex": ("defmodule Cart do\n  def empty?(cart) do\n    1\n\n  end\nend\n", [("empty?", 2, 5)]),
 }
 
 
