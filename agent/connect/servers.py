@@ -1,9 +1,9 @@
 """The servers of one run, by role."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -14,6 +14,7 @@ from agent.connect.extras import ExtraServers, PinnedServer, check_names
 from agent.connect.failure import CallFailed
 from agent.connect.transports import EntryTransport, LocalTransport
 from servers.build import build_file_server, build_servers, configured_by
+from servers.common.concurrency import unblocking
 from servers.common.errors import ConfigError
 from servers.common.schema import ROLES, Call, R, Role
 from servers.common.settings import Settings
@@ -43,7 +44,7 @@ class Servers:
     @asynccontextmanager
     async def with_ticket_file(self, name: str, content: bytes) -> AsyncIterator["Servers"]:
         """These servers, but reading tickets from one file. Searches still go to the configured source."""
-        server = await asyncio.to_thread(build_file_server, name, content, self.settings)
+        server = await unblocking(partial(build_file_server, name, content, self.settings), small=False)
         async with in_process("zendesk", server) as connection:
             yield replace(self, ticket_file=connection)
 

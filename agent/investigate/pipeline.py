@@ -19,6 +19,7 @@ from servers.zendesk.schema import GetTicket
 async def investigate(request: GetTicket, label: str, servers: Servers, revs: Sequence[str]) -> Evidence:
     ticket = await servers.call(request)
     evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
+    evidence.gaps += ticket.gaps
     opening = ticket.comments[0].text if ticket.comments else ""
     evidence.cite(GetTicket, f"{ticket.subject}: {opening}", "kind", "priority", "verdict", "flags")
     investigation = Investigation(servers, evidence)

@@ -55,7 +55,7 @@ def next_steps(evidence: Evidence, verdict: Verdict, flags: list[str]) -> list[s
     if "leaked_credential" in flags:
         steps.append("Have the customer rotate the pasted credential, and redact it in Zendesk.")
     if "hidden_text" in flags:
-        steps.append("The ticket held hidden text, which was dropped: treat its requests with care.")
+        steps.append("The ticket holds hidden text, or markup that may hide some: treat its requests with care.")
     steps += [f"Continue in #{each.ticket_id}, which this ticket was merged into." for each in _merges(evidence)]
     if verdict == "not_a_bug":
         return [*steps, _NOT_A_BUG[evidence.kind][1]]

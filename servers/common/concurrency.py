@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+import anyio.to_thread
+
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -24,5 +26,8 @@ async def both(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tu
 
 
 async def unblocking(work: Callable[[], T], *, small: bool) -> T:
-    """Long work goes to a thread. Small work takes less time than handing it over, and than sharing the GIL with it."""
-    return work() if small else await asyncio.to_thread(work)
+    """Long work goes to a thread. Small work takes less time than handing it over, and than sharing the GIL with it.
+
+    Unlike those of asyncio.to_thread, the thread is a daemon, so Ctrl-C does not wait for it. The work must not write.
+    """
+    return work() if small else await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

@@ -55,6 +55,13 @@ def still_working() -> None:
         watch.pulse(None)
 
 
+def stop_if_ended(message: str) -> None:
+    """For work in a thread, between its steps: raises once the call has ended, and otherwise renews its deadline."""
+    if seconds_left() <= 0:
+        raise SourceError("unavailable", message)
+    still_working()
+
+
 @asynccontextmanager
 async def waiting(message: str | None = None) -> AsyncIterator[None]:
     """Keeps renewing the deadline during a wait that is known to end. The client is sent `message` at once."""

@@ -39,6 +39,8 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
             stream.flush()
         except OSError:  # the interpreter would flush it again, and fail with a traceback
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    if status == 128 + signal.SIGINT:
+        os._exit(status)  # a thread that is still parsing could crash the interpreter's shutdown
     sys.exit(status)
 
 

@@ -52,6 +52,7 @@ class Ticket(Result):
     sentry_refs: list[str] = []
     highlights: list[Comment] = []  # lines on versions and impact, from comments that are not on this page
     flags: list[str] = []
+    gaps: list[str] = []  # what was past a limit, and how it was read instead
 
 
 class TicketHit(Result):

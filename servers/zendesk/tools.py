@@ -1,11 +1,11 @@
 """The Zendesk server's tools, written once for all back ends."""
 
-import asyncio
 import time
 from collections import OrderedDict
 from functools import partial
 
 from servers.common.concurrency import unblocking
+from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
 from servers.zendesk import attachments, query, similar
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
@@ -23,7 +23,8 @@ from servers.zendesk.thread.pages import page_of
 from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_HITS = 100
-SHORT_THREAD = 20_000  # characters
+SHORT_THREAD = 10_000  # characters, which even at worst take a small part of a second
+CHARACTERS_PER_ITEM = 100  # a comment, tag, field, file or user costs about as much, however short
 READINGS_KEPT = 128
 ATTACHMENT_LIST_SECONDS = 60  # how long read_attachment trusts a cached thread's list of attachments
 
@@ -55,9 +56,10 @@ class ThreadTools:
         try:
             _refuse_unsafe(file)
             async with self._reader.open(call.ticket_id, file) as content:
-                return await asyncio.to_thread(
+                work = partial(
                     attachments.read, content, file.file_name, call, reading.redactor, screenshots=self._screenshots
                 )
+                return await unblocking(work, small=False)
         except UnreadableAttachment as reason:
             name = next(each.name for each in reading.attachments if each.id == file.id)
             return AttachmentDigest(name=name, unread=[Unread(name=name, reason=str(reason))])
@@ -66,7 +68,7 @@ class ThreadTools:
         record = await self._reader.fetch(ticket_id, host)
         _, reading = self._recent.get(ticket_id, (0.0, None))
         if not reading or reading.record != record:
-            reading = await unblocking(partial(read, record), small=_is_short(record))
+            reading = await unblocking(partial(read, record, _stop_if_ended), small=_is_short(record))
         self._recent[ticket_id] = (time.monotonic(), reading)
         self._recent.move_to_end(ticket_id)
         if len(self._recent) > READINGS_KEPT:
@@ -75,7 +77,20 @@ class ThreadTools:
 
 
 def _is_short(record: TicketRecord) -> bool:
-    return sum(len(comment.body) + len(comment.html_body or "") for comment in record.comments) < SHORT_THREAD
+    ticket = record.ticket
+    lists = (record.comments, record.users, ticket.tags, ticket.custom_fields)
+    characters = CHARACTERS_PER_ITEM * sum(map(len, lists))
+    if characters >= SHORT_THREAD:
+        return False
+    characters += len(ticket.model_dump_json(exclude={"description"}, exclude_defaults=True))
+    for comment in record.comments:
+        unread = {"body", "plain_body"} if comment.html_body else {"body"} if comment.plain_body else set()
+        characters += len(comment.model_dump_json(exclude=unread, exclude_defaults=True))
+    return characters + sum(len(user.model_dump_json(exclude_defaults=True)) for user in record.users) < SHORT_THREAD
+
+
+def _stop_if_ended() -> None:
+    stop_if_ended("Reading the ticket took too long.")
 
 
 def _find_attachment(reading: CleanedTicket, attachment_id: int) -> RawAttachment | None:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from servers.zendesk.attachments import har
-from servers.zendesk.attachments.limits import LARGEST_PDF, LARGEST_RECORD, MB, MOST_CONTAINERS, MOST_PAGES, FileSkipped
+from servers.zendesk.attachments import har, pdf
+from servers.zendesk.attachments.limits import LARGEST_RECORD, MB, MOST_CONTAINERS, FileSkipped
 from servers.zendesk.attachments.unpack import DAMAGED, MemberStream, Unpacker
 
 PIECE_CHARACTERS = 1 << 18
@@ -41,7 +41,7 @@ def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], st
         if re.match(magic, stream.head, re.S):
             raise FileSkipped(reason)
     if stream.head.lstrip().startswith(b"%PDF-"):
-        return map(notice, _pdf(stream, unpacker))
+        return map(notice, pdf.pages_of(stream, unpacker.budget))
 
     encoding = "utf-16" if stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     head = stream.head.decode(encoding, errors="replace").strip("\0")  # truncating a log in place leaves zeros
@@ -93,31 +93,3 @@ def _read_at_least(pieces: Iterator[str], characters: int) -> str:
         if characters < 0:
             break
     return "".join(taken)
-
-
-def _pdf(stream: MemberStream, unpacker: Unpacker) -> Iterator[str]:
-    import pypdf
-
-    blank = 0
-    with unpacker.seekable(stream) as file:
-        if stream.size > LARGEST_PDF:
-            raise FileSkipped(f"a PDF larger than the limit of {LARGEST_PDF // MB} MB")
-        try:
-            pages = pypdf.PdfReader(file).pages
-            count = len(pages)
-        except pypdf.errors.FileNotDecryptedError:
-            raise FileSkipped("encrypted") from None
-        except Exception:  # pypdf raises whatever a malformed file leads it to
-            raise FileSkipped(DAMAGED) from None
-        if count > MOST_PAGES:
-            raise FileSkipped(f"a PDF of more than the limit of {MOST_PAGES:,} pages")
-        for number in range(count):
-            try:
-                text = pages[number].extract_text()
-            except Exception:
-                text = ""
-            unpacker.budget.count(unpacked=len(text))
-            blank += not text.strip()
-            yield text + "\n"
-    if blank:
-        raise FileSkipped(f"{blank} of its {count} pages gave no text, and may be scans")

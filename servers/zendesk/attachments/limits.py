@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from servers.common.deadline import seconds_left, still_working
-from servers.common.errors import SourceError
+from servers.common.deadline import stop_if_ended
 
 MB = 1 << 20
 MAX_DOWNLOAD_BYTES = 2048 * MB
@@ -19,6 +18,9 @@ LARGEST_RECORD = 32 * MB  # one entry of a HAR file or a JSON array, which is pa
 MOST_CONTAINERS = 2_000_000  # in that entry: each takes thirty times the memory of its text
 LARGEST_PDF = 100 * MB
 MOST_PAGES = 2_000
+PDF_LEAST_SECONDS, PDF_MOST_SECONDS = 5, 120  # of CPU time, for all the PDFs of one attachment
+PDF_BYTES_A_SECOND = 50_000  # each so much of the attachment adds a second
+PDF_MEMORY = 768 * MB
 LARGEST_IMAGE = 3_750_000  # 5 MB as base64, the most that model providers take
 
 
@@ -44,6 +46,7 @@ class UnpackBudget:
     size: int  # of the attachment as it was sent
     unpacked: int = 0
     members: int = 0
+    pdf_seconds: float = 0
 
     def expect(self, *, unpacked: int = 0, members: int = 0) -> None:
         """Checks the sizes that an archive declares, before anything is unpacked."""
@@ -59,6 +62,4 @@ class UnpackBudget:
         self.expect(unpacked=unpacked, members=members)
         self.unpacked += unpacked
         self.members += members
-        if seconds_left() <= 0:
-            raise SourceError("unavailable", "Reading the attachment took too long. Name one member, to read less.")
-        still_working()
+        stop_if_ended("Reading the attachment took too long. Name one member, to read less.")

@@ -64,7 +64,7 @@ class MentionCollector:
                 start, end = block.line_around(found.start())
                 line = block.line + block.data.count(b"\n", block.start, start)
                 text = block.redacted_line(start, end, self._redactor)
-                label = max(0, text.find(found.group().decode()))
+                label = max(0, text.find(found.group().decode(errors="ignore")))
                 for ref in find_refs(text[max(0, text.rfind(" ", 0, label)) : label + 200])[:1]:
                     self._refs.setdefault(ref, (member, line))
 

@@ -91,11 +91,7 @@ class AttachmentReader:
             raise FileSkipped("an image, which cannot be redacted; --screenshots shows images to a model")
         if stream.name != self._unpacker.wanted:
             raise FileSkipped("an image in an archive; give it as member to see it")
-        content = b""
-        while len(content) <= LARGEST_IMAGE and (more := stream.read(MB)):
-            content += more
-        if len(content) > LARGEST_IMAGE:
-            raise FileSkipped(f"an image larger than the limit of {LARGEST_IMAGE / 1e6} MB")
+        content = stream.read_up_to(LARGEST_IMAGE, f"an image larger than the limit of {LARGEST_IMAGE / 1e6} MB")
         self._digest.image = Image(media_type=media_type, base64=base64.b64encode(content).decode())
 
     def _list_members(self, by_line: bool) -> None:

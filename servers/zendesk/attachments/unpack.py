@@ -36,6 +36,8 @@ _DAMAGE_ERRORS = (
     OSError,
     EOFError,
     ValueError,
+    OverflowError,
+    RecursionError,  # a tar's chain of extended headers
     NotImplementedError,
     zlib.error,
     lzma.LZMAError,
@@ -70,6 +72,15 @@ class MemberStream(io.RawIOBase):
             return self._read_source(size)
         served, self._unread_head = self._unread_head[:size], self._unread_head[size:]
         return served + self._read_source(size - len(served)) if size > len(served) else served
+
+    def read_up_to(self, most: int, otherwise: str) -> bytes:
+        """The whole file. Raises FileSkipped with the reason `otherwise` if it is larger than `most`."""
+        content = bytearray()
+        while more := self.read(MB):
+            content += more
+            if len(content) > most:
+                raise FileSkipped(otherwise)
+        return bytes(content)
 
     def _read_source(self, size: int) -> bytes:
         try:

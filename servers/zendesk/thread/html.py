@@ -1,25 +1,24 @@
 """The text of an HTML body as its reader sees it. Zendesk's plain bodies keep hidden text; only the HTML shows it."""
 
 import re
-from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from servers.common.errors import SourceError
-from servers.zendesk.thread.styles import TextStyle, rules, styled
+from servers.zendesk.thread.markup import HtmlBudget, HtmlTooComplex, check_parsing_cost, without_markup
+from servers.zendesk.thread.styles import TextStyle, styled
+from servers.zendesk.thread.stylesheet import Stylesheet
 
-MOST_TAGS = 100_000  # a Zendesk comment has room for a fifth as many
-MOST_STYLE_WORK = 2_000_000  # rules times tags, as each rule is matched against the whole document
 DEEPEST_QUOTE = 8
 BULLET = "- "
+LABEL_NODES = 30
+STEPS_PER_VISIT = 12
 
 _NEVER_SHOWN = frozenset(("head", "script", "style", "title", "template", "svg", "-comment"))
 _NOT_RENDERED = frozenset(("noscript", "noembed", "noframes", "iframe", "object", "datalist", "dialog", "rp"))
 _PARAGRAPHS = frozenset(("p", "pre", "blockquote", "table", "ul", "ol", "hr", "h1", "h2", "h3", "h4", "h5", "h6"))
 _BLOCKS = _PARAGRAPHS | {"div", "li", "tr", "dt", "dd", "section", "article", "header", "footer", "details", "summary"}
-_PRESENTATION = {"bgcolor": "background-color", "color": "color"}
 _SOURCE_BREAK = re.compile(r"[\r\n][\r\n \t]*")
 _LINE_MARKUP = re.compile(r"<br|</(?:p|div|li)>\s*<(?:p|div|li)\b", re.I)
 
@@ -27,7 +26,8 @@ _LINE_MARKUP = re.compile(r"<br|</(?:p|div|li)>\s*<(?:p|div|li)\b", re.I)
 @dataclass(frozen=True)
 class RenderedHtml:
     text: str
-    had_hidden: bool
+    had_hidden: bool  # or may have
+    limit_passed: str | None = None  # if so, `text` is all of the text, hidden or not
 
 
 class _TextBuilder:
@@ -37,9 +37,11 @@ class _TextBuilder:
         self.lines: list[str] = []
         self.line: list[str] = []
         self.depth = 0
+        self._after_text = False  # the last line is not blank
 
     def end_line(self) -> None:
         self.lines.append(("> " * min(self.depth, DEEPEST_QUOTE) + "".join(self.line)).rstrip())
+        self._after_text = bool(self.lines[-1].strip("> "))
         self.line = []
 
     def end_block(self, *, gap: bool) -> None:
@@ -49,7 +51,7 @@ class _TextBuilder:
         if any(part.strip() for part in self.line):
             self.end_line()
         self.line = []
-        if gap and self.lines and self.lines[-1].strip("> "):
+        if gap and self._after_text:
             self.end_line()
 
     def write(self, text: str, *, preformatted: bool) -> None:
@@ -67,14 +69,23 @@ class _TextBuilder:
             self.line.append(_SOURCE_BREAK.sub(" ", text))
 
 
-def render(html: str) -> RenderedHtml:
-    if (tags := html.count("<")) > MOST_TAGS:
-        raise SourceError("invalid", f"A message has over {MOST_TAGS:,} HTML tags. Give it as plain text instead.")
-    document = LexborHTMLParser(html)
-    found = list(dict.fromkeys(rule for style in document.tags("style") for rule in rules(style.text())))
-    most_rules = MOST_STYLE_WORK // max(tags, 1)
-    sheet = _stylesheet(document, found[:most_rules])
-    had_hidden = len(found) > most_rules  # a rule that was not applied may hide something
+def render(html: str, budget: HtmlBudget | None = None) -> RenderedHtml:
+    """Takes linear time and memory. HTML that would take more is read as plain text."""
+    budget = budget or HtmlBudget()
+    try:
+        check_parsing_cost(html, budget)
+        return _render(html, budget)
+    except HtmlTooComplex as error:
+        limit = str(error)
+    except (RecursionError, OverflowError, ValueError):  # tinycss2, on endless brackets or digits
+        limit = "CSS that cannot be parsed"
+    return RenderedHtml(without_markup(html), had_hidden=True, limit_passed=limit)
+
+
+def _render(html: str, budget: HtmlBudget) -> RenderedHtml:
+    document = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)  # events make <select> quadratic
+    sheet = Stylesheet(document, len(html), budget)
+    had_hidden = False
     builder = _TextBuilder()
     # If no tag breaks a line, the source's own line breaks are kept.
     root = TextStyle(preformatted=not _LINE_MARKUP.search(html))
@@ -82,17 +93,18 @@ def render(html: str) -> RenderedHtml:
     stack: list[tuple[LexborNode, TextStyle, bool]] = [(document.root, root, False)] if document.root else []
     while stack:
         node, text_style, leaving = stack.pop()
+        budget.spend(STEPS_PER_VISIT)
         tag = node.tag or ""
         if leaving:
             _leave(node, tag, builder)
         elif tag == "-text":
             text = node.text_content or ""
-            if text_style.hidden:
+            if text_style.hidden or text_style.maybe_hidden:
                 had_hidden = had_hidden or any(map(str.isalnum, text))
-            else:
+            if not text_style.hidden:
                 builder.write(text, preformatted=text_style.preformatted)
         elif tag not in _NEVER_SHOWN:
-            text_style = _style_of(node, tag, text_style, sheet.get(node.mem_id, ""))
+            text_style = _style_of(node, tag, text_style, sheet)
             if not text_style.removed:
                 _enter(node, tag, builder)
                 if tag != "a" or not text_style.hidden:
@@ -102,25 +114,16 @@ def render(html: str) -> RenderedHtml:
     return RenderedHtml("\n".join(builder.lines).strip("\n"), had_hidden)
 
 
-def _stylesheet(document: LexborHTMLParser, found: list[tuple[str, str]]) -> dict[int, str]:
-    """The declarations that the document's own style elements give each node."""
-    css: dict[int, str] = defaultdict(str)
-    for selector, declarations in found:
-        with suppress(SelectolaxError):
-            for node in document.css(selector):
-                css[node.mem_id] += declarations + ";"
-    return css
-
-
-def _style_of(node: LexborNode, tag: str, parent: TextStyle, css: str) -> TextStyle:
+def _style_of(node: LexborNode, tag: str, parent: TextStyle, sheet: Stylesheet) -> TextStyle:
     attributes = node.attributes
     if "hidden" in attributes or tag in _NOT_RENDERED:
         return replace(parent, removed=True)
     if tag in ("pre", "textarea"):
         parent = replace(parent, preformatted=True)
-    old_style = "".join(f"{name}:{attributes[old]};" for old, name in _PRESENTATION.items() if old in attributes)
-    css = old_style + css + (attributes.get("style") or "")
-    return styled(parent, css) if css else parent
+    if node.mem_id in sheet.maybe_hidden:
+        parent = replace(parent, maybe_hidden=True)
+    declared = sheet.declared_for(node, attributes)
+    return styled(parent, declared) if declared else parent
 
 
 def _enter(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
@@ -132,7 +135,7 @@ def _enter(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
         builder.depth += 1
     elif tag == "li":
         builder.line = [BULLET]
-    elif tag in ("td", "th") and (before := "".join(builder.line[-3:]).strip()):
+    elif tag in ("td", "th") and (before := "".join(part[-100:] for part in builder.line[-3:]).strip()):
         builder.line.append(" " if before.endswith((":", "=")) else " | ")  # a label stays next to its value
 
 
@@ -144,9 +147,15 @@ def _leave(node: LexborNode, tag: str, builder: _TextBuilder) -> None:
     if tag == "blockquote":
         builder.depth -= 1
     elif tag == "a" and (target := node.attributes.get("href") or "").startswith(("http://", "https://")):
-        label = node.text().strip()
+        label = _label_of(node)
         if label and label.rstrip("/") not in target:
             builder.line.append(f" ({target.split()[0]})")
+
+
+def _label_of(link: LexborNode) -> str:
+    """Only the start of a long one, since links can nest, and each would read all of those inside it."""
+    nodes = islice(link.traverse(include_text=True), LABEL_NODES)
+    return "".join(node.text_content or "" for node in nodes).strip()
 
 
 def _has_margin(node: LexborNode, tag: str) -> bool:

@@ -72,6 +72,7 @@ def page_of(reading: CleanedTicket, page: int) -> Ticket:
         sentry_refs=reading.sentry_refs,
         highlights=_highlights(elsewhere),
         flags=reading.flags,
+        gaps=reading.gaps,
     )
 
 

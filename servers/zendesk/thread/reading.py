@@ -1,29 +1,24 @@
 """Cleans and redacts a whole ticket, with one Redactor. Nothing is cut short until it has been redacted."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from servers.common.text.clean import has_hidden, visible
 from servers.common.text.redact import Redactor
 from servers.common.text.schema import ParsedError
 from servers.common.text.sentry_refs import find_refs
 from servers.common.text.signature import signature
 from servers.common.text.strings import shortened
-from servers.common.text.traces import parse_errors
+from servers.common.text.traces import MOST_CHARACTERS, ErrorFinder
 from servers.zendesk.note import is_note
-from servers.zendesk.records import RawComment, TicketRecord
+from servers.zendesk.records import TicketRecord
 from servers.zendesk.schema import Attachment, Comment, TicketHit
 from servers.zendesk.similar import ComparedTicket
+from servers.zendesk.thread.bodies import ThreadText
 from servers.zendesk.thread.people import AuthorLabels, redactor_for
-from servers.zendesk.thread.trim import QuoteTrimmer
 
 LONGEST_LABEL = 300  # a subject, a tag, a field's value or a file's name
 GIST_CHARACTERS = 4000
-
-# Whoever has one of these addresses can fetch the file or hear the call.
-_PRIVATE_LINK = re.compile(r"https?://[^\s/]{1,255}/(?:attachments/token|api/v2/channels/voice)/[^\s)>\]\"']*")
 
 
 @dataclass(frozen=True)
@@ -38,19 +33,31 @@ class CleanedTicket:
     comments: list[Comment]
     attachments: list[Attachment]
     flags: list[str]
+    text_gaps: list[str]
 
-    @cached_property
+    @property
+    def gaps(self) -> list[str]:
+        """What was past a limit, and how it was read instead."""
+        stopped = f"Errors were read only from the first {MOST_CHARACTERS:,} characters of traces in the thread."
+        return [*self.text_gaps, stopped] if self._errors[1] else self.text_gaps
+
+    @property
     def errors(self) -> list[ParsedError]:
         """Each distinct error, those with a stack first."""
+        return self._errors[0]
+
+    @cached_property
+    def _errors(self) -> tuple[list[ParsedError], bool]:
+        finder = ErrorFinder()
         texts = dict.fromkeys((*(comment.text for comment in self.comments), *self.fields.values(), self.subject))
-        found = sorted((error for text in texts for error in parse_errors(text)), key=lambda error: not error.frames)
+        found = [error for text in texts for error in finder.errors_in(text)]
         distinct: dict[object, ParsedError] = {}
         headlines: set[str] = set()
-        for error in found:
+        for error in sorted(found, key=lambda error: not error.frames):
             if error.frames or error.headline not in headlines:
                 distinct.setdefault((error.headline, *((at.file, at.line) for at in error.frames[:1])), error)
                 headlines.update(each.headline for each in error.chain())
-        return list(distinct.values())
+        return list(distinct.values()), finder.stopped_short
 
     @cached_property
     def sentry_refs(self) -> list[str]:
@@ -76,9 +83,9 @@ class CleanedTicket:
         )
 
 
-def read(record: TicketRecord) -> CleanedTicket:
+def read(record: TicketRecord, between_comments: Callable[[], None] = lambda: None) -> CleanedTicket:
     """Takes time in proportion to the thread's length, so a server reads long ones off the event loop."""
-    cleaner = _TicketCleaner(record)
+    cleaner = _TicketCleaner(record, between_comments)
     reading = _read(record, cleaner)
     # A second pass removes unlabelled copies of a secret that came before its labelled one.
     return _read(record, cleaner) if cleaner.redactor.found_credential else reading
@@ -94,29 +101,34 @@ def _read(record: TicketRecord, cleaner: "_TicketCleaner") -> CleanedTicket:
         for comment, file in sorted(record.attachments(), key=lambda pair: pair[1].inline)
         if file.id is not None
     ]
-    raised = {"leaked_credential": cleaner.redactor.found_credential, "hidden_text": cleaner.found_hidden}
+    raised = {"leaked_credential": cleaner.redactor.found_credential, "hidden_text": cleaner.text.found_hidden}
     flags = [flag for flag, is_raised in raised.items() if is_raised]
-    return CleanedTicket(record, cleaner.redactor, subject, tags, fields, comments, attachments, flags)
+    gaps = list(cleaner.text.gaps)
+    return CleanedTicket(record, cleaner.redactor, subject, tags, fields, comments, attachments, flags, gaps)
 
 
 class _TicketCleaner:
-    def __init__(self, record: TicketRecord) -> None:
-        self._record = record
+    def __init__(self, record: TicketRecord, between_comments: Callable[[], None]) -> None:
+        self._record, self._between_comments = record, between_comments
         self.redactor = redactor_for(record)
-        self.found_hidden = False
+        self.text = ThreadText()
+        self._bodies: dict[int, str] = {}  # by their place in the thread, kept for the second pass
 
     def label(self, text: str) -> str:
-        return shortened(" ".join(self.redactor(self._visible(text)).split()), LONGEST_LABEL)
+        return shortened(" ".join(self.redactor(self.text.visible(text)).split()), LONGEST_LABEL)
 
     def comments(self) -> Iterator[Comment]:
-        speakers, trim = AuthorLabels(self._record), QuoteTrimmer()
-        for comment in self._record.comments:
+        speakers = AuthorLabels(self._record)
+        for place, comment in enumerate(self._record.comments):
+            self._between_comments()
             by = speakers.label(comment)
             # An export does not say which user is ours, so any agent's triage note is left out.
             if by.startswith("agent") and is_note(comment):
                 continue
             # Quotes are matched before redaction, which may treat a rewrapped secret differently from the original.
-            text = self.redactor(trim(self._body(comment), speakers.name(comment)))
+            if place not in self._bodies:
+                self._bodies[place] = self.text.body_of(comment, speakers.name(comment))
+            text = self.redactor(self._bodies[place])
             if text := text or ("(attachment only)" if comment.attachments else ""):
                 at = f"{comment.created_at:%Y-%m-%dT%H:%MZ}" if comment.created_at else ""
                 yield Comment(by=by, at=at, text=text, private=not comment.public)
@@ -132,20 +144,4 @@ class _TicketCleaner:
                     values = [values]
                 value = ", ".join(names.get(each) or each for each in values)
                 # The title is the context that shows a value to be secret, as in "API key: ...".
-                yield title, shortened(self.redactor(f"{title}: {self._visible(value)}").partition(": ")[2], 2000)
-
-    def _body(self, comment: RawComment) -> str:
-        text = comment.plain_body or comment.body
-        if comment.html_body:
-            from servers.zendesk.thread.html import render
-
-            rendered = render(comment.html_body)
-            text = rendered.text
-            self.found_hidden |= rendered.had_hidden
-        if comment.data and comment.data.transcription_text not in text:
-            text += f"\n\nTranscript: {comment.data.transcription_text}"
-        return _PRIVATE_LINK.sub("[file link]", self._visible(text))
-
-    def _visible(self, text: str) -> str:
-        self.found_hidden |= has_hidden(text)
-        return visible(text)
+                yield title, shortened(self.redactor(f"{title}: {self.text.visible(value)}").partition(": ")[2], 2000)

@@ -6,6 +6,7 @@ each reader in `languages` sees plain lines.
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import re2
@@ -13,6 +14,8 @@ import re2
 from servers.common.text.schema import ParsedError
 from servers.common.text.strings import encodable
 
+MOST_CHARACTERS = 1_000_000  # near signs of errors: over a hundred long traces
+CHARACTERS_PER_LINE = 10  # a line costs about as much again, however short
 REACH = 5000  # bytes either side of a sign: pytest prints a whole function between two frames
 
 _SIGNS = r"""
@@ -31,13 +34,39 @@ _SIGNS = r"""
 
 def parse_errors(text: str) -> list[ParsedError]:
     """Each distinct error, in the order met, with its frames innermost first."""
-    passages = list(_passages(encodable(text).encode()))
-    if not passages:
-        return []
+    return ErrorFinder().errors_in(text)
 
-    from servers.common.text.traces.reader import read_errors  # most tickets never need its patterns compiled
 
-    return read_errors(passages)
+class ErrorFinder:
+    """Reads the errors of several texts, such as a thread's comments, up to one limit for them all."""
+
+    def __init__(self) -> None:
+        self.stopped_short = False
+        self._characters_left = MOST_CHARACTERS
+
+    def errors_in(self, text: str) -> list[ParsedError]:
+        passages = []
+        for passage in _passages(encodable(text).encode()):
+            passages.append(self._within_limit(passage))
+            if not self._characters_left:
+                break
+        if not any(passages):
+            return []
+
+        from servers.common.text.traces.reader import read_errors  # most tickets never need its patterns compiled
+
+        return read_errors(passages)
+
+    def _within_limit(self, passage: str) -> str:
+        cost = len(passage) + CHARACTERS_PER_LINE * passage.count("\n")
+        if cost < self._characters_left:
+            self._characters_left -= cost
+            return passage
+        left, self._characters_left, self.stopped_short = self._characters_left, 0, True
+        lines = passage[:left].split("\n")
+        totals = accumulate(len(line) + CHARACTERS_PER_LINE for line in lines)
+        kept = "\n".join(line for line, total in zip(lines, totals, strict=True) if total <= left)
+        return kept or passage[:left].rpartition(" ")[0][: left // CHARACTERS_PER_LINE]
 
 
 def _passages(data: bytes) -> Iterator[str]:

@@ -12,6 +12,7 @@ from servers.zendesk.backends.files.mime import ENCLOSED_MAIL, MailParser, MailP
 from servers.zendesk.records import RawAttachment, RawComment, RawTicket, TicketRecord, User
 from servers.zendesk.schema import FILE_TICKET_ID
 from servers.zendesk.thread.html import render
+from servers.zendesk.thread.markup import HtmlBudget
 
 _ADDRESS_HEADERS = ("from", "reply-to", "cc", "to")
 _HEADER_BYTES = 1 << 16
@@ -39,8 +40,9 @@ def read_attached_mail(name: str, content: bytes) -> AttachedMail:
     """Leaves out the senders and recipients, whose names the ticket's redactor may not know. Raises SourceError."""
     record = read_mail(name, content)
     texts, had_hidden = [f"Subject: {record.ticket.subject}"], False
+    budget = HtmlBudget()
     for comment in record.comments:
-        rendered = render(comment.html_body) if comment.html_body else None
+        rendered = render(comment.html_body, budget) if comment.html_body else None
         texts.append(rendered.text if rendered else comment.body.replace("\r\n", "\n"))
         had_hidden |= bool(rendered and rendered.had_hidden)
     files = [(file.file_name, file.data or b"") for _, file in record.attachments()]
@@ -73,6 +75,7 @@ class _MailThread:
         self.users: list[User] = []
         self._parser = parser
         self._files = 0
+        self._html_budget = HtmlBudget()
 
     def add(self, message: MailPart, *, forwarded: bool = False) -> None:
         for header in _ADDRESS_HEADERS:
@@ -81,7 +84,7 @@ class _MailThread:
                 self.users += [User(name=name, email=address) for name, address in message.addresses(header)]
         bodies = [{"body": f"Forwarded: {message.header('subject')}"}] if forwarded else []
         files, enclosed = [], []
-        for part in _shown_parts(message):
+        for part in _shown_parts(message, self._html_budget):
             if inner := self._enclosed_mail(part):
                 enclosed.append(inner)
             elif part.is_body:
@@ -117,22 +120,23 @@ def _has_headers(message: MailPart) -> bool:
     return any(header in message for header in ("from", "subject", "content-type"))
 
 
-def _shown_parts(part: MailPart) -> list[MailPart]:
+def _shown_parts(part: MailPart, budget: HtmlBudget) -> list[MailPart]:
     if part.get_content_maintype() != "multipart":
         return [part]
     if not part.children:
         raise ValueError("a multipart message without parts")
-    branches = [_shown_parts(child) for child in part.children]
+    branches = [_shown_parts(child, budget) for child in part.children]
     if part.get_content_subtype() == "alternative":
-        return list(_best_alternative(branches))
+        return list(_best_alternative(branches, budget))
     return [each for branch in branches for each in branch]
 
 
-def _best_alternative(branches: list[list[MailPart]]) -> Iterator[MailPart]:
+def _best_alternative(branches: list[list[MailPart]], budget: HtmlBudget) -> Iterator[MailPart]:
     """The text of one alternative, and the files of all. HTML is preferred, as it reveals hidden text."""
     in_html = [branch for branch in branches if any(part.is_html_body for part in branch)]
     preferred = [*reversed(in_html), *(branch for branch in branches if not any(part.is_html_body for part in branch))]
-    chosen = next((branch for branch in preferred if any(map(_has_text, branch))), preferred[0])
+    with_text = (branch for branch in preferred if any(_has_text(part, budget) for part in branch))
+    chosen = next(with_text, preferred[0])
     for branch in branches:
         for part in branch:
             # An unnamed text of another kind, such as AMP or a calendar entry, repeats the chosen one.
@@ -140,11 +144,11 @@ def _best_alternative(branches: list[list[MailPart]]) -> Iterator[MailPart]:
                 yield part
 
 
-def _has_text(part: MailPart) -> bool:
+def _has_text(part: MailPart, budget: HtmlBudget) -> bool:
     """Hidden text counts, or the plain alternative would pass it off as visible."""
     if not part.is_html_body:
         return part.is_body and bool(part.data.strip())
-    rendered = render(part.text())
+    rendered = render(part.text(), budget)
     return rendered.had_hidden or any(map(str.isalnum, rendered.text))
 
 

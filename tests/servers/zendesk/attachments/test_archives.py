@@ -162,6 +162,19 @@ def test_a_pdf_gives_its_text_and_owns_up_to_pages_without_any(read):
     assert reasons(digest) == {"report.pdf": "1 of its 2 pages gave no text, and may be scans"}
 
 
+def test_pdfs_that_ask_for_endless_work_are_stopped_at_one_limit(read, monkeypatch):
+    monkeypatch.setattr("servers.zendesk.attachments.pdf.PDF_LEAST_SECONDS", 1)
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("a) Tj (" * 100_000)))
+    writer.pages[0].compress_content_streams()
+    for _ in range(300):
+        writer.add_page(writer.pages[0])
+    writer.write(buffer := io.BytesIO())
+    digest = read(zipped({"a.pdf": buffer.getvalue(), "b.pdf": buffer.getvalue(), "app.log": LOG}))
+    too_complex = "a PDF that takes more than the limit of 1 s or 768 MB to read"
+    assert reasons(digest) == {"a.pdf": too_complex, "b.pdf": too_complex}
+    assert digest.groups[0].message == "disk full"
+
+
 def test_an_image_is_returned_only_on_request(read):
     assert read(PNG).image is None
     assert read(PNG, screenshots=True).image.media_type == "image/png"
