@@ -10,36 +10,60 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
 from servers.common.text.clean import normalised, printable
-from servers.common.text.redact import addresses, labelled, numbers, protocols, shapes
+from servers.common.text.redact import (
+    addresses,
+    codes,
+    fallbacks,
+    labelled,
+    numbers,
+    protocols,
+    random_tokens,
+    shapes,
+    sign_ins,
+    strangers,
+    streets,
+    tables,
+)
 from servers.common.text.redact.people import KnownPeople
 from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
 from servers.common.text.strings import encodable
 
-_EVERYWHERE = (*shapes.RULES, *protocols.RULES, addresses.email, numbers.iban)
-_IN_CODE = RuleSet((*_EVERYWHERE, labelled.IN_CODE))
-_IN_TEXT = RuleSet(
-    (
-        *_EVERYWHERE,
-        labelled.IN_TEXT,
-        labelled.nearby,
-        labelled.passphrase,
-        addresses.ipv4,
-        addresses.ipv6,
-        addresses.home_folder,
-        numbers.card,
-        numbers.social_security,
-        numbers.phone_by_layout,
-        numbers.phone_after_a_word,
-        numbers.phone_before_a_word,
-    )
+_EVERYWHERE = (*shapes.RULES, *protocols.RULES, *fallbacks.RULES)
+_CREDENTIAL_RULES = (
+    *_EVERYWHERE,
+    labelled.IN_TEXT,
+    labelled.nearby,
+    labelled.passphrase,
+    *sign_ins.RULES,
+    *tables.RULES,
+    codes.sign_in_codes,
 )
-_CREDENTIALS = RuleSet((*shapes.RULES, *protocols.RULES, labelled.IN_TEXT, labelled.nearby, labelled.passphrase))
+_PERSONAL_RULES = (
+    addresses.email,
+    addresses.ipv4,
+    addresses.ipv6,
+    addresses.home_folder,
+    numbers.iban,
+    numbers.card,
+    numbers.social_security,
+    *codes.PERSONAL_RULES,
+    numbers.phone_by_layout,
+    numbers.phone_after_a_word,
+    numbers.phone_before_a_word,
+)
+_CREDENTIALS = RuleSet(_CREDENTIAL_RULES)
+_IN_CODE = RuleSet((*_EVERYWHERE, addresses.email, numbers.iban, labelled.IN_CODE))
+_IN_TEXT = RuleSet((*_CREDENTIAL_RULES, *_PERSONAL_RULES))
+_ONLY_IN_CUSTOMER_TEXT = RuleSet((*random_tokens.RULES, *streets.RULES, *strangers.RULES))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 
 
 class Redactor:
-    """Redacts the texts of one ticket or event, so that a value gets the same placeholder in each."""
+    """Redacts the texts of one ticket or event, so that a value gets the same placeholder in each.
+
+    These are customers' texts, so they also lose names, street addresses and any token that looks random.
+    """
 
     def __init__(self, *, names: Iterable[str] = (), contacts: Iterable[str] = ()) -> None:
         self.found_credential = False
@@ -52,7 +76,8 @@ class Redactor:
             self._placeholder(kind, identity)
 
     def __call__(self, text: str) -> str:
-        return _rewrite(text, self._find, self._placeholder)
+        # The second set of rules cannot tell exactly where a value ends, so it sees only what the first leaves.
+        return _rewrite(text, [self._find, _ONLY_IN_CUSTOMER_TEXT.find], self._placeholder)
 
     def frozen(self) -> Self:
         """A copy that gives new values a placeholder with no number.
@@ -99,12 +124,12 @@ class Redactor:
 
 def redact(text: str) -> str:
     """Redact text that belongs to no ticket. Its placeholders have no numbers, so they cannot clash with a ticket's."""
-    return _rewrite(text, _IN_TEXT.find, _unnumbered)
+    return _rewrite(text, [_IN_TEXT.find], _unnumbered)
 
 
 def redact_code(text: str) -> str:
     """Redact source code, diffs and paths: literal secrets, emails and IBANs go, and expressions and numbers stay."""
-    return _rewrite(text, _IN_CODE.find, _unnumbered)
+    return _rewrite(text, [_IN_CODE.find], _unnumbered)
 
 
 def _unnumbered(kind: Kind, identity: bytes) -> bytes:
@@ -112,7 +137,7 @@ def _unnumbered(kind: Kind, identity: bytes) -> bytes:
 
 
 def _rewrite(
-    text: str, find: Callable[[bytes], list[SensitiveSpan]], placeholder: Callable[[Kind, bytes], bytes]
+    text: str, finders: list[Callable[[bytes], list[SensitiveSpan]]], placeholder: Callable[[Kind, bytes], bytes]
 ) -> str:
     """Redacts until nothing more is found. A line with nothing to redact is returned as typed, not normalised."""
     typed = printable(text)
@@ -121,9 +146,12 @@ def _rewrite(
     normal = [line if line.isascii() else normalised(line) for line in lines]
     data = original = (typed if normal == lines else "\n".join(normal)).encode()
     for _ in range(_MOST_PASSES):
-        if not (findings := find(data)):
+        before_the_pass = data
+        for find in finders:
+            if findings := find(data):
+                data = b"".join(_replaced(data, findings, placeholder))
+        if data is before_the_pass:
             break
-        data = b"".join(_replaced(data, findings, placeholder))
     if data is original:
         return typed
     redacted = data.decode(errors="ignore")

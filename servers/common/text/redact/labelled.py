@@ -23,13 +23,14 @@ from servers.common.text.redact.rules import (
 #   session         as for token, but the value expires by itself, so it is not flagged as a leak
 Label = Literal["password", "key", "token", "session"]
 
-_PASSWORD = (
-    r"pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|senha|mot.de.passe|wachtwoord|пароль|Пароль|密码"
-    r"|パスワード"
+PASSWORD = (
+    r"pass(?:word|wd|phrase|code|wort)|kennwort|contrase(?:ñ|n)a|senha|palavra.passe|mot.de.passe"
+    r"|mdp|wachtwoord|пароль|Пароль|密码"
+    r"|パスワード|暗証番号"
 )
 _QUALIFIER = r"(?:s|[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|staging|dev|test|admin|old|new))?"
 _WORD = (
-    rf"(?:{_PASSWORD}|pass|pwd?|secret|token|key|credential|auth|signature|sig|sess(?:ion)?(?:[_-]?id)?|sid|salt"
+    rf"(?:{PASSWORD}|pass|pwd?|secret|token|key|credential|auth|signature|sig|sess(?:ion)?(?:[_-]?id)?|sid|salt"
     rf"|cv[vc]|otp|pin){_QUALIFIER}"
 )
 _KEY_KINDS = "api|secret|access|private|account|app|auth|client|master|signing|encryption|licen[sc]e|subscription|admin"
@@ -40,7 +41,7 @@ _LABELS: tuple[tuple[Label | None, str], ...] = (
     (None, r"_(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+"),
     ("session", r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig"),
     ("session", r"sess(?:ion)?(?:_?id|_key)?|_sid|salt"),
-    ("password", rf"{_PASSWORD}|_pass|pwd|_pw|(?:require|store|key)pass|cv[vc]|_otp|_pin"),
+    ("password", rf"{PASSWORD}|_pass|pwd|_pw|(?:require|store|key)pass|cv[vc]|_otp|_pin"),
     ("key", rf"secret|(?:{_KEY_KINDS})_?key|(?:api|access|auth|refresh|bearer|bot|private|session)_?token"),
     ("token", r"token|credential|_auth"),
 )
@@ -51,12 +52,12 @@ _CLOSE = r"(?:\\*[\"'`\]*]|&quot;|%22){0,3}"
 _OPEN = r"(?:[bru@]?\\*[\"'`])"
 _JOINS = {
     "pair": rf"(?:{_CLOSE},?\s*{_OPEN}?value{_CLOSE} ?[:=] ?|</name>\s*<value>)",
-    "below": r"(?: is)?:\s*\n\s*",
+    "below": r"(?: is| )?:\s*\n[\s>]*",
     "assign": rf"{_CLOSE}[ \t]*(?:: ?[\w&]+ = |=>|:=|={{1,3}}|:(?:\*\* )?|%3[AD])[ \t]*",
     "element": r">(?:<!\[CDATA\[)?",
     "prose": r"(?:'s|(?: (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4})?"
-    r" (?:is|was|ist|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?"
-    r"| (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4}:) +",
+    r"(?: |\n[> ]*)(?:is|was|ist|lautet|est|es|é|(?:is |was )?(?:set|reset|changed) to|to)(?: now| still)?:?"
+    r"| (?:for|of|on|to)(?: [\w@.'\[\]-]+){1,4}:)(?: *\n[> ]*| +)",
     "argument": rf"(?:\(|[\"'], ?)(?:default=)?{_OPEN}",
     "space": r"[ \t]+(?:(?:->?|\|)[ \t]+)?",
 }
@@ -88,7 +89,7 @@ class _LabelledValue(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _label(name: bytes) -> Label | None:
+def label_of(name: bytes) -> Label | None:
     if name.isalnum() and values.is_random(name) and not contains("passw|secret|token|apikey", name):
         return None  # an id that happens to end like a short label
     words = b"_" + pattern(r"[ .-]|(?-i:(?<=[a-z])(?=[A-Z]))").sub(b"_", name)
@@ -106,7 +107,7 @@ def _labelled_value(data: bytes, start: int) -> _LabelledValue | None:
     head = pattern(_NAME_START).search(data, max(0, word.start() - 48), word.start())
     name = (head[0] if head else b"") + word[0]
     opener = data[max(0, word.end() - len(name) - 1) : word.end() - len(name)]
-    label = _label(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
+    label = label_of(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
     join = label and match_at(_JOIN, data, word.end())
     if not label or not join or data.startswith(b"::", word.end()) or (opener == b"/" and name == b"passwd"):
         return None
@@ -142,8 +143,13 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Sensit
         return  # the id that ties a log's lines together
     if (join[0] == b":" and preceded_by(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
         return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
+    if join[0] == b":" and preceded_by(r"\$\{[\w.-]+", data, join.start(), 80):
+        return  # a fallback, which has its own rule
     if name == b"PASS" and join[0].startswith(b":"):
         return  # a test runner's verdict
+
+    if label in ("token", "session") and values.is_qualified_name(value):
+        return  # to a system's log, a token is any handle
 
     looks_secret = values.looks_like_token(value) or (
         label in ("password", "key") and values.looks_like_password(value)
@@ -172,8 +178,17 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Sensit
             labelled.start,
             rest.end() if rest else labelled.start + len(value),
             "secret",
-            leaked=looks_secret and not expires,
+            leaked=looks_secret and not expires and not _may_be_a_handle(labelled),
         )
+
+
+def _may_be_a_handle(labelled: _LabelledValue) -> bool:
+    """Whether a "token" may be only a lock's or a window's id, as it often is in a system's log."""
+    name, label, _, value = labelled[:4]
+    if label != "token" or name.isupper() or name.startswith(b"--"):
+        return False
+    is_generated = values.is_random(value) or contains(r"[a-z0-9+/]{24}", value)
+    return not is_generated or matches_whole(rf"{_UUID}|[0-9a-fx]{{,18}}", value)
 
 
 def _is_setting(labelled: _LabelledValue, *, code: bool) -> bool:
@@ -241,7 +256,7 @@ def passphrase(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
             yield SensitiveSpan(*found.span(1), "secret", leaked=len(rest) > 2)
 
 
-_ANY_LABEL = rf"(?i:{_PASSWORD}|credential|login|token|secret|key)"
+_ANY_LABEL = rf"(?i:{PASSWORD}|credential|login|token|secret|key)"
 _MIXED = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|\d[a-z]+[A-Z]|\d[A-Z]+[a-z]|\d[!#$%^&*]|[a-z][!@#$%^&*]\w*\d"
 _SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|order|invoice|ticket|event|number|ref"
 

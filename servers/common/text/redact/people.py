@@ -1,39 +1,40 @@
 """Finds the names and phone numbers of the people whom a ticket's records list."""
 
 import re
+import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import re2
 
 from servers.common.text.clean import visible
+from servers.common.text.redact.name_words import ORDINARY_WORDS, ROLES
 from servers.common.text.redact.numbers import digits, phone_identity
-from servers.common.text.redact.rules import Kind, SensitiveSpan, match_at, preceded_by
+from servers.common.text.redact.rules import Kind, SensitiveSpan, match_at, pattern, preceded_by
 
-# An account called "Acme Support" is not a person, and its words mean something else in the text.
-_ROLES = frozenset(
-    """account accounts admin administrator agent alerts anonymous api app billing bot caller customer default demo desk
-    dev engineering finance guest help helpdesk info integration it mail monitoring noreply none notifications null
-    office operations ops root sales security service services support system team test unknown user visitor web
-    zendesk""".split()  # noqa: SIM905
-)
-# Names that are also words of English or of programs. Alone, they count only where a person is addressed or signs.
-_ALSO_WORDS = frozenset(
-    """ada amber an april art august banks bell best bill black block blue bob book booth brown case cassandra
-    chance chase chip cook dash date dawn day dean do drew early faith field fields file ford frank go grace grant
-    gray green guy hall he hill hook hope hunter jack jade jan jenkins job joy julia jun june key king lane law lee
-    li lin link list lock long low ma main major mar march mark mason master max may min miles new no north page
-    park pat path ping pool port post price ray read reed rich rob rose ruby sage short sky small so spark spring
-    stack state stone storm strong sue summer sun swift to travis tree true ward watch west white will win wood
-    young""".split()  # noqa: SIM905
-)
 _PARTICLES = frozenset("al da de del der di dr el jr la le mr mrs ms sr van von".split())  # noqa: SIM905
 _ADDRESSED = (
     r"\b(?:hi|hello|hey|dear|thanks|thank you|regards|cheers|sincerely|mr|mrs|ms|dr|cc|ask|asked|told|name is"
-    r"|i am|i'm|this is|colleague)[,.:]?\s+|(?<!\w)@"
+    r"|i am|i'm|this is|colleague|hallo|liebe|lieber|herr|frau|grusse|bonjour|salut|merci|cordialement|hola|gracias"
+    r"|saludos|ola|obrigad[oa]|(?:spoke|talked|speak|talk) (?:to|with))[,.:]?\s+|(?<!\w)@"
 )
 _SPEAKS = r" (?:said|says|wrote|asked|told|here|reported|mentioned|confirmed)\b"
+_ACTS = (
+    r"'s |,? (?:and I|who|from (?:our|your)) | (?:can|cannot|can't|could|tried|gets|got|sees|saw|sent|thinks|needs)\b"
+)
+_DETERMINER = r"\b(?:the|an?|my|our|your|this|each|every|any|no)\s"
+# A frame's line, up to some word in it.
+_IN_A_FRAME = (
+    r"(?:File \"[^\n]*\", (?:line \d+, in )?|(?:\A|\n)\s+at (?:new |async )?|\w:\d+:in [`']|\.\w+(?::| on | at ))"
+)
+_LATIN_WITH_ACCENT = r"[\xc3-\xc9][\x80-\xbf]|\xe1[\xb8-\xbb][\x80-\xbf]"
+_NOT_DECOMPOSED = str.maketrans(
+    dict(zip("øØłŁđĐðÐı", "oOlLdDdDi", strict=True))
+    | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "þ": "th", "Þ": "Th"}
+)
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _MOST_PEOPLE = 500  # more than a ticket can copy in; keeps the pattern within RE2's memory
 
 
@@ -43,6 +44,7 @@ class KnownPeople:
         self._full: dict[str, bytes] = {}  # by the name's words, lower-cased and joined with spaces
         self._parts: dict[str, bytes] = {}
         self._ambiguous: set[str] = set()
+        self._of_a_person: set[str] = set()  # ambiguous words that stand beside an unmistakable name
         self._phones: set[bytes] = set()
         for value in list(dict.fromkeys(visible(value).strip()[:200] for value in (*names, *contacts)))[:_MOST_PEOPLE]:
             if "@" in value:
@@ -50,7 +52,9 @@ class KnownPeople:
             elif number := re.fullmatch(r"(?:Caller )?([\d ()+./-]{7,})", value):
                 self._add_phone(number[1])
             else:
-                self._add_name(value)
+                # In "Dana Whitfield | Acme Sales", one part is a person though the other is not.
+                for part in re.split(r" [|/-] | \((?=[^)]* )| via ", value):
+                    self._add_name(part)
 
     def _add_phone(self, number: str) -> None:
         if len(digits(number.encode())) >= 7 and number.count(".") != 3:
@@ -58,21 +62,30 @@ class KnownPeople:
             self.identities.append(("phone", phone_identity(number.encode())))
 
     def _add_name(self, name: str) -> None:
-        words = _words(name)
-        personal = [word for word in words if word not in _ROLES and word not in _PARTICLES and not word.isdigit()]
-        if not personal:
+        spellings = _spellings(name)
+        if all(word in ROLES or word in _PARTICLES or word.isdigit() for word in spellings[0]):
             return
-        identity = " ".join(words).encode()
+        identity = " ".join(spellings[0]).encode()
         self.identities.append(("name", identity))
-        is_role = not _ROLES.isdisjoint(words)
+        for words in spellings:
+            self._add_spelling(words, identity)
+
+    def _add_spelling(self, words: list[str], identity: bytes) -> None:
+        personal = [word for word in words if word not in ROLES and word not in _PARTICLES and not word.isdigit()]
+        unmistakable = [word for word in personal if word not in ORDINARY_WORDS]
+        # "Acme Billing" is a mailbox, but "Dana Whitfield Billing" names its owner.
+        is_role = not ROLES.isdisjoint(words) and len(unmistakable) < 2
         if len(words) > 1 and not is_role:
+            words = [word for word in words if word not in ROLES]
             for order in (words, [words[0], words[-1]], [words[-1], *words[:-1]], [*words[1:], words[0]]):
                 self._full.setdefault(" ".join(order), identity)
         for word in personal:
             if len(word) > 1:
                 self._parts.setdefault(word, identity)
-                if is_role or word in _ALSO_WORDS:
+                if is_role or word in ORDINARY_WORDS:
                     self._ambiguous.add(word)
+                if unmistakable and not is_role:
+                    self._of_a_person.add(word)
 
     @cached_property
     def _candidates(self) -> Any:
@@ -82,7 +95,15 @@ class KnownPeople:
         return re2.compile(f"(?i){'|'.join(choices)}".encode()) if choices else None
 
     def find(self, data: bytes) -> Iterator[SensitiveSpan]:
-        for match in self._candidates.finditer(data) if self._candidates else ():
+        if not self._candidates:
+            return
+        plain, offsets, shifts = _without_accents(data)
+        for span in self._find_in_plain(plain):
+            start, end = (at + shifts[bisect_right(offsets, at)] for at in (span.start, span.end))
+            yield span._replace(start=start, end=end)
+
+    def _find_in_plain(self, data: bytes) -> Iterator[SensitiveSpan]:
+        for match in self._candidates.finditer(data):
             start, end = match.span()
             if preceded_by(r"(?<!\\)[a-z0-9]|[\xc3-\xd4].", data, start, 2) or match_at(
                 r"[a-z0-9\xc3-\xd4]|-\d+\]", data, end
@@ -95,11 +116,11 @@ class KnownPeople:
             elif key in self._parts:
                 if self._is_person(key, written, data, start, end):
                     yield SensitiveSpan(start, end, "name", identity=self._parts[key])
-            elif (identity := self._full.get(key) or self._run_together.get(key)) and (
-                # mark_page and MarkPage may be identifiers. dana.whitfield is not.
-                " " in written or identity.decode().split()[0] not in self._ambiguous
-            ):
-                yield SensitiveSpan(start, end, "name", identity=identity)
+            elif identity := self._full.get(key) or self._run_together.get(key):
+                # mark_page, MarkPage and "mark page" may be about pages. dana.whitfield is not.
+                is_written_as_a_name = " " in written and not written.islower()
+                if is_written_as_a_name or not self._ambiguous.issuperset(identity.decode().split()):
+                    yield SensitiveSpan(start, end, "name", identity=identity)
 
     @cached_property
     def _run_together(self) -> dict[str, bytes]:
@@ -115,11 +136,51 @@ class KnownPeople:
             not written.islower() or word not in self._ambiguous or match_at(r"[,!]|\n|$", data, end)
         ):
             return True
+        if preceded_by(_IN_A_FRAME, data, start, 300):
+            return False
         if word not in self._ambiguous:
-            return not written.islower() or len(word) > 3
+            # No list has every word, so "the webhook" stays for a requester called Webhook.
+            return not written.islower() or (len(word) > 3 and not preceded_by(_DETERMINER, data, start, 7))
+        if not written.istitle():
+            return False
         signs = preceded_by(r"(?:\A|\n)[>\s-]*", data, start) and match_at(r"[,.]?[ \t]*(?:\n|$)", data, end)
-        return written.istitle() and bool(signs or match_at(_SPEAKS, data, end))
+        acts = word in self._of_a_person and match_at(_ACTS, data, end) and not preceded_by(_DETERMINER, data, start, 7)
+        return bool(signs or acts or match_at(_SPEAKS, data, end))
 
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\s,._+()\[\]|\"<>/-]+", name.lower())
+
+
+def _spellings(name: str) -> list[list[str]]:
+    """The words of each way to write a name without accents: Müller is Muller or Mueller, and Mueller may be Müller."""
+    name = name.lower()
+    forms = (
+        name,
+        name.translate(_SPELLED_OUT),
+        re.sub(r"\w{6,}", lambda word: re.sub("(?<=[aou])e", "", word[0]), name),
+    )
+    return [_words(_without_accents(form.encode())[0].decode()) for form in dict.fromkeys(forms)]
+
+
+@cache
+def _plain_letter(letter: bytes) -> bytes:
+    return "".join(
+        part
+        for part in unicodedata.normalize("NFD", letter.decode().translate(_NOT_DECOMPOSED))
+        if not unicodedata.combining(part)
+    ).encode()
+
+
+def _without_accents(data: bytes) -> tuple[bytes, list[int], list[int]]:
+    """The plain text; the offset in it after each changed letter; and what to add to an offset from there on."""
+    offsets: list[int] = []
+    shifts = [0]
+
+    def plain(letter: re.Match[bytes]) -> bytes:
+        replacement = _plain_letter(letter[0])
+        shifts.append(shifts[-1] + len(letter[0]) - len(replacement))
+        offsets.append(letter.end() - shifts[-1])
+        return replacement
+
+    return data if data.isascii() else pattern(_LATIN_WITH_ACCENT).sub(plain, data), offsets, shifts

@@ -93,6 +93,13 @@ def database_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSp
         yield SensitiveSpan(*address.span(1), "secret", leaked=values.looks_like_password(address[1]))
 
 
+@rule(r"(?m)^[\w.*-]+:(?:5432|6432|\*):[\w*-]+:[\w.@*-]+:\S+$")
+def pgpass_line(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    password = data[start:end].split(b":", 4)[4]
+    if not values.is_placeholder(password):
+        yield SensitiveSpan(end - len(password), end, "secret", leaked=values.looks_like_password(password))
+
+
 _GAP = r"(?:[ \t]|\\\n)++"
 _ARGUMENTS = rf"(?:{_GAP}[^\s|;&]++){{0,24}}?{_GAP}"  # possessive, or a run of spaces could be split in endless ways
 _COMMANDS = (
@@ -100,6 +107,7 @@ _COMMANDS = (
     rf"(?:sshpass|mongo\w*|(?:docker|podman|az|oc|cf) login){_ARGUMENTS}(?-i:-p) ?",
     rf"redis-cli{_ARGUMENTS}(?-i:-a) ",
     rf"sqlcmd{_ARGUMENTS}(?-i:-P) ?",
+    rf"(?:sqlplus|expdp|impdp|rman){_ARGUMENTS}\w+/(?=[^\s@/.]+(?:[\s@]|$))",
     rf"curl{_ARGUMENTS}(?:-u ?|--(?:proxy-)?user[ =])[\"']?[^\s:]*:",
     r"identified (?:with \w+ )?by (?=[\"'])",
     r"ConvertTo-SecureString (?:-String )?(?=[\"'])",
@@ -111,7 +119,7 @@ _COMMANDS = (
 
 @rule(
     r"(?i)\b(?:(?:mysql|mariadb|sshpass|mongo|sqlcmd)[a-z]*|redis-cli"
-    r"|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\bcurl |ConvertTo-SecureString "
+    r"|(?:docker|podman|az|oc|cf) login) +[\w.:/@]* *-|\b(?:curl|sqlplus|expdp|impdp|rman) |ConvertTo-SecureString "
     r"|identified (?:with \w+ )?by [\"']"
     r"|(?:with|encrypted|login) password [\"']|login \S+\s+password "
     r"|(?:auth ?= ?|BasicAuth|DigestAuth|Credentials?|\.login)\([\"']"
@@ -121,10 +129,12 @@ def command_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpa
         rf"(?:{'|'.join(_COMMANDS)})(?:'([^'\n]+)'|\"([^\"\n]+)\"|([^\s\"'`\\-][^\s\"'`\\]*))", data, start, 1000
     )
     if command and command.lastindex:
-        value = command[command.lastindex]
+        at, value = command.start(command.lastindex), command[command.lastindex]
+        if data[at - 1] == ord("/"):
+            value = value.partition(b"@")[0]  # Oracle's user/password@database
         if not values.is_placeholder(value) and not values.is_prose(value):
             leaked = values.looks_like_password(value) and not values.is_variable(value)
-            yield SensitiveSpan(*command.span(command.lastindex), "secret", leaked=leaked)
+            yield SensitiveSpan(at, at + len(value), "secret", leaked=leaked)
 
 
 @rule(r"[?&](?:code|ticket|SAMLResponse|SAMLRequest|code_verifier|client_assertion)=[\w.~%+/-]{16}[\w.~%+/=-]*")
@@ -134,4 +144,4 @@ def sign_in_code(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
         yield SensitiveSpan(start, end, "secret")
 
 
-RULES = (authorization, cookies, url_password, database_password, command_password, sign_in_code)
+RULES = (authorization, cookies, url_password, database_password, pgpass_line, command_password, sign_in_code)

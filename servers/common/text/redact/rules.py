@@ -12,7 +12,9 @@ from typing import Any, Literal, NamedTuple
 
 import re2
 
-Kind = Literal["secret", "email", "phone", "card", "iban", "ssn", "ip", "user", "name"]
+Kind = Literal[
+    "secret", "email", "phone", "card", "iban", "ssn", "ip", "user", "name", "bank", "id", "birthdate", "address"
+]
 
 
 class SensitiveSpan(NamedTuple):

@@ -21,12 +21,16 @@ _DESCRIPTIVE_WORD = (
     r"|forgotten|new|old|not|too|the|also|still|now|here|there|this|that|it|what|safe|simple|present|absent"
     r"|optional|null"
     r"|necessary|error|failure|mismatch|denied|given|shown|below|above|stale|plaintext|default|public|private"
-    r"|unique|see"
+    r"|unique|see|falsch|richtig|korrekt|ungültig|abgelaufen|gesperrt|leer|weg|faux|bon|correcte?|incorrecte|invalide"
+    r"|refusé|expiré|vide|(?:in)?correc?t[oa]|(?:in)?v(?:á|a)lid[oa]|[a-z]{3,}ad[oa]"
 )
 _NOT_A_SECRET = (
     r"(?:v|[a-z]+/)?\d+(?:\.\d+)+\S*|\d{4}-\d\d-\d\d\S*|0x[0-9a-f]{1,16}|\d+[+-]?[a-z-]+|#\d+|(?-i:[A-Z]+-\d+)"
     r"|(?:sha|md|aes|rsa|utf|base|oauth|argon|pbkdf|hs|rs|es|ed|pkcs|x|u?int|float|tls|ipv|python|log|k|i|e"
     r"|err|error|http)[_-]?\d+[\w-]{0,8}"
+)
+_PRODUCT = (
+    r"(?:windows|win|office|iphone|ipad|ios|macos|android|pixel|galaxy|chrome|firefox|safari|edge|ubuntu)[/_-]?\d[\w.]*"
 )
 _LOCATION = (
     r"[a-z+]+://.*|arn:.*|(?:~|\.{0,2})(?-i:/[a-z_.]+|/Users)(?:/.*)?|[a-z]:\\.*"
@@ -79,6 +83,31 @@ def looks_like_password(value: bytes) -> bool:
     if len(value) < 6 or b" " in value or matches_whole(_NOT_A_SECRET, value):
         return False
     return contains(r"[a-z]", value) and contains(r"\d|\w[!@#$%^&*+]|[!#$%^]\w", value)
+
+
+def could_be_password(value: bytes) -> bool:
+    """Not plainly something else: a mask, a place, an address, an id, a version, a setting or a piece of code."""
+    return not (
+        is_placeholder(value)
+        or is_location(value)
+        or is_prose(value)
+        or is_qualified_name(value)
+        or matches_whole(
+            rf"{_NOT_A_SECRET}|{_PRODUCT}|[0-9a-f]{{7,}}|[0-9a-f-]{{36}}|[a-z_]+=.+|.*@.*\.[a-z]+|[\w.]+[(\[].*[)\]]",
+            value,
+        )
+    )
+
+
+def is_chosen_password(value: bytes) -> bool:
+    """Small letters and digits with a capital or a symbol, which is what sign-up forms demand."""
+    demanded = contains(r"(?-i:[a-z])", value) and contains(r"\d", value) and contains(r"(?-i:[A-Z])|[!@#$%^&*]", value)
+    return demanded and 8 <= len(value) <= 128 and looks_like_password(value) and could_be_password(value)
+
+
+def is_qualified_name(value: bytes) -> bool:
+    """Words joined by dots or slashes, as in com.vendor.sync/4505."""
+    return contains(r"^(?-i:[a-z]+)[./](?-i:[a-z]+)[./][a-z]{2}", value) and not contains(r"[a-z]\d+[a-z]+\d", value)
 
 
 def is_surely_password(value: bytes) -> bool:

@@ -109,3 +109,54 @@ def test_a_user_called_mark_or_support_damages_nothing():
         redactor("Hi Mark,\nMark Page said so.\nThanks\n\nMark")
         == "Hi [name-1],\n[name-1] said so.\nThanks\n\n[name-1]"
     )
+
+
+@pytest.mark.parametrize(
+    ("on_record", "written"),
+    [
+        ("José Núñez", "Jose Nunez"),
+        ("Jose Nunez", "JOSÉ NÚÑEZ"),
+        ("Jürgen Müller", "Juergen Mueller"),
+        ("Juergen Mueller", "Müller"),
+        ("Søren Groß", "Soren Gross"),
+        ("Łukasz Nguyễn", "lukasz.nguyen"),
+        ("Dana Whitfield | Acme Sales", "Whitfield"),
+    ],
+)
+def test_a_name_goes_with_or_without_its_accents(on_record, written):
+    assert Redactor(names=[on_record])(f"déjà vu: {written} à Zürich") == "déjà vu: [name-1] à Zürich"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Line Hansen",
+        "Checkout",
+        "Export Dept",
+        "Error Reporter",
+        "Most Rahman",
+        "Invoice Bot",
+        "Webhook",
+        "Quill Ortega",
+    ],
+)
+def test_a_name_that_is_also_a_word_leaves_the_evidence(name):
+    text = """Checkout and Invoice export fail at the webhook. Export gives Error 500 on Line 3.
+Traceback (most recent call last):
+  File "/opt/app/money.py", line 19, in checkout
+  File "/opt/app/money.py", line 7, in quill
+    at Quill (app.js:1:2)"""
+    assert Redactor(names=[name])(text) == text
+
+
+def test_such_a_name_still_goes_where_it_means_the_person():
+    text = "Hi Line, Line Hansen and Hansen. Line cannot log in.\nLine"
+    assert (
+        Redactor(names=["Line Hansen"])(text) == "Hi [name-1], [name-1] and [name-1]. [name-1] cannot log in.\n[name-1]"
+    )
+
+
+def test_a_person_who_is_on_no_record_goes_when_introduced():
+    text = "My name is Ana López. Ask Mrs Ackerley or ana at larkspur dot example.\nRegards,\nAna López"
+    expected = "My name is [name-1]. Ask Mrs [name-2] or [email-1] at larkspur dot example.\nRegards,\n[name-1]"
+    assert Redactor()(text) == expected
