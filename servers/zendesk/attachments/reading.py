@@ -8,7 +8,7 @@ from servers.common.errors import SourceError
 from servers.common.schema import Image
 from servers.common.text.clean import has_hidden
 from servers.common.text.redact import Redactor
-from servers.zendesk.attachments import formats
+from servers.zendesk.attachments import formats, secret_files
 from servers.zendesk.attachments.blocks import blocks
 from servers.zendesk.attachments.entries import excerpt
 from servers.zendesk.attachments.limits import LARGEST_IMAGE, MB, AttachmentTooLarge, FileSkipped, UnpackBudget
@@ -28,6 +28,7 @@ class AttachmentReader:
     def __init__(self, file: BinaryIO, name: str, call: ReadAttachment, redactor: Redactor, screenshots: bool) -> None:
         self._file, self._call, self._screenshots = file, call, screenshots
         self._redactor = redactor.frozen()
+        self._name = name
         self._digest = AttachmentDigest(name=excerpt(self._redactor(name), 0, LONGEST_NAME))
         wanted = (call.member or "").strip().strip("/")
         # Names have a redactor of their own, so that they do not depend on what the files before them held.
@@ -70,10 +71,9 @@ class AttachmentReader:
             if media_type := formats.image_type(stream):
                 self._image(stream, media_type)
                 return True
-            return all(
-                view.add(stream.name, block)
-                for block in blocks(formats.text_of(stream, self._unpacker, self._scan_for_flags))
-            )
+            text = formats.text_of(stream, self._unpacker, self._scan_for_flags)
+            guarded = secret_files.guarded(stream.name or self._name, text)
+            return all(view.add(stream.name, block) for block in blocks(guarded))
         except FileSkipped as reason:
             self._unpacker.skip(stream.name, str(reason))
             return True
