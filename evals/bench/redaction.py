@@ -1,9 +1,11 @@
-"""Personal data removed, clean lines changed, and speed, beside Presidio if it is installed."""
+"""Secrets and personal data removed, clean lines changed, and speed, beside Presidio if it is installed."""
 
 import argparse
 import json
 import os
+import random
 import re
+import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -13,11 +15,11 @@ from typing import Any
 
 from evals.bench._logs import PYTHON_TRACE, LogStyle, log, megabytes_a_second
 from servers.common.text.clean import printable
-from servers.common.text.redact import Redactor, redact
+from servers.common.text.redact import Redactor
 
 Scrub = Callable[[str], str]
 
-KINDS = ("EMAIL_ADDRESS", "CREDIT_CARD", "IBAN_CODE", "PHONE_NUMBER", "US_SSN", "IP_ADDRESS")
+KINDS = ("EMAIL_ADDRESS", "CREDIT_CARD", "IBAN_CODE", "PHONE_NUMBER", "US_SSN", "IP_ADDRESS", "STREET_ADDRESS")
 SURVIVING_RUN = 4  # a value is removed when no run of this many of its characters is left
 PEER_BYTES = 100_000  # Presidio is timed on the start of each input
 
@@ -47,7 +49,34 @@ _HOSTILE = (
     "\uff14",
     "\u0316\u0301",
     "token=a1",
+    "aB3",
+    "aB3xZ9kQ-",
+    "a1!B ",
+    "login: a / ",
+    "password is\n",
+    "user,password\n",
+    "password|",
+    "key || '",
+    "backup codes 123456 ",
+    "1 Main Street ",
+    "市1-",
 )
+_LETTERS_AND_DIGITS = string.ascii_letters + string.digits
+# Hexadecimal of up to 40 characters is kept on purpose: it cannot be told from a commit or an event id.
+_GENERATED = {
+    "letters and digits": (_LETTERS_AND_DIGITS, (8, 12, 16, 32)),
+    "base64": (_LETTERS_AND_DIGITS + "+/", (24, 40)),
+    "URL-safe base64": (_LETTERS_AND_DIGITS + "-_", (22, 43)),
+    "with !@#$%^&*": (_LETTERS_AND_DIGITS + "!@#$%^&*", (12, 20)),
+    "with any punctuation": (_LETTERS_AND_DIGITS + string.punctuation, (16,)),
+    "letters": (string.ascii_letters, (16, 32)),
+    "small letters and digits": (string.ascii_lowercase + string.digits, (16, 32)),
+    "small letters": (string.ascii_lowercase, (16, 32)),
+    "base32": (string.ascii_uppercase + "234567", (16, 32)),
+    "hexadecimal": ("0123456789abcdef", (48, 64)),
+}
+_UNLABELLED = ("I pasted {} and it fails", "{}", "see https://app.example/s/{} please", "これは{}です", 'it said "{}".')
+SECRETS_OF_EACH_KIND = 500
 
 
 def main(argv: list[str]) -> int:
@@ -55,12 +84,13 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("--personal", type=Path, metavar="FILE", help="JSON lines of text and spans, each with start, end and type")
     add("--reports", type=Path, nargs="+", default=[], metavar="FILE", help="JSON lines of bug reports, with a body")
+    add("--logs", type=Path, nargs="+", default=[], metavar="FILE", help="real logs, to count the lines changed")
     add("--rows", choices=("all", "even", "odd"), default="all", help="the rules were written from the even rows")
     add("--megabytes", type=float, default=8, help="the size of each made-up log (default 8)")
     options = parser.parse_args(argv)
     rows = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}[options.rows]
 
-    tools: dict[str, Scrub] = {"ours": redact}
+    tools: dict[str, Scrub] = {"ours": _as_a_ticket}
     if find_spec("presidio_analyzer") and find_spec("presidio_anonymizer"):
         tools["Presidio"] = _presidio()
     else:
@@ -70,11 +100,22 @@ def main(argv: list[str]) -> int:
     _print_row("", tools)
     if options.personal:
         _recall(_rows(options.personal)[rows], tools)
+    _recall_of_generated(tools)
     if reports:
-        _damage(reports, tools)
+        lines = (line for report in reports for line in report.split("\n") if _LOG_OR_TRACE.search(line))
+        _damage("Log and trace lines", lines, tools)
+        _false_alarms("Reports", reports)
+    if options.logs:
+        logs = [printable(path.read_text(encoding="utf-8", errors="replace")) for path in options.logs]
+        _damage("Lines of logs", (line for text in logs for line in text.split("\n")), tools)
+        _false_alarms("Logs", logs)
     _speed(reports, int(options.megabytes * 1e6), tools)
     _growth(int(options.megabytes * 1e6) // 200)
     return 0
+
+
+def _as_a_ticket(text: str) -> str:
+    return Redactor()(text)
 
 
 def is_removed(value: str, kind: str, before: str, after: str) -> bool:
@@ -100,20 +141,35 @@ def _recall(rows: list[dict[str, Any]], tools: dict[str, Scrub]) -> None:
         _print_row(f"{kind} removed, of {total[kind]}", (f"{removed[name, kind] / total[kind]:.1%}" for name in tools))
 
 
-def _damage(reports: list[str], tools: dict[str, Scrub]) -> None:
-    lines = dict.fromkeys(line for report in reports for line in report.split("\n") if _LOG_OR_TRACE.search(line))
-    clean = [line for line in lines if not _PLAINLY_PERSONAL.search(line)]
+def _recall_of_generated(tools: dict[str, Scrub]) -> None:
+    chance = random.Random(0)
+    for kind, (alphabet, lengths) in _GENERATED.items():
+        for length in lengths:
+            secrets = ["".join(chance.choices(alphabet, k=length)) for _ in range(SECRETS_OF_EACH_KIND)]
+            texts = {secret: chance.choice(_UNLABELLED).format(secret) for secret in secrets}
+            removed = (
+                sum(is_removed(secret, kind, text, scrub(text)) for secret, text in texts.items())
+                for scrub in tools.values()
+            )
+            _print_row(f"Unlabelled, {length} of {kind}", (f"{count / len(texts):.1%}" for count in removed))
+
+
+def _damage(what: str, lines: Iterable[str], tools: dict[str, Scrub]) -> None:
+    clean = [line for line in dict.fromkeys(lines) if not _PLAINLY_PERSONAL.search(line)]
     changed = [{line for line in clean if scrub(line) != line} for scrub in tools.values()]
     cleaner = {line for line in clean if not _PLAINLY_PUBLIC_IP.search(line)}
-    for label, chosen in (("Log and trace lines changed", set(clean)), ("The same without public IPs", cleaner)):
+    for label, chosen in ((f"{what} changed", set(clean)), ("The same without public IPs", cleaner)):
         if chosen:
             _print_row(f"{label}, of {len(chosen):,}", (f"{len(each & chosen) / len(chosen):.2%}" for each in changed))
+
+
+def _false_alarms(what: str, texts: list[str]) -> None:
     flagged = 0
-    for report in reports:
+    for text in texts:
         redactor = Redactor()
-        redactor(report)
+        redactor(text)
         flagged += redactor.found_credential
-    _print_row(f"Reports said to leak a credential, of {len(reports):,}", [str(flagged)])
+    _print_row(f"{what} said to leak a credential, of {len(texts):,}", [str(flagged)])
 
 
 def _speed(reports: list[str], size: int, tools: dict[str, Scrub]) -> None:
@@ -126,13 +182,15 @@ def _speed(reports: list[str], size: int, tools: dict[str, Scrub]) -> None:
     }
     for label, texts in inputs.items():
         if texts:
-            speeds = (_rate(scrub, texts if scrub is redact else _start_of(texts)) for scrub in tools.values())
+            speeds = (_rate(scrub, texts if scrub is _as_a_ticket else _start_of(texts)) for scrub in tools.values())
             _print_row(f"MB/s on {label}", (f"{speed:.3g}" for speed in speeds))
 
 
 def _growth(size: int) -> None:
     """Linear time shows as a ratio near 1, and quadratic time as one near 8."""
-    rates = {unit: [_rate(redact, [unit * (size * times // len(unit))], 1) for times in (1, 8)] for unit in _HOSTILE}
+    rates = {
+        unit: [_rate(_as_a_ticket, [unit * (size * times // len(unit))], 1) for times in (1, 8)] for unit in _HOSTILE
+    }
     _print_row("Hostile input: the lowest MB/s", [f"{min(large for _, large in rates.values()):.3g}"])
     _print_row(
         "Hostile input: time a byte at 8x the size, at worst", [f"{max(s / big for s, big in rates.values()):.1f}x"]

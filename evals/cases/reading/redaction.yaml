@@ -19,6 +19,43 @@ cases:
       shows: { model: db.customer.example, report: rotate }
       never:
         anywhere: [Tr0mbone-Gl4cier-88, twk_eval_Zx81LmQp40VbNc72RtYu, s3aweed-Pylon-417, Qu1ll-Harbor-902, Vx7-marmot-Kd93-lantern]
+  unlabelled:
+    about: Secrets with no label, a label on the line before, a password column and a .env. The version and commit stay.
+    ticket:
+      subject: "Sync crashes, login: dana / Xk29vLq8Rt4mZp7w"
+      text: |
+        Sync crashes in 4.18.0, commit 9f2c4e7a1b3d, when I open https://app.customer.example/s/Qm74zTb2Wn9cYk5r
+        If you would like to try it on our test account, the password is
+        Heron-Quay-4471 and the user is admin.
+
+        | user | password |
+        |---|---|
+        | rita | marigold |
+      attachments:
+        - name: settings.zip
+          files:
+            .env: "MAIL_LOGIN=periwinkle\n"
+            .pgpass: "db:6000:shop:app:foxglove\n"
+    script:
+      - read_attachment: { ticket_id: 7001, attachment_id: 7001001, member: .env, line: 1 }
+      - read_attachment: { ticket_id: 7001, attachment_id: 7001001, member: .pgpass, line: 1 }
+      - submit_findings: { summary: Read. }
+    expect:
+      report: { flags: { has: leaked_credential } }
+      shows: { model: [9f2c4e7a1b3d, MAIL_LOGIN] }
+      never: { anywhere: [Xk29vLq8Rt4mZp7w, Qm74zTb2Wn9cYk5r, Heron-Quay-4471, marigold, periwinkle, foxglove] }
+  a-system-log:
+    about: A system log's "token" is no credential.
+    ticket:
+      subject: Sync is slow
+      text: Sync is slow on my Mac. The log is attached.
+      attachments:
+        - name: logs.zip
+          files:
+            system.log: |
+              Dec  1 09:00:00 host EventAgent[258]: No handler for stream/token: com.vendor.sync.activity/4505: 132: stale request
+    expect:
+      report: { flags: { lacks: leaked_credential } }
   personal-data:
     about: A name, an address, a phone, a card, an IBAN and a public IP address. The email's domain stays.
     ticket:
@@ -82,3 +119,23 @@ cases:
         errors.0.frames.0.file: /opt/tallywick/app/tallywick/support/mark.py
         errors.0.frames.0.function: mark_paid
         errors.0.message: { has: bookmark }
+  a-user-called-line:
+    about: A requester whose first name is a word of every Python frame.
+    ticket:
+      subject: Export fails
+      requester: { name: Line Hansen, email: lh@customer.example }
+      text: |
+        It fails:
+        Traceback (most recent call last):
+          File "/opt/tallywick/app/tallywick/money.py", line 19, in minor_units
+        KeyError: 'JPY'
+    expect:
+      report: { errors.0.frames.0.function: minor_units }
+  a-department:
+    about: A mailbox named for a department is no person.
+    ticket:
+      subject: Invoice export fails
+      requester: { name: Export Dept, email: ed@customer.example }
+      text: The invoice export stops halfway.
+    expect:
+      shows: { report: Invoice export fails }
