@@ -70,5 +70,6 @@ def shop(built, endpoint, shared_cache, tmp_path, monkeypatch):
 def any_api(request, shop):
     shop.provider = "anthropic" if request.param == "messages" else "openai"
     if request.param == "chat":
+        shop.provider = "openai:local"
         shop.env["OPENAI_BASE_URL"] = f"{shop.url}/v1"
     return shop

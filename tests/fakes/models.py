@@ -52,6 +52,7 @@ class FakeModel:
 
     def __init__(self):
         self.play()
+        self.context = None  # in tokens; a request whose cap on the reply does not fit is refused, as vLLM does
 
     def play(self, *script):
         self.script = list(script)
@@ -74,7 +75,8 @@ class FakeModel:
         request = Request(scope, receive)
         self.bodies.append((await request.body()).decode())
         self.headers.append(request.headers)
-        step = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        step = self._refusal(request.url.path, json.loads(self.bodies[-1]))
+        step = step or (self.script.pop(0) if len(self.script) > 1 else self.script[0])
         step = step(json.loads(self.bodies[-1])) if callable(step) else step
         if step is HANG:
             await asyncio.wait_for(receive(), 30)  # until the client goes away
@@ -85,6 +87,34 @@ class FakeModel:
             self.replies.append(_FORMATS[request.url.path](step))
             response = Response(json.dumps(self.replies[-1]), media_type="application/json")
         await response(scope, receive, send)
+
+    def _refusal(self, path, body):
+        """What OpenAI's models refuse, by their names, and what a server with a small context does."""
+        model, chat = body["model"], path.endswith("/chat/completions")
+        if chat and model.startswith(("gpt-5", "o3")) and "max_tokens" in body:
+            advice = "Use 'max_completion_tokens' instead."
+            return _invalid(f"Unsupported parameter: 'max_tokens' is not supported with this model. {advice}")
+        if chat and model.startswith("gpt-5.6") and body.get("tools"):
+            refused = f"Function tools with reasoning_effort are not supported for {model} in /v1/chat/completions."
+            return _invalid(f"{refused} To use function tools, use /v1/responses or set reasoning_effort to 'none'.")
+        if model.startswith("gpt-4") and "reasoning.encrypted_content" in body.get("include", []):
+            return _invalid("Encrypted content is not supported with this model.")
+        if self.context and len(self.bodies[-1]) // 4 + body.get("max_tokens", 0) > self.context:
+            limit = f"This model's maximum context length is {self.context} tokens."
+            return _invalid(f"'max_tokens' or 'max_completion_tokens' is too large. {limit}")
+        return None
+
+
+def _invalid(message):
+    return Http(400, {"error": {"type": "invalid_request_error", "message": message, "code": None}})
+
+
+NO_CREDIT = [
+    Http(402),
+    _invalid("Your credit balance is too low to access the Anthropic API."),
+    Http(429, {"error": {"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "No."}}),
+    Http(429, {"error": {"type": "insufficient_quota", "code": None, "message": "No."}}),
+]
 
 
 def _message(turn):

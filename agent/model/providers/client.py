@@ -1,5 +1,6 @@
 """Requests to a model's provider: what is retried, what is not, and the message for each failure."""
 
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -12,6 +13,11 @@ from servers.common.retry import Transient, requested_wait, retry
 
 FIRST_WAIT_SECONDS = 0.5  # an overloaded model takes longer to recover than a REST API
 LONGEST_DETAIL = 200
+
+# Anthropic says it in a 400's message; OpenAI in the type or the code of what looks like a rate limit.
+_NO_CREDIT = re.compile(
+    r"credit.balance|specified (?:\w+ )?API usage limits|insufficient_quota|billing_(?:hard|not|error)"
+)
 
 T = TypeVar("T")
 
@@ -62,7 +68,7 @@ class ModelClient:
         elif status == 404 or 300 <= status < 400:
             places = f"the id in --model{f' and {account.url_variable}' if account.base_url else ''}"
             self._rejected = f"{account.name} was not found (HTTP {status}). Check {places}."
-        elif status == 402 or getattr(error, "code", None) == "insufficient_quota":
+        elif status == 402 or (status in (400, 429) and _NO_CREDIT.search(str(error.body))):
             self._rejected = f"The account behind {account.key_variable} is out of credit (HTTP {status}). Top it up."
         elif status in (408, 409, 429) or status >= 500:
             return Transient(f"HTTP {status}", requested_wait(error.response.headers))

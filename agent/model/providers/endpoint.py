@@ -100,29 +100,19 @@ def build_endpoint(account: ModelAccount, http: httpx2.AsyncClient) -> Endpoint:
         "timeout": http.timeout,
         "max_retries": 0,
     }
+    settings = ModelSettings(max_tokens=LONGEST_REPLY_TOKENS)
     if account.provider == "anthropic":
         import anthropic
 
         from agent.model.providers.claude import ClaudeModel
 
         claude = ClaudeModel(account.model, anthropic.AsyncAnthropic(**options, open_telemetry=False))
-        settings = ModelSettings(max_tokens=LONGEST_REPLY_TOKENS)
         return Endpoint(claude, settings, anthropic.APIStatusError, anthropic.APIConnectionError)
 
     import openai
-    from agents import OpenAIResponsesModel
 
-    from agent.model.providers.chat import ChatCompletionsModel
+    from agent.model.providers.openai_apis import OpenAIModel, RequestStyle
 
-    client = openai.AsyncOpenAI(**options)
-    errors = openai.APIStatusError, openai.APIConnectionError
-    if account.base_url:  # compatible endpoints disagree on how to limit a reply, and some refuse a limit
-        return Endpoint(
-            ChatCompletionsModel(account.model, client, recognize_extended_content_filter=True),
-            ModelSettings(),
-            *errors,
-        )
-    settings = ModelSettings(
-        max_tokens=LONGEST_REPLY_TOKENS, store=False, response_include=["reasoning.encrypted_content"]
-    )
-    return Endpoint(OpenAIResponsesModel(account.model, client), settings, *errors)
+    # Most compatible endpoints have only Chat Completions. One that needs Responses says so.
+    model = OpenAIModel(account.model, openai.AsyncOpenAI(**options), RequestStyle(responses=not account.base_url))
+    return Endpoint(model, settings, openai.APIStatusError, openai.APIConnectionError)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.command import command
 from tests.fakes.loopback import serve
-from tests.fakes.models import FakeModel, Http, Turn, call, submit
+from tests.fakes.models import NO_CREDIT, FakeModel, Http, Turn, call, submit
 from tests.fakes.shop import KEY
 
 
@@ -33,7 +33,7 @@ async def test_a_rejected_key_is_named_and_tried_once_for_a_whole_batch(any_api)
     flags = "--model", any_api.provider, "--concurrency", 1, "--format", "json", "--verbose"
     outcome = await command(any_api.env, "triage", 1, 2, 3, *flags)
     assert (outcome.status, len(any_api.model.requests)) == (3, 1)
-    assert outcome.stdout.count(f"{any_api.provider.upper()}_API_KEY was rejected") == 3
+    assert outcome.stdout.count(f"{any_api.provider.partition(':')[0].upper()}_API_KEY was rejected") == 3
     assert KEY not in outcome.stdout + outcome.stderr
 
 
@@ -87,3 +87,55 @@ async def test_doctor_has_the_model_call_a_tool(shop, step, status, words):
 def test_a_run_with_no_model_imports_neither_sdk():
     code = "import sys, agent.triage; print({'agents', 'anthropic', 'openai'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+async def batch(shop, model, *script, base_url=True):
+    shop.model.play(*script)
+    env = shop.env | ({"OPENAI_BASE_URL": f"{shop.url}/v1"} if base_url else {})
+    return await command(env, "triage", 1, 2, "--model", model, "--concurrency", 1, "--format", "json")
+
+
+def caps(shop):
+    names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    return [{name: request[name] for name in names if name in request} for request in shop.model.requests]
+
+
+async def test_a_reply_is_capped_within_the_token_budget(any_api):
+    await any_api.triage(submit(), flags=["--max-tokens", 9000])
+    [[cap]] = [each.values() for each in caps(any_api)]
+    assert 1000 < cap < 9000
+
+
+async def test_the_cap_takes_the_name_that_the_endpoint_wants(shop):
+    assert (await batch(shop, "openai:o3", submit())).status == 0
+    assert caps(shop) == [{"max_tokens": 16_000}, *[{"max_completion_tokens": 16_000}] * 2]
+
+
+async def test_the_cap_shrinks_to_fit_a_small_context(shop, monkeypatch):
+    monkeypatch.setattr(shop.model, "context", 12_000)
+    assert (await batch(shop, "openai:local", submit())).status == 0
+    assert [each["max_tokens"] for each in caps(shop)] == [16_000, 4000, 4000]
+
+
+async def test_a_request_that_no_cap_can_fit_is_given_up_and_teaches_nothing(shop, monkeypatch):
+    monkeypatch.setattr(shop.model, "context", 100)
+    outcome = await batch(shop, "openai:local", submit())
+    assert outcome.stdout.count("maximum context length is 100") == 2
+    assert [each.get("max_tokens") for each in caps(shop)] == [16_000, 4000, 1000, None] * 2
+
+
+async def test_the_default_model_works_behind_a_base_url(shop):
+    assert (await batch(shop, "openai", call("git__history"), submit())).status == 0
+    assert [request.get("store") for request in shop.model.requests] == [None, None, False, False, False]
+
+
+async def test_a_model_that_does_not_reason_is_not_asked_again_for_its_reasoning(shop):
+    assert (await batch(shop, "openai:gpt-4.1", submit(), base_url=False)).status == 0
+    assert [bool(request.get("include")) for request in shop.model.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize("model", ["anthropic", "openai"])
+@pytest.mark.parametrize("refusal", NO_CREDIT)
+async def test_an_account_with_no_credit_is_asked_once_for_a_whole_batch(shop, model, refusal):
+    outcome = await batch(shop, model, refusal, base_url=False)
+    assert (outcome.stdout.count("is out of credit"), len(shop.model.requests)) == (2, 1)
