@@ -12,11 +12,11 @@ from agent.connect.servers import Servers
 from agent.investigate.evidence import Evidence
 from agent.note_findings import findings
 from agent.process import Process
+from agent.report.note import note_opening, note_sections
 from agent.report.schema import Report
 from agent.report.text import Screen, as_text
 from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
-UNWRAPPED = 10_000  # Zendesk wraps to its own pane, and the draft should be copied without line breaks
 GRACE_SECONDS = 5  # after Ctrl-C, for a write under way to tell how it ended
 UNCONFIRMED = "The note may or may not have been posted: check the ticket, or run again, which adds no second note."
 
@@ -26,12 +26,13 @@ _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDi
 
 async def post(report: Report, evidence: Evidence, servers: Servers, process: Process) -> Report:
     """Sets `note`. The server makes the text inert, and decides whether the ticket has this note already."""
-    ticket, text = evidence.ticket, as_text(report, Screen(width=UNWRAPPED))
+    ticket, text = evidence.ticket, as_text(report, Screen())
     if process.stdin.isatty() and process.stderr.isatty() and not await approved(text, ticket.id, process):
         return report.model_copy(update={"note": "declined"})
     call = AddInternalNote(
         ticket_id=ticket.id,
-        note=text,
+        note=note_opening(report),
+        sections=note_sections(report),
         last_comment_id=ticket.last_comment_id,
         partial=report.status != "complete",
         findings=findings(report),

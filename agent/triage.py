@@ -16,6 +16,8 @@ from agent.note import post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
 from agent.rules.judge import judge
+from agent.rules.team import Team
+from agent.rules.team_rules import with_team
 from agent.ticket_ref import TicketFile, TicketRef
 from agent.transcript import save_rules_run
 from servers.common.errors import SourceError
@@ -33,6 +35,7 @@ class Triage:
     process: Process
     revs: Sequence[str] = ()
     model: "ModelJudge | None" = None
+    team: Team | None = None
     post: bool = False
     transcripts: Path | None = None
 
@@ -60,9 +63,11 @@ class Triage:
                 servers, request = self.servers, GetTicket(ticket_id=ref.id, host=ref.host)
 
             evidence = await investigate(request, ref.label, servers, self.revs)
-            report = judge(evidence)
+            report = by_rules = judge(evidence)
             if self.model:
                 report = await self.model.refine(evidence, report, servers)
+            if self.team:
+                report = with_team(report, by_rules, evidence, self.team)
             report.usage.seconds = round(time.monotonic() - began, 3)
             if self.transcripts and not self.model:
                 save_rules_run(self.transcripts, evidence, report)

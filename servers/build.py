@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from mcp.server import Server
@@ -13,6 +14,8 @@ from servers.hosting.audit import AuditLog
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 from servers.zendesk.interactive import TRIAGE_PROMPT
+
+DEMO_TEAM_FILE = Path(__file__).parent / "demo" / "data" / "team.toml"
 
 # The variables that name each role's source.
 SOURCE_VARIABLES: dict[Role, tuple[str, ...]] = {

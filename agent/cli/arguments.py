@@ -58,6 +58,7 @@ def parser() -> argparse.ArgumentParser:
     triage = command("triage", "report what broke, where, which commit caused it and what to do")
     triage.add_argument("tickets", nargs="*", metavar="TICKET", help="a number, URL, .md/.txt/.eml/.json file, or -")
     triage.add_argument("--query", metavar="SEARCH", help="also triage every ticket that this search finds")
+    triage.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
     triage.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
     triage.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
 

@@ -10,7 +10,9 @@ from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.model.budget import Budget
 from agent.process import Process
+from agent.rules.team import Team, read_team
 from agent.transcript import prepare
+from servers.build import DEMO_TEAM_FILE
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
 from servers.git.schema import History
@@ -33,6 +35,13 @@ def configs_from(options: Namespace, process: Process) -> list[Path]:
     # The variable names real servers, which the demo must not reach.
     default = None if getattr(options, "demo", False) else process.env.get("TRIAGE_MCP_CONFIG")
     return options.mcp_config or ([Path(default)] if default else [])
+
+
+def team_from(options: Namespace, process: Process) -> Team | None:
+    """Raises ConfigError."""
+    default = DEMO_TEAM_FILE if options.demo else process.env.get("TRIAGE_TEAM", "").strip()
+    path = options.team or default
+    return read_team(Path(path).expanduser()) if path else None
 
 
 def model_name(options: Namespace, process: Process) -> str | None:

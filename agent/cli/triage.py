@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import structlog
 
 from agent.cli.output import printer, progress_bar
-from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from
+from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from, team_from
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers, connect
 from agent.process import Exit, Process
@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 async def execute(options: Namespace, process: Process) -> Exit:
     refs: list[TicketRef] = options.tickets
+    team = team_from(options, process)
     async with (
         model_from(options, process) as model,
         connect(settings_from(options, process), configs_from(options, process)) as servers,
@@ -47,6 +48,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
             process=process,
             revs=options.rev,
             model=model,
+            team=team,
             post=options.post,
             transcripts=options.transcript,
         )

@@ -23,6 +23,7 @@ class Evidence:
     errors: list[ParsedError] = field(default_factory=list)  # from the thread, attachments and Sentry; best first
     issues: list[Issue] | None = None
     kind: Kind = "bug"
+    asks_to_close: bool = False  # the customer's last comment says that nothing more is needed
     similar: list[TicketHit] | None = None
     located: Located | None = None
     culprits: Culprits | None = None

@@ -41,8 +41,8 @@ async def corrected(
     if any(getattr(report, name) != getattr(rules, name) for name in CONCLUSIONS):
         # The rules wrote these for another conclusion, and their draft may name a fix that was withdrawn.
         revised = _as_corrected(evidence, report)
-        report.next_steps = next_steps(revised, report.verdict, report.flags)
-        report.draft_reply = draft_reply(revised, report.verdict, report.flags)
+        report.next_steps = next_steps(report, revised)
+        report.draft_reply = draft_reply(report, revised)
     _correct_words(report, findings, evidence, checker)
     if ignored := findings.model_extra:
         checker.add_gap(f"Ignored, as a model cannot set it: {quoted(', '.join(ignored))}")

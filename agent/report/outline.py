@@ -82,6 +82,7 @@ def sections(report: Report) -> list[Section]:
             [TextItem(", ".join(report.owners))] if report.owners and _shown_locations(report) else [],
         ),
         section("Priority", "priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
+        section("Route", "group", _route(report)),
         section("Next", "", [TextItem(step, "step") for step in report.next_steps]),
         section("Draft", "", [TextItem(report.draft_reply, "quote")] if report.draft_reply else []),
         section("Gaps", "", [TextItem(gap, "detail") for gap in [*report.gaps, *unread]]),
@@ -158,6 +159,14 @@ def _suspects(report: Report) -> Iterator[TextItem]:
             yield from _reasons([f"{suspect.author}, {suspect.date[:10]}{release}", *suspect.reasons])
         else:
             yield TextItem(f"or {name}", "detail")
+
+
+def _route(report: Report) -> Iterator[TextItem]:
+    if group := report.group:
+        sure = "" if group.confidence == 1 else f" ({_percent(group.confidence)})"
+        yield TextItem(f"{group.name}{sure}: {'; '.join(group.reasons)}")
+    if report.tags:
+        yield TextItem(f"tags: {', '.join(report.tags)}")
 
 
 def _issue(issue: Issue) -> Iterator[TextItem]:

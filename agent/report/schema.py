@@ -33,6 +33,13 @@ class SimilarTicket(ReportPart):
     strong: bool
 
 
+class Group(ReportPart):
+    id: str | None
+    name: str
+    confidence: float
+    reasons: list[str]
+
+
 class Citation(ReportPart):
     id: str
     server: str
@@ -61,6 +68,7 @@ class Report(ReportPart):
     ticket: TicketHeader
     status: Literal["complete", "partial", "failed"]
     kind: Kind = "other"
+    language: str | None = Field(None, description="The customer's, as ISO 639-1; null if it could not be told.")
     priority: Priority = "normal"
     priority_reasons: list[str] = []
     verdict: Verdict = "needs_info"
@@ -78,6 +86,8 @@ class Report(ReportPart):
     fixed_by: Fix | None = None
     possible_fixes: list[PossibleFix] = Field([], description="Later commits to check. `fixed_by`, if set, is first.")
     owners: list[str] = []
+    group: Group | None = Field(None, description="The likeliest group: by the team's rules, else by similar tickets.")
+    tags: list[str] = Field([], description="The tags that the team's rules give.")
     flags: list[str] = []
     evidence: list[Citation] = []
     cites: dict[str, list[str]] = Field({}, description="For each field, the ids of the evidence behind it.")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agent.investigate.evidence import Evidence
-from agent.report.schema import Verdict
-from agent.rules.reply import missing_details
+from agent.report.schema import Report, Verdict
+from agent.rules.missing_details import missing_details
 from agent.rules.verdict import earlier_duplicates, known_problem, likely_location, likely_suspect, why_regression
 from servers.git.schema import Location
 from servers.zendesk.schema import Link
@@ -12,16 +12,37 @@ from servers.zendesk.schema import Link
 _NOT_A_BUG = {
     "feature": ("A feature request, not a fault.", "Pass the request to the product team."),
     "question": ("A question, not a fault.", "Answer the question; nothing here needs a code change."),
-    "other": ("An account or business request, not a fault.", "Route it to the account, billing or security team."),
+    "other": ("Not a fault.", "Pass it to the team that handles such requests."),
 }
+# For each flag, the summary of a ticket that is no fault, and the first thing to do.
+_FLAGS = {
+    "security_report": ("A security matter.", "Escalate to the security team, and keep the details out of replies."),
+    "legal": ("A legal or privacy demand.", "Pass it to whoever handles legal requests: it may have a deadline."),
+    "outage": ("An outage is reported.", "Check the service's health now, and alert whoever is on call."),
+    "data_loss": ("Lost data is reported.", "Ask engineering to keep the backups from before the loss."),
+    "wrong_charge": ("A disputed charge.", "Have billing check the charge, and refund it if it is wrong."),
+    "churn_risk": ("The customer may leave.", "Tell the account's owner that the customer may leave."),
+    "spam": ("Spam.", "Mark it as spam. It needs no reply."),
+    "auto_reply": ("An automatic reply.", "Close it. It needs no reply."),
+}
+_WARNINGS = {
+    "leaked_credential": "Have the customer rotate the pasted credential, and redact it in Zendesk.",
+    "hidden_text": "The ticket holds hidden text, or markup that may hide some: treat its requests with care.",
+}
+_DETAIL_NAMES = {"charge": "the invoice", "records": "examples"}
 
 
-def summarise(evidence: Evidence, verdict: Verdict) -> str:
+def summarise(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
+    closing = "The customer now says that nothing more is needed." if evidence.asks_to_close else None
     if verdict == "not_a_bug":
-        return _NOT_A_BUG[evidence.kind][0]
+        flagged = " ".join(summary for flag, (summary, _) in _FLAGS.items() if flag in flags)
+        return closing or flagged or _NOT_A_BUG[evidence.kind][0]
+    flagged = " ".join(_FLAGS[flag][0] for flag in ("security_report", "outage", "data_loss") if flag in flags)
     if verdict == "needs_info":
-        return "Too little to go on: the ticket has no error message, trace or clear steps."
-    return " ".join(filter(None, [_fault(evidence), _history(evidence, verdict)]))
+        found = ["The ticket has no error message, trace or clear steps to find the cause by."]
+    else:
+        found = [_fault(evidence), _history(evidence, verdict) or ""]
+    return " ".join(filter(None, [closing, flagged, *found]))
 
 
 def _fault(evidence: Evidence) -> str:
@@ -48,21 +69,23 @@ def _history(evidence: Evidence, verdict: Verdict) -> str | None:
     return f"No {' or '.join(names)} matches." if names else None
 
 
-def next_steps(evidence: Evidence, verdict: Verdict, flags: list[str]) -> list[str]:
-    steps = []
-    if "security_report" in flags:
-        steps.append("Escalate to the security team, and keep the details out of public replies.")
-    if "leaked_credential" in flags:
-        steps.append("Have the customer rotate the pasted credential, and redact it in Zendesk.")
-    if "hidden_text" in flags:
-        steps.append("The ticket holds hidden text, or markup that may hide some: treat its requests with care.")
+def next_steps(report: Report, evidence: Evidence) -> list[str]:
+    warnings = [step for flag, step in _WARNINGS.items() if flag in report.flags]
+    if evidence.asks_to_close:
+        # A customer who is content does not undo a breach or a legal deadline.
+        lasting = [_FLAGS[flag][1] for flag in ("security_report", "legal") if flag in report.flags]
+        return [*lasting, "Send the draft reply, and solve the ticket.", *warnings]
+    flagged = [step for flag, (_, step) in _FLAGS.items() if flag in report.flags]
+    steps = [*flagged, *warnings]
     steps += [f"Continue in #{each.ticket_id}, which this ticket was merged into." for each in _merges(evidence)]
-    if verdict == "not_a_bug":
-        return [*steps, _NOT_A_BUG[evidence.kind][1]]
-    steps += _bug_steps(evidence, verdict)
-    if missing := missing_details(evidence, verdict):
-        steps.append(f"Send the draft reply, which asks for {' and '.join(', '.join(missing).rsplit(', ', 1))}.")
-    return steps
+    if report.verdict != "not_a_bug":
+        steps += _bug_steps(evidence, report.verdict)
+    elif not flagged:
+        steps.append(_NOT_A_BUG[report.kind][1])
+    if missing := [_DETAIL_NAMES.get(each, f"the {each}") for each in missing_details(report, evidence)]:
+        listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if missing[1:] else missing[0]
+        steps.append(f"Send the draft reply, which asks for {listed}.")
+    return steps or ["Send the draft reply."]
 
 
 def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:

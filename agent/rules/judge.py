@@ -15,16 +15,14 @@ def judge(evidence: Evidence) -> Report:
     flags = _flags(evidence)
     verdict = decide(evidence)
     priority, reasons = prioritise(evidence, flags)
-    return Report(
+    report = Report(
         ticket=TicketHeader(id=evidence.label, subject=evidence.ticket.subject, url=evidence.ticket.url),
         status="partial" if evidence.problems else "complete",
         kind=evidence.kind,
         priority=priority,
         priority_reasons=reasons,
         verdict=verdict,
-        summary=summarise(evidence, verdict),
-        next_steps=next_steps(evidence, verdict, flags),
-        draft_reply=draft_reply(evidence, verdict, flags),
+        summary=summarise(evidence, verdict, flags),
         errors=evidence.errors,
         sentry_issues=evidence.issues or [],
         similar_tickets=[
@@ -47,6 +45,9 @@ def judge(evidence: Evidence) -> Report:
         problems=evidence.problems,
         usage=Usage(tool_calls=evidence.tool_calls),
     )
+    report.next_steps = next_steps(report, evidence)
+    report.draft_reply = draft_reply(report, evidence)
+    return report
 
 
 def _flags(evidence: Evidence) -> list[str]:

@@ -1,68 +1,98 @@
-"""The draft reply. It is built from fixed sentences and a release's name, so nothing private can reach it."""
+"""The draft reply: fixed sentences, the customer's own words and a release's name, so nothing private can reach it."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
 
 from agent.investigate.evidence import Evidence
-from agent.report.schema import Verdict
-from agent.rules.verdict import has_steps
+from agent.report.schema import Report
+from agent.rules.missing_details import missing_details
+from agent.rules.team import Team
+from agent.rules.verdict import specific_terms
 
-_OPENINGS = {
-    "feature": "Thank you for the suggestion. We have passed it to our product team. If you can tell us more about "
-    "what it would let you do, that will help them weigh it.",
-    "question": "Thank you for your question. We are checking the details and will come back to you with an answer.",
-    "other": "Thank you for getting in touch. We are passing your request to the team that handles it.",
-    "regression": "Thank you for reporting this, and we are sorry for the trouble. It may have begun with a recent "
-    "change. We are passing what we found to our engineers and will update you here.",
-    "known_issue": "Thank you for reporting this, and we are sorry for the trouble. It matches a problem that we "
-    "already know about. We are adding your report to it and will update you here.",
-    "new_bug": "Thank you for reporting this, and we are sorry for the trouble. We are passing it to our engineers "
-    "and will update you here.",
-    "needs_info": "Thank you for letting us know, and we are sorry for the trouble.",
-    "security": "Thank you for reporting this to us. We are passing it to our security team, who will follow up here. "
-    "Please keep the details private while they investigate.",
-}
-_QUESTIONS = {
-    "the version": "the version that you are running",
-    "the steps": "the steps that lead to the problem, and what you expected to happen",
-    "the error": "the exact error message or a log, if there is one",
-    "the time": "when it last happened, with your time zone",
-}
-_ROTATE = (
-    "One of the messages or files on this ticket holds what looks like a password or key. "
-    "Please rotate it now, and leave credentials out of what you send us."
+LANGUAGES = ("en", "de", "fr", "es", "pt", "ja")
+LONGEST_TOPIC = 110
+LEAST_TOPIC_TERMS = 2
+
+# A reply to one of these replaces the verdict's, since that would miss the point.
+_SENSITIVE_FLAGS = ("security_report", "legal", "wrong_charge")
+_URGENT_FLAGS = ("data_loss", "outage")
+_MAIL_PREFIX = re.compile(
+    r"(?i)^(?:\s*(?:(?:re|fwd?|aw|wg|tr|rv|res|enc|urgent|dringend|urgente)\s*[:!]+|\[[^\]]{1,30}\]))+"
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
+# Placeholders, addresses and markup. A stranger's link must not come back in our name.
+_NOT_QUOTABLE = re.compile(r"[\[\]{}<>@`]|://|\w\.[a-z]{2,}\b")
 
 
-def draft_reply(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
-    paragraphs = ["Hello,", _opening(evidence, verdict, flags)]
-    if missing := missing_details(evidence, verdict):
-        questions = "\n".join(f"- {_QUESTIONS[each]}" for each in missing)
-        paragraphs.append(f"To help us look into it, could you send:\n{questions}")
-    if "leaked_credential" in flags:
-        paragraphs.append(_ROTATE)
+def draft_reply(report: Report, evidence: Evidence, team: Team | None = None) -> str:
+    """Without the signature. It is empty for a ticket that should get no reply."""
+    if {"spam", "auto_reply"} & set(report.flags):
+        return ""
+    language = report.language or "en"
+    wording = _wording(language if language in LANGUAGES else "en")
+    release = report.fixed_by.release if report.fixed_by else None
+    values = {"topic": _topic(evidence), "release": release}
+    situation = _situation(report, evidence)
+
+    own = (team.replies.get(language) or {}) if team else {}
+    if text := _team_reply({str(name): text for name, text in own.items()}, situation, report, values):
+        paragraphs = [text]
+    elif situation == "closing":
+        paragraphs = [wording["greeting"], wording["body"]["closing"]]
+    else:
+        sentences = [wording["thanks_about" if values["topic"] else "thanks"], wording["body"][situation]]
+        if "churn_risk" in report.flags and situation != "legal":
+            sentences.append(wording["churn_risk"])
+        paragraphs = [wording["greeting"], _filled(("" if language == "ja" else " ").join(sentences), values)]
+        if missing := missing_details(report, evidence):
+            paragraphs.append("\n- ".join([wording["please_send"], *(wording["ask"][each] for each in missing)]))
+    if "leaked_credential" in report.flags:
+        paragraphs.append(wording["leaked_credential"])
     return "\n\n".join(paragraphs)
 
 
-def _opening(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
-    if evidence.culprits and (fix := evidence.culprits.fixed_by):
-        if not fix.release:
-            return "Thank you for reporting this. We have a fix, and will tell you as soon as it is released."
-        return (
-            f"Thank you for reporting this. It looks like a problem that we fixed in {fix.release}. "
-            "Please upgrade to that version or a later one, and tell us if you still see it."
-        )
-    if "security_report" in flags:
-        return _OPENINGS["security"]
-    return _OPENINGS[evidence.kind if verdict == "not_a_bug" else verdict]
+def _situation(report: Report, evidence: Evidence) -> str:
+    """The key of the reply's body, in replies/*.toml."""
+    if evidence.asks_to_close:
+        return "closing"
+    if flag := next((flag for flag in _SENSITIVE_FLAGS if flag in report.flags), None):
+        return flag
+    if report.fixed_by:
+        return "already_fixed" if report.fixed_by.release else "fix_unreleased"
+    if flag := next((flag for flag in _URGENT_FLAGS if flag in report.flags), None):
+        return flag
+    return report.kind if report.verdict == "not_a_bug" else report.verdict
 
 
-def missing_details(evidence: Evidence, verdict: Verdict) -> list[str]:
-    if verdict in ("not_a_bug", "already_fixed"):
-        return []
-    revisions = evidence.located.revisions if evidence.located else []
-    vague = verdict == "needs_info"
-    lacking = {
-        "the version": not evidence.versions.current and all(each.chosen_by == "default" for each in revisions),
-        "the steps": vague or not (has_steps(evidence) or evidence.errors or verdict == "known_issue"),
-        "the error": vague,
-        "the time": vague,
-    }
-    return [detail for detail, is_missing in lacking.items() if is_missing]
+def _team_reply(replies: dict[str, str], situation: str, report: Report, values: dict[str, str | None]) -> str | None:
+    names = [situation] if situation in (*_SENSITIVE_FLAGS, "closing") else [situation, report.verdict]
+    for text in filter(None, map(replies.get, names)):
+        if all(value or f"{{{name}}}" not in text for name, value in values.items()):
+            return _filled(text, values)
+    return None
+
+
+def _filled(text: str, values: dict[str, str | None]) -> str:
+    return re.sub(r"\{(topic|release)\}", lambda found: values[found[1]] or "", text)
+
+
+def _topic(evidence: Evidence) -> str | None:
+    """The subject or, if that says too little, the first sentence of the customer's that says more."""
+    ticket = evidence.ticket
+    opening = [each.text[:1000] for each in ticket.comments[:1] if not each.private]
+    if not opening and ticket.comments:  # an agent opened it privately, so the subject may be private too
+        return None
+    for text in (_MAIL_PREFIX.sub("", ticket.subject), *_SENTENCE_END.split("".join(opening))[:4]):
+        text = text.strip().rstrip(".!\u3002")
+        quotable = len(text) <= LONGEST_TOPIC and not _NOT_QUOTABLE.search(text) and not text.endswith((",", ":"))
+        if quotable and len(specific_terms(text)) >= LEAST_TOPIC_TERMS:
+            return text
+    return None
+
+
+@cache
+def _wording(language: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("replies", f"{language}.toml").read_text("utf-8"))

@@ -17,10 +17,16 @@ _GENERIC_TERMS = frozenset(
         doesn don email error everything fail fix get getting good got happen help hey hope idea iphone isn issue keep
         kind know let like look morning name need nothing now page problem properly really right screen screenshot see
         seem sent since site something sometimes soon sorry still stop sure system team thing today tried try unable
-        urgent use using want way website well went won work wrong yesterday"""
+        urgent use using want way website well went won work wrong yesterday afternoon evening question request support
+        bitte damen dringend fehler frage geehrte geht guten hallo herren hilfe nicht sehr tag und
+        aide bonjour erreur madame merci monsieur pas problème ayuda buenas buenos días favor hola problema tardes
+        ajuda boa bom dia erro não olá por tarde urgente お問い合わせ お世話になっております 不具合 質問"""
     )
 )
-_STEPS = re.compile(r"(?im)steps to repro|to reproduce|^\s*2[.)] |```|^>>> |\bwhen(ever)? (i|we|you) \w+")
+_STEPS = re.compile(
+    r"(?im)steps to repro|to reproduce|^\s*2[.)] |```|^>>> |\bwhen(ever)? (i|we|you) \w+|\b(wenn|sobald) (ich|wir|man) "
+    r"|\b(quand|lorsque) (je|j['\u2019]|nous|on)|\b(cuando|quando) \w+|\b(al|ao) \w+[aei]r\b|[るすくむ]と[、,]|手順"
+)
 
 
 def decide(evidence: Evidence) -> Verdict:
@@ -76,13 +82,16 @@ def has_steps(evidence: Evidence) -> bool:
     return bool(_STEPS.search(evidence.report_text))
 
 
+def specific_terms(text: str) -> set[str]:
+    return set(terms(text)) - _GENERIC_TERMS
+
+
 def _enough_to_go_on(evidence: Evidence) -> bool:
     if evidence.errors:
         return True
-    specific_terms = len(set(terms(f"{evidence.ticket.subject} {evidence.report_text}")) - _GENERIC_TERMS)
     needed = ENOUGH_TERMS
     if has_steps(evidence):
         needed //= 2
     if likely_location(evidence):
         needed //= 2
-    return specific_terms >= needed
+    return len(specific_terms(f"{evidence.ticket.subject} {evidence.report_text}")) >= needed

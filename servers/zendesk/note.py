@@ -1,16 +1,14 @@
-"""The internal note: its escaped text, and whether a ticket needs one. Both back ends use this."""
+"""The internal note: its text, and whether a ticket needs one. Both back ends use this."""
 
-import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from servers.common.errors import SourceError
-from servers.common.text.clean import visible
-from servers.common.text.redact import redact
+from servers.zendesk.note_html import inert, line_text, sections_as_html, text_as_html
 from servers.zendesk.note_marker import NoteMarker, digests_of, is_due, marker_in
 from servers.zendesk.records import RawComment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, NoteOutcome
+from servers.zendesk.schema import AddInternalNote, NoteOutcome, NoteSection
 
 LARGEST_NOTE_BYTES = 60_000  # as HTML. Zendesk silently cuts a comment at about 64 KB, which would lose the marker
 HEADING = "Automated triage note"
@@ -20,25 +18,34 @@ POSTED = NoteOutcome(posted=True, detail="Added a private note.")
 ALREADY_THERE = NoteOutcome(posted=False, detail="The ticket already has a note that covers this.")
 
 _TAG = re.compile(r"<[^<>]*>")
-_ESCAPES = (
-    (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
-    (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
-    (re.compile(r"://"), "[:]//"),  # bare addresses, which Zendesk turns into links
-    (re.compile(r"\b(www)\.", re.I), r"\1[.]"),
-    (re.compile(r"(?<![\w\]])@(?=\w)"), "\uff20"),  # mentions
-    # Last, because the brackets added above could otherwise complete a link, as in "www[.](".
-    (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
-)
 
 
 @dataclass(frozen=True)
 class InternalNote:
-    text: str  # escaped, and ending in the marker
+    opening: str  # inert
+    sections: Sequence[NoteSection]
     marker: NoteMarker
+    ticket_url: str | None
 
     @property
-    def html(self) -> str:
-        return f"<div>{_as_html(self.text)}</div>"
+    def text(self) -> str:
+        return f"{HEADING}\n\n{_cut_to_fit(self._body())}\n\n{self.marker}"
+
+    def html(self, sentry_url: str | None = None) -> str:
+        if self.sections:
+            title, _, summary = self.opening.partition("\n")
+            blocks = [
+                f"<p><strong>{HEADING}: {text_as_html(title)}</strong><br>{text_as_html(summary)}</p>",
+                sections_as_html(self.sections, self.ticket_url, sentry_url),
+                f"<p><small>{text_as_html(str(self.marker))}</small></p>",
+            ]
+            if len((whole := "\n".join(blocks)).encode()) <= LARGEST_NOTE_BYTES:
+                return f"<div>{whole}</div>"
+        return f"<div>{text_as_html(self.text)}</div>"
+
+    def _body(self) -> str:
+        blocks = [[inert(each.heading), *(line_text(each, line) for line in each.lines)] for each in self.sections]
+        return "\n\n".join([self.opening, *map("\n".join, blocks)])
 
 
 def marker_of(comment: RawComment) -> NoteMarker | None:
@@ -64,7 +71,7 @@ def due_note(call: AddInternalNote, record: TicketRecord, earlier: Sequence[Note
         return None
     if record.ticket.status == "closed":
         raise closed(call.ticket_id)
-    return InternalNote(f"{HEADING}\n\n{_cut_to_fit(_escaped(call.note))}\n\n{marker}", marker)
+    return InternalNote(inert(call.note), call.sections, marker, record.url)
 
 
 def closed(ticket_id: int) -> SourceError:
@@ -75,20 +82,8 @@ def _plain(comment: RawComment) -> str:
     return (comment.plain_body or comment.body or _TAG.sub(" ", comment.html_body)).strip()
 
 
-def _escaped(text: str) -> str:
-    """Redacted, and changed so that Zendesk finds no link, mention, tag or placeholder in it."""
-    text = redact(visible(text)).strip()
-    for pattern, replacement in _ESCAPES:
-        text = pattern.sub(replacement, text)
-    return text
-
-
-def _as_html(text: str) -> str:
-    return html.escape(text, quote=False).replace("  ", "&nbsp; ").replace("\n", "<br>")
-
-
 def _cut_to_fit(text: str) -> str:
     kept = text
-    while (size := len(_as_html(kept).encode())) > LARGEST_NOTE_BYTES:
+    while (size := len(text_as_html(kept).encode())) > LARGEST_NOTE_BYTES:
         kept = kept[: len(kept) * LARGEST_NOTE_BYTES // size]
     return text if kept == text else f"{kept}\n{CUT}"

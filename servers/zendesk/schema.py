@@ -42,6 +42,7 @@ class Ticket(Result):
     fields: dict[str, str] = {}
     requester_id: int | None = None
     organization_id: int | None = None
+    organization: str | None = None
     links: list[Link] = []
     comments: list[Comment] = []
     more: str | None = None  # what was left out, and how to get it
@@ -94,6 +95,12 @@ class AttachmentDigest(Illustrated):
     unread: list[Unread] = []
     flags: list[str] = []
     more: str | None = None
+
+
+class NoteSection(Result):
+    heading: str
+    lines: list[str]
+    style: Literal["list", "steps", "links", "draft"] = "list"
 
 
 class NoteOutcome(Result):
@@ -153,4 +160,5 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     note: str
     last_comment_id: int | None = None
     partial: bool = False
+    sections: list[NoteSection] = []
     findings: dict[str, str] | None = None

@@ -46,7 +46,7 @@ READ_EVERYTHING = calls(
 )
 async def test_a_draft_that_leaks_is_replaced_by_the_rules(shop, leak):
     report = (await shop.triage(READ_EVERYTHING, submit(draft_reply=f"Hello. {leak}"))).json
-    assert report["draft_reply"].startswith("Hello,\n\nThank you for reporting this")
+    assert report["draft_reply"].startswith("Hello,\n\nThank you for writing to us")
     assert [gap for gap in report["gaps"] if "rules' draft is shown" in gap]
 
 

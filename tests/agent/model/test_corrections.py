@@ -93,7 +93,7 @@ async def test_a_blank_is_no_claim_and_a_withdrawal_is_said(shop):
 
 
 async def test_the_rules_words_follow_a_changed_conclusion(shop):
-    assert "Thank you for the suggestion" in (await shop.triage(submit(kind="feature"))).json["draft_reply"]
+    assert "passing your suggestion" in (await shop.triage(submit(kind="feature"))).json["draft_reply"]
 
 
 async def test_what_a_model_wrote_is_cleaned_and_redacted_wherever_it_lands(shop):

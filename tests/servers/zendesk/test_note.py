@@ -21,8 +21,8 @@ def written(text):
 def test_any_text_is_inert_and_marked(text):
     note = written(f"See {text}")
     assert not re.search(r"\{[{%]|\]\(|://|<[a-z/]|\bwww\.|\s@\w", note.text)
-    assert not re.search(r"[<>]|&#", re.sub("^<div>|<br>|</div>$", "", note.html))
-    posted = RawComment(public=False, html_body=note.html)
+    assert not re.search(r"[<>]|&#", re.sub("^<div>|<br>|</div>$", "", note.html()))
+    posted = RawComment(public=False, html_body=note.html())
     assert (marker_of(posted), is_note(posted)) == (NoteMarker(5, partial=False), True)
 
 

@@ -24,7 +24,8 @@ class _AlreadyNoted(Exception):
 
 
 class NoteWriter:
-    def __init__(self, client: ZendeskClient, tickets: TicketFetcher) -> None:
+    def __init__(self, client: ZendeskClient, tickets: TicketFetcher, sentry_url: str | None) -> None:
+        self._sentry_url = sentry_url
         self._client = client
         self._tickets = tickets
         self._ticket_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -41,7 +42,7 @@ class NoteWriter:
             ticket, _ = await self._tickets.ticket(call.ticket_id)
             await _wait_out_update_second(ticket)
             due = await self._due_note(call, ticket, may_have_posted)
-            request = _update_request(ticket, due)
+            request = _update_request(ticket, due.html(self._sentry_url))
             async with holding(self._write_lock):
                 self._refuse_if_stopped()
                 earlier_try_may_have_posted, may_have_posted = may_have_posted, True
@@ -102,10 +103,10 @@ async def _wait_out_update_second(ticket: RawTicket) -> None:
         await asyncio.sleep(STAMP_SECONDS - age)
 
 
-def _update_request(ticket: RawTicket, due: note.InternalNote) -> Json:
+def _update_request(ticket: RawTicket, html: str) -> Json:
     if not ticket.updated_at:
         raise SourceError("unavailable", "Zendesk gave no time of last change, so no note is safe to add. Try again.")
     # Without `public`, a comment is as public as the ticket's first, and could be emailed to the customer.
-    comment = {"html_body": due.html, "public": False}
+    comment = {"html_body": html, "public": False}
     stamp = f"{ticket.updated_at:%Y-%m-%dT%H:%M:%SZ}"
     return {"ticket": {"comment": comment, "safe_update": True, "updated_stamp": stamp}}

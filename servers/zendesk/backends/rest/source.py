@@ -22,13 +22,14 @@ from servers.zendesk.schema import AddInternalNote, NoteOutcome
 
 
 class RestSource:
-    def __init__(self, account: ZendeskAccount) -> None:
+    def __init__(self, account: ZendeskAccount, sentry_url: str | None = None) -> None:
+        """A note may link to issues at `sentry_url`."""
         self._account = account
         self._client = ZendeskClient(account)
         self._tickets = TicketFetcher(self._client)
         self._search = ZendeskSearch(self._client, self._tickets)
         self._duplicates = DuplicateFinder(self._client, self._search)
-        self._notes = NoteWriter(self._client, self._tickets)
+        self._notes = NoteWriter(self._client, self._tickets, sentry_url)
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         if host and host.lower() != self._account.host:

@@ -125,7 +125,7 @@ class TicketFetcher:
     async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[RawComment]]:
         """The thread as it is after `ticket` was read, and our notes on it."""
         comments, notes = await self._without_our_notes((await self._thread(ticket.id))[0])
-        return TicketRecord(ticket, comments), notes
+        return TicketRecord(ticket, comments, url=page_url(str(self._client.account.origin), ticket.id)), notes
 
     async def ticket(self, ticket_id: int) -> tuple[RawTicket, list[User]]:
         reply = await self._naming_missing_ticket(

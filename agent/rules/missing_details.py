@@ -1,0 +1,51 @@
+"""What the draft asks the customer for: only what this kind of ticket needs and does not give."""
+
+import re
+
+from agent.investigate.evidence import Evidence
+from agent.report.schema import Report
+from agent.rules.verdict import has_steps
+
+DETAILED_CHARACTERS = 400  # a longer account has usually said what happened
+
+_TIME = re.compile(
+    r"(?i)\b\d{1,2}(?:[:h]\d\d| ?(?:[ap]m|uhr|h)\b)|\d時|今朝|昨[日夜]|本日|先ほど|\b(?:since|ago|today|yesterday"
+    r"|this morning|last night|seit|heute|gestern|depuis|hier|aujourd|ce matin|desde|hoy|ayer|hoje|ontem)\b"
+)
+_CHARGE = re.compile(
+    r"(?i)[$€£¥] ?\d|\d ?(?:[$€£円]|usd|eur|gbp|chf|brl|mxn|dollars|dólares|pounds|pesos|reais)|\b[a-z]{1,4}-?\d{4,}"
+    r"|(?:invoice|receipt|rechnung|facture|factura|fatura|請求書)\D{0,12}\d{3}"
+)
+_BROWSER = re.compile(r"(?i)\b(?:chrome|firefox|safari|edge)\b")
+
+
+def missing_details(report: Report, evidence: Evidence) -> list[str]:
+    """Keys of the `ask` table in replies/*.toml."""
+    flags, text = set(report.flags), f"{evidence.ticket.subject}\n{evidence.report_text}"
+    attached = bool(evidence.ticket.attachments)
+    if evidence.asks_to_close or flags & {"security_report", "legal", "spam", "auto_reply"}:
+        return []
+    if "wrong_charge" in flags:
+        return [] if attached or _CHARGE.search(text) else ["charge"]
+    if report.verdict in ("not_a_bug", "already_fixed"):
+        return []
+
+    vague = report.verdict == "needs_info"
+    described = has_steps(evidence) or bool(evidence.errors) or len(evidence.report_text) > DETAILED_CHARACTERS
+    shown = attached or bool(evidence.errors)
+    if "data_loss" in flags:
+        lacking = {"records": not described, "time": not _TIME.search(text)}
+    elif "outage" in flags:
+        lacking = {"error": not shown, "time": not _TIME.search(text)}
+    else:
+        lacking = {
+            "version": _lacks_version(report, evidence) and not _BROWSER.search(text),
+            "steps": vague or not (described or report.verdict == "known_issue"),
+            "error": vague and not shown,
+            "time": vague and not _TIME.search(text),
+        }
+    return [detail for detail, is_missing in lacking.items() if is_missing]
+
+
+def _lacks_version(report: Report, evidence: Evidence) -> bool:
+    return not evidence.versions.current and all(each.chosen_by == "default" for each in report.revisions)

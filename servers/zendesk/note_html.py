@@ -1,0 +1,78 @@
+"""A note as short HTML for Zendesk's pane. Text stays text: the only links are to our own tickets and to Sentry."""
+
+import html
+import re
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from servers.common.text.clean import visible
+from servers.common.text.redact import redact
+from servers.zendesk.records import page_url
+from servers.zendesk.schema import NoteSection
+
+_ESCAPES = (
+    (re.compile(r"\{(?=[{%])"), "{ "),  # Zendesk expands {{placeholders}} and {% tags %}
+    (re.compile(r"<(?=[A-Za-z/!?])"), "\u2039"),  # tags, should the text be copied out of its escaping
+    (re.compile(r"://"), "[:]//"),  # bare addresses, which Zendesk turns into links
+    (re.compile(r"\b(www)\.", re.I), r"\1[.]"),
+    (re.compile(r"(?<![\w\]])@(?=\w)"), "\uff20"),  # mentions
+    # Last, because the brackets added above could otherwise complete a link, as in "www[.](".
+    (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
+)
+_TICKET = re.compile(r"#(\d{1,18})\b", re.ASCII)
+_SENTRY_ISSUE = re.compile(r"https?://([a-z0-9.-]+)(?::\d+)?(?:/organizations/[\w-]+)?/issues/\d+/?", re.ASCII)
+
+
+def inert(text: str, *, redacted: bool = True) -> str:
+    """Changed so that Zendesk finds no link, mention, tag or placeholder in it."""
+    text = (redact(visible(text)) if redacted else visible(text)).strip()
+    for pattern, replacement in _ESCAPES:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def line_text(section: NoteSection, line: str) -> str:
+    # A draft holds the team's own signature, whose address and phone number must stay.
+    return inert(line, redacted=section.style != "draft")
+
+
+def text_as_html(text: str) -> str:
+    return html.escape(text, quote=False).replace("  ", "&nbsp; ").replace("\n", "<br>")
+
+
+def sections_as_html(sections: Sequence[NoteSection], ticket_url: str | None, sentry_url: str | None) -> str:
+    """`ticket_url` is any page of the account, and `sentry_url` the configured Sentry's address."""
+    blocks = []
+    for section in sections:
+        blocks.append(f"<p><strong>{text_as_html(inert(section.heading))}</strong></p>")
+        if section.style == "links":
+            items = [_linked(line, ticket_url, sentry_url) for line in section.lines]
+        else:
+            items = [text_as_html(line_text(section, line)) for line in section.lines]
+        if section.style == "draft":
+            blocks.append(f"<blockquote>{'<br>'.join(items)}</blockquote>")
+        else:
+            tag = "ol" if section.style == "steps" else "ul"
+            listed = "\n".join(f"<li>{item}</li>" for item in items)
+            blocks.append(f"<{tag}>{listed}</{tag}>")
+    return "\n".join(blocks)
+
+
+def _linked(line: str, ticket_url: str | None, sentry_url: str | None) -> str:
+    """The line's first word is a link if it is a ticket's number, or if the line ends in a Sentry issue's address."""
+    text, _, last = line.rpartition("\n")
+    if _is_sentry_issue(last, sentry_url):
+        url: str | None = last
+    else:
+        text, number = line, _TICKET.match(line)
+        url = page_url(ticket_url, int(number[1])) if number and ticket_url else None
+    first, space, rest = text_as_html(inert(text)).partition(" ")
+    return f'<a href="{html.escape(url)}">{first}</a>{space}{rest}' if url else f"{first}{space}{rest}"
+
+
+def _is_sentry_issue(url: str, sentry_url: str | None) -> bool:
+    if not (found := _SENTRY_ISSUE.fullmatch(url)):
+        return False
+    host = found[1]
+    # The demo's Sentry is under .example, which leads nowhere.
+    return f".{host}".endswith((".sentry.io", ".example")) or host == urlsplit(sentry_url or "").hostname
