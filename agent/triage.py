@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
 
+from agent.classify.model import WordingModel, shipped_model
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.investigate.pipeline import investigate
@@ -36,6 +37,7 @@ class Triage:
     revs: Sequence[str] = ()
     model: "ModelJudge | None" = None
     team: Team | None = None
+    wording_model: WordingModel = field(default_factory=shipped_model)
     post: bool = False
     transcripts: Path | None = None
 
@@ -62,7 +64,7 @@ class Triage:
             else:
                 servers, request = self.servers, GetTicket(ticket_id=ref.id, host=ref.host)
 
-            evidence = await investigate(request, ref.label, servers, self.revs)
+            evidence = await investigate(request, ref.label, servers, self.revs, self.wording_model)
             report = by_rules = judge(evidence)
             if self.model:
                 report = await self.model.refine(evidence, report, servers)

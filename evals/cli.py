@@ -31,6 +31,8 @@ def run(argv: list[str]) -> int:
             return _run_module(f"evals.bench.{options.name}", rest)
         if options.command == "fit":
             return _run_module("evals.fit.command", rest)
+        if options.command == "fit-tickets":
+            return _run_module("evals.fit.tickets.command", rest)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         from evals.command import execute
@@ -67,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
 
     commands.add_parser("fit", help="make the ranking weights from bug reports with known fixes", add_help=False)
+    commands.add_parser("fit-tickets", help="make the weights for kind, priority and flags", add_help=False)
 
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")
     names = benchmarks.add_subparsers(dest="name", metavar="NAME", required=True)

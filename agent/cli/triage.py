@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import structlog
 
+from agent.classify.model import configured_model
 from agent.cli.output import printer, progress_bar
 from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from, team_from
 from agent.connect.failure import CallFailed
@@ -27,6 +28,7 @@ log = structlog.get_logger()
 async def execute(options: Namespace, process: Process) -> Exit:
     refs: list[TicketRef] = options.tickets
     team = team_from(options, process)
+    wording_model = configured_model(settings_from(options, process))
     async with (
         model_from(options, process) as model,
         connect(settings_from(options, process), configs_from(options, process)) as servers,
@@ -49,6 +51,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
             revs=options.rev,
             model=model,
             team=team,
+            wording_model=wording_model,
             post=options.post,
             transcripts=options.transcript,
         )

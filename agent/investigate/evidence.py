@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from agent.classify.wording import Wording
 from agent.report.schema import Citation, Kind, Problem
 from servers.common.schema import Call, R
 from servers.common.text.schema import ParsedError
@@ -22,7 +23,10 @@ class Evidence:
     unread: list[Unread] = field(default_factory=list)
     errors: list[ParsedError] = field(default_factory=list)  # from the thread, attachments and Sentry; best first
     issues: list[Issue] | None = None
+    wording: Wording = field(default_factory=Wording)
     kind: Kind = "bug"
+    flags: list[str] = field(default_factory=list)
+    language: str | None = None  # the customer's, as ISO 639-1; None if it could not be told
     asks_to_close: bool = False  # the customer's last comment says that nothing more is needed
     similar: list[TicketHit] | None = None
     located: Located | None = None
@@ -46,6 +50,10 @@ class Evidence:
         """Without our public replies, since "is this urgent?" or "try 4.19" would be read as facts."""
         first, rest = self.ticket.comments[:1], [*self.ticket.comments[1:], *self.ticket.highlights]
         return first + [each for each in rest if each.private or not each.by.startswith(("agent", "system"))]
+
+    @cached_property
+    def customer_comments(self) -> list[Comment]:
+        return [each for each in self.comments if not each.private and not each.by.startswith(("agent", "system"))]
 
     @cached_property
     def report_text(self) -> str:

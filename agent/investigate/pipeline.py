@@ -3,20 +3,23 @@
 import asyncio
 from collections.abc import Sequence
 
+from agent.classify.model import WordingModel
 from agent.connect.servers import Servers
 from agent.investigate.attachments import read_attachments
+from agent.investigate.classification import classify
 from agent.investigate.code import trace_fault
 from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
 from agent.investigate.investigation import Investigation
-from agent.investigate.kind import kind_of
 from agent.investigate.sentry import match_issues
 from agent.investigate.similar import cite_similar, find_similar
 from servers.common.schema import ROLES
 from servers.zendesk.schema import GetTicket
 
 
-async def investigate(request: GetTicket, label: str, servers: Servers, revs: Sequence[str]) -> Evidence:
+async def investigate(
+    request: GetTicket, label: str, servers: Servers, revs: Sequence[str], wording_model: WordingModel
+) -> Evidence:
     ticket = await servers.call(request)
     evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
     evidence.gaps += ticket.gaps
@@ -32,7 +35,7 @@ async def investigate(request: GetTicket, label: str, servers: Servers, revs: Se
             await sentry  # an event id alone says nothing to search tickets by, but the error behind it does
         steps.create_task(find_similar(investigation))
         await sentry
-        evidence.kind = kind_of(evidence)
+        classify(evidence, wording_model)
         await trace_fault(investigation, revs)
     cite_similar(evidence)
     return evidence

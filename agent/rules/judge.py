@@ -1,7 +1,6 @@
 """Turns the evidence into a whole report."""
 
 from agent.investigate.evidence import Evidence
-from agent.investigate.security import reports_vulnerability
 from agent.report.schema import Report, SimilarTicket, TicketHeader, Usage
 from agent.rules.advice import next_steps, summarise
 from agent.rules.priority import prioritise
@@ -12,13 +11,14 @@ from servers.git.schema import Culprits, Located
 
 def judge(evidence: Evidence) -> Report:
     located, culprits = evidence.located or Located(revisions=[]), evidence.culprits or Culprits()
-    flags = _flags(evidence)
+    flags = evidence.flags
     verdict = decide(evidence)
-    priority, reasons = prioritise(evidence, flags)
+    priority, reasons = prioritise(evidence)
     report = Report(
         ticket=TicketHeader(id=evidence.label, subject=evidence.ticket.subject, url=evidence.ticket.url),
         status="partial" if evidence.problems else "complete",
         kind=evidence.kind,
+        language=evidence.language,
         priority=priority,
         priority_reasons=reasons,
         verdict=verdict,
@@ -48,11 +48,6 @@ def judge(evidence: Evidence) -> Report:
     report.next_steps = next_steps(report, evidence)
     report.draft_reply = draft_reply(report, evidence)
     return report
-
-
-def _flags(evidence: Evidence) -> list[str]:
-    flags = {*evidence.ticket.flags, *(flag for digest in evidence.attachments for flag in digest.flags)}
-    return sorted(flags | {"security_report"} if reports_vulnerability(evidence) else flags)
 
 
 def _gaps(evidence: Evidence) -> list[str]:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from agent.classify.model import shipped_model
+from agent.investigate.classification import classify
 from agent.investigate.evidence import Evidence
-from agent.investigate.kind import kind_of
 from agent.rules.judge import judge
 from evals.bench import _fuzz_samples as samples
 from servers.common.text.redact import Redactor, redact_code
@@ -47,7 +48,7 @@ def _ticket_file(name: str, content: bytes) -> None:
     cleaned = read(asyncio.run(FileSource(name, content).fetch(FILE_TICKET_ID)))
     cleaned.candidate()
     evidence = Evidence(page_of(cleaned, 1), name)
-    evidence.kind = kind_of(evidence)
+    classify(evidence, shipped_model())
     judge(evidence).model_dump_json()
 
 

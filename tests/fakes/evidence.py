@@ -1,8 +1,9 @@
 """Evidence for the rules to judge, made from a ticket's words."""
 
+from agent.classify.model import shipped_model
+from agent.investigate.classification import classify
 from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
-from agent.investigate.kind import kind_of
 from servers.common.text.traces import parse_errors
 from servers.zendesk.schema import Comment, Ticket
 
@@ -12,5 +13,5 @@ def evidence_of(subject, text="", *replies, ticket=None, **found):
     fields = {"id": 7, "subject": subject, "status": "open", "comments": comments, "errors": parse_errors(text)}
     evidence = Evidence(Ticket(**fields | (ticket or {})), "7", **found)
     collect_errors(evidence)
-    evidence.kind = kind_of(evidence)
+    classify(evidence, shipped_model())
     return evidence

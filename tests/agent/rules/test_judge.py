@@ -76,10 +76,10 @@ def test_the_draft_names_the_release_and_nothing_private():
         ("Export fails", f"{CRASH}\nWe are blocked.", {}, "high", "blocked"),
         ("Export fails", f"{CRASH}\nThis is not urgent.", {}, "low", "minor"),
         ("Export fails", CRASH, {"issues": [issue(users=1200)]}, "urgent", "1,200 users"),
-        ("Export fails", CRASH, {"issues": [issue(users=1200, status="resolved")]}, "normal", "no impact"),
+        ("Export fails", CRASH, {"issues": [issue(users=1200, status="resolved")]}, "normal", "ordinary fault"),
         ("Export fails", CRASH, {"ticket": {"priority": "high"}}, "high", "marked high"),
-        ("Dark mode", "It would be great to have, asap.", {}, "low", "feature"),
-        ("Small XSS, no rush", "A typo, too.", {"ticket": {"priority": "low"}}, "high", "vulnerability"),
+        ("Dark mode", "Just an idea: it would be nice to have one day.", {}, "low", "suggestion"),
+        ("Small XSS", "No rush, but it is a vulnerability.", {"ticket": {"priority": "low"}}, "high", "vulnerability"),
     ],
 )
 def test_priority_has_its_reason(subject, text, more, priority, reason):

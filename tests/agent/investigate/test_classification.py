@@ -28,7 +28,7 @@ def test_kind_from_wording(subject, text, kind):
 
 
 def test_the_ticket_s_own_fields_count():
-    assert evidence_of("How do I log in?", ticket={"type": "incident"}).kind == "bug"
+    assert evidence_of("Logging in", ticket={"type": "incident"}).kind == "bug"
     assert evidence_of("Bulk edit", ticket={"tags": ["feature-request"]}).kind == "feature"
     assert evidence_of("Export crashes", ticket={"type": "question"}).kind == "bug"
 

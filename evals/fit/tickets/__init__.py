@@ -1,0 +1,1 @@
+"""Makes the weights with which the agent reads a ticket's wording."""
