@@ -58,6 +58,8 @@ def _correct_lists(report: Report, findings: Findings, evidence: Evidence, check
     report.locations = _kept(
         findings.locations, lambda place: checker.location(place, earlier), earlier, lambda each: (each.repo, each.path)
     )
+    if report.locations != earlier:
+        report.likely_area = None
     report.suspect_commits = _kept(
         findings.suspect_commits, checker.suspect, report.suspect_commits, lambda each: each.sha
     )
@@ -143,7 +145,9 @@ def _as_corrected(evidence: Evidence, report: Report) -> Evidence:
         issues=report.sentry_issues,
         similar=[hit.model_copy(update={"strong": str(hit.id) in strong}) for hit in evidence.similar or []],
         located=evidence.located
-        and evidence.located.model_copy(update={"locations": report.locations, "owners": report.owners}),
+        and evidence.located.model_copy(
+            update={"locations": report.locations, "area": report.likely_area, "owners": report.owners}
+        ),
         culprits=(evidence.culprits or Culprits()).model_copy(
             update={"suspects": report.suspect_commits, "fixed_by": report.fixed_by}
         ),

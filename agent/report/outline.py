@@ -8,7 +8,7 @@ from typing import Literal
 
 from agent.report.schema import Report
 from servers.common.text.strings import shortened
-from servers.git.schema import Location, Revision
+from servers.git.schema import Area, Location, Revision
 from servers.sentry.schema import Issue
 
 CONTEXT_LINES = 3
@@ -119,13 +119,25 @@ def _errors(report: Report) -> Iterator[TextItem]:
     )
 
 
+def _is_workable_bug(report: Report) -> bool:
+    return report.verdict not in ("not_a_bug", "needs_info")
+
+
+def _shown_area(report: Report) -> Area | None:
+    return report.likely_area if _is_workable_bug(report) else None
+
+
 def _shown_locations(report: Report) -> list[Location]:
     """A bug shows weak leads too, since any start helps. Other tickets show only strong ones."""
-    floor = WORTH_SHOWING if report.verdict not in ("not_a_bug", "needs_info") else 2 * WORTH_READING
+    if area := _shown_area(report):
+        return report.locations[: len(area.paths)]
+    floor = WORTH_SHOWING if _is_workable_bug(report) else 2 * WORTH_READING
     return [each for each in report.locations[:MOST_SHOWN] if each.confidence >= floor]
 
 
 def _code(report: Report) -> Iterator[TextItem | CodeItem]:
+    if area := _shown_area(report):
+        yield TextItem(f"In one of these {len(area.paths)} files ({_percent(area.confidence)}):")
     for place, location in enumerate(_shown_locations(report)):
         repo = f"{location.repo}:" if len(report.revisions) > 1 else ""
         line = f":{location.line}" if location.line else ""

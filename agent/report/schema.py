@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from servers.common.text.schema import ParsedError
-from servers.git.schema import Fix, Location, PossibleFix, Revision, Suspect
+from servers.git.schema import Area, Fix, Location, PossibleFix, Revision, Suspect
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import Unread
 
@@ -82,6 +82,7 @@ class Report(ReportPart):
     similar_tickets: list[SimilarTicket] = []
     revisions: list[Revision] = []
     locations: list[Location] = []
+    likely_area: Area | None = Field(None, description="The first few locations together, if no one is likely.")
     suspect_commits: list[Suspect] = []
     fixed_by: Fix | None = None
     possible_fixes: list[PossibleFix] = Field([], description="Later commits to check. `fixed_by`, if set, is first.")

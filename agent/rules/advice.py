@@ -6,7 +6,7 @@ from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, Verdict
 from agent.rules.missing_details import missing_details
 from agent.rules.verdict import earlier_duplicates, known_problem, likely_location, likely_suspect, why_regression
-from servers.git.schema import Location
+from servers.git.schema import Area, Location
 from servers.zendesk.schema import Link
 
 _NOT_A_BUG = {
@@ -46,8 +46,12 @@ def summarise(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
 
 
 def _fault(evidence: Evidence) -> str:
-    location = likely_location(evidence)
-    where = f"The fault is probably in {_place(location)}." if location else "No place in the code stands out."
+    if location := likely_location(evidence):
+        where = f"The fault is probably in {_place(location)}."
+    elif area := _area(evidence):
+        where = f"The fault {'is probably' if area.confidence >= 0.5 else 'may be'} in {_file_names(area)}."
+    else:
+        where = "No place in the code stands out."
     error = evidence.errors[0].chain()[-1].short_type if evidence.errors else None
     what = f"It fails with {error}." if error else None
     return " ".join(filter(None, [what, where if evidence.located else None])) or "A fault with no error message."
@@ -99,14 +103,16 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
         if issue.status == "resolved":
             where = f" in {issue.resolved_in}" if issue.resolved_in else ""
             yield f"Sentry marks {issue.short_id} resolved{where}: check that the customer has that fix."
-    location, suspect = likely_location(evidence), likely_suspect(evidence)
+    location, area, suspect = likely_location(evidence), _area(evidence), likely_suspect(evidence)
     if suspect and verdict == "regression":
         yield f"Review {suspect.sha[:8]} with {suspect.author}, then fix or revert it."
     elif location:
         yield f"Reproduce it, starting from {_place(location)}."
+    elif area:
+        yield f"Reproduce it, starting from {area.paths[0]} and the other likely files."
     else:
         yield "Reproduce it from the ticket's description, to narrow it down."
-    if location and evidence.located and evidence.located.owners:
+    if (location or area) and evidence.located and evidence.located.owners:
         yield f"Assign it to {evidence.located.owners[0]}."
     if earlier := _earlier(evidence):
         yield f"Link it to #{earlier[0]}, which may have a workaround."
@@ -119,6 +125,17 @@ def _earlier(evidence: Evidence) -> list[int]:
 
 def _merges(evidence: Evidence) -> Iterator[Link]:
     return (link for link in evidence.ticket.links if link.relation == "merged_into")
+
+
+def _area(evidence: Evidence) -> Area | None:
+    return evidence.located.area if evidence.located else None
+
+
+def _file_names(area: Area) -> str:
+    """As in "a.py, b.py or c.py". Files with the same name keep their paths."""
+    names = [path.rpartition("/")[2] for path in area.paths]
+    *others, last = (name if names.count(name) == 1 else path for name, path in zip(names, area.paths, strict=True))
+    return f"{', '.join(others)} or {last}"
 
 
 def _place(location: Location) -> str:

@@ -31,6 +31,7 @@ def judge(evidence: Evidence) -> Report:
         ],
         revisions=located.revisions,
         locations=located.locations,
+        likely_area=located.area,
         # With too little to go on, a commit's author would be blamed on a guess.
         suspect_commits=[] if verdict == "needs_info" else culprits.suspects,
         fixed_by=culprits.fixed_by,
@@ -41,7 +42,7 @@ def judge(evidence: Evidence) -> Report:
         cites=evidence.cites,
         unread=evidence.unread,
         sources_off=evidence.sources_off,
-        gaps=[*evidence.gaps, *_gaps(evidence), *culprits.notes],
+        gaps=[*evidence.gaps, *_gaps(evidence), *located.notes, *culprits.notes],
         problems=evidence.problems,
         usage=Usage(tool_calls=evidence.tool_calls),
     )

@@ -7,6 +7,8 @@ from pydantic import Field
 from servers.common.schema import Call, R, Result, Role
 from servers.common.text.schema import Frame
 
+LIKELY_FILE = 0.4  # the confidence from which one file is named rather than an area
+
 
 class Revision(Result):
     """The revision that the customer is taken to run, in one repository."""
@@ -34,10 +36,19 @@ class Location(Result):
     code: Excerpt | None = None  # for the best few only
 
 
+class Area(Result):
+    """The first few locations taken together. `confidence` is that the fix changes at least one of them."""
+
+    paths: list[str]
+    confidence: float
+
+
 class Located(Result):
     revisions: list[Revision]
     locations: list[Location] = []
-    owners: list[str] = []
+    area: Area | None = None  # only if no one file is likely
+    owners: list[str] = []  # of the area, or else of the first file
+    notes: list[str] = []  # code that could not be searched, such as a submodule's
 
 
 class Commit(Result):

@@ -47,6 +47,15 @@ def recent_authors(commits: Iterable[LoggedCommit]) -> list[str]:
     return [author for author in ranked if weights[author] >= weights[ranked[0]] / 5]
 
 
+def by_confidence(files: Iterable[tuple[list[str], float]]) -> list[str]:
+    """Merges several files' owners, given with each file's confidence. A file's first owner counts most."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    for owners, confidence in files:
+        for place, owner in enumerate(owners, 1):
+            weights[owner] += confidence / place
+    return sorted(weights, key=lambda owner: -weights[owner])
+
+
 @cached_per_repository(2)
 async def _rules(repo: GitRepository, sha: str) -> list[_OwnerRule]:
     files = await repo.read_objects([f"{sha}:{path}" for path in CODEOWNERS_PATHS])

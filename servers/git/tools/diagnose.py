@@ -10,8 +10,10 @@ from servers.git.ranking.commits.fixes import FixSearch, describe_fix, find_fix
 from servers.git.ranking.commits.located_report import LocatedReport, read_located_report
 from servers.git.ranking.commits.suspects import cause_candidates, rank_suspects
 from servers.git.ranking.commits.window import window_of
+from servers.git.ranking.files.area import likely_area
 from servers.git.ranking.files.locator import Locator
-from servers.git.ranking.owners import code_owners, recent_authors
+from servers.git.ranking.owners import MOST_AUTHORS, by_confidence, code_owners, recent_authors
+from servers.git.ranking.submodules import submodule_note
 from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import PartialClone
@@ -35,26 +37,30 @@ class Diagnoser:
         deployments = await choose_revisions(self._repos, call)
         targets = [(each.repo, each.sha) for each in deployments]
         locations = await self.locator.locate(targets, call, min(call.limit, MOST_LOCATIONS))
+        area = likely_area(locations)
+        by_name = {each.repo.name: each for each in deployments}
+        has_likely_file = any(each.confidence >= schema.LIKELY_FILE for each in locations)
+        notes = [await submodule_note(*each, call, by_name, has_likely_file=has_likely_file) for each in targets]
         return schema.Located(
             revisions=[await each.revision() for each in deployments],
             locations=locations,
-            owners=await self._owners({each.repo.name: each for each in deployments}, locations),
+            area=area,
+            owners=await self._owners(by_name, locations[: len(area.paths)] if area else _front_runners(locations)),
+            notes=[note for note in notes if note],
         )
 
     async def _owners(self, deployments: dict[str, Deployment], locations: list[schema.Location]) -> list[str]:
-        """The owners at HEAD of the likeliest file, and of any that is nearly as likely."""
-        owners: list[str] = []
-        for location in locations[:OWNED_FILES]:
-            if location.confidence < locations[0].confidence * 0.75:
-                break
+        """Those that CODEOWNERS names at HEAD, or else recent authors. The owner of the most confidence comes first."""
+        named, authors = [], []
+        for location in locations:
             deployment = deployments[location.repo]
-            listed = await code_owners(deployment.repo, deployment.head, location.path)
-            if not listed and not owners:
+            if listed := await code_owners(deployment.repo, deployment.head, location.path):
+                named.append((listed, location.confidence))
+            elif not named:
                 log = await self.locator.log(deployment.repo, deployment.head)
                 positions = sorted(set(log.changes([location.path])[0].tolist()))[:AUTHORED_COMMITS]
-                return recent_authors(log[position] for position in positions)
-            owners += listed
-        return list(dict.fromkeys(owners))
+                authors.append((recent_authors(log[position] for position in positions), location.confidence))
+        return by_confidence(authors)[:MOST_AUTHORS] if authors else by_confidence(named)
 
     async def find_commits(self, call: schema.FindCommits) -> schema.Culprits:
         located_reports = await self.located_reports(call)
@@ -106,6 +112,11 @@ class Diagnoser:
 
     def close(self) -> None:
         self.locator.close()
+
+
+def _front_runners(locations: list[schema.Location]) -> list[schema.Location]:
+    """The likeliest file, and any that is nearly as likely."""
+    return [each for each in locations[:OWNED_FILES] if each.confidence >= 0.75 * locations[0].confidence]
 
 
 def _gaps(deployment: Deployment) -> Iterator[str]:

@@ -1,5 +1,6 @@
 import pytest
 
+from servers.git.ranking.owners import by_confidence
 from servers.git.schema import LocateFault
 from tests.fakes.git_repo import GitRepo, git_server
 
@@ -39,3 +40,7 @@ async def test_otherwise_recent_authors_who_are_people(shop):
     for number, author in enumerate(["Bo Example", "Cy Example", "Bo Example", "dependabot[bot]"], 1):
         shop.commit("Change", {PATH: (str(number), str(number + 1))}, author=author)
     assert await owners(shop) == ["Bo Example", "Cy Example"]
+
+
+def test_the_owner_of_most_of_an_areas_confidence_comes_first():
+    assert by_confidence([(["@mail"], 0.25), (["@web", "@ada"], 0.2), (["@web"], 0.1)]) == ["@web", "@mail", "@ada"]
