@@ -24,7 +24,7 @@ LONGEST_UNREAD = 40  # a longer string under a key that we do not know may be th
 _WORD = re.compile(r"[^\W_]+")
 _PEOPLE = ("requester", "submitter", "assignee")
 _NESTED = (*_PEOPLE, "organization", "group")
-_COMMENT_TEXTS = ("body", "plain_body", "html_body")
+COMMENT_TEXTS = ("body", "plain_body", "html_body")
 _NEVER_CLEARED = ("url", "subject", "description", "status", "created_at", "updated_at", "requester_id", "via")
 
 Row = dict[str, Any]
@@ -117,7 +117,7 @@ def _comment(row: Row) -> RawComment:
         row["data"] = row.copy()
     if row.get("attachments"):
         row["attachments"] = [_with_bytes(each) for each in row["attachments"]]
-    if not any(map(row.get, _COMMENT_TEXTS)):
+    if not any(map(row.get, COMMENT_TEXTS)):
         row["body"] = _text(row)
         if not row["body"] and not row.get("data"):
             _refuse_unread_text(row, RawComment.model_fields)

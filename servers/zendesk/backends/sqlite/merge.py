@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from servers.zendesk.backends.files.rows import DESCRIPTION_ID, ExportedTicket, distinct_users, repeats
+from servers.zendesk.backends.files.rows import COMMENT_TEXTS, DESCRIPTION_ID, ExportedTicket, distinct_users, repeats
 from servers.zendesk.records import RawComment, TicketRecord
 
 # An older row may supply these if the stored ticket lacks them. Any other empty field may have been cleared since.
@@ -56,7 +56,7 @@ def merged(stored: TicketRecord, exported: ExportedTicket) -> TicketRecord:
     return TicketRecord(
         ticket,
         _thread(stored, row, row_is_newer=row_is_newer),
-        distinct_users((*older.users, *newer.users)),
+        distinct_users(sorted((*older.users, *newer.users), key=lambda user: bool(user.role))),
         {**older.fields, **newer.fields},
         newer.url or older.url,
     )
@@ -75,9 +75,11 @@ def _thread(stored: TicketRecord, row: TicketRecord, *, row_is_newer: bool) -> l
         if known and not row_is_newer:
             _add_bytes(known, comment)
             continue
+        if identity == DESCRIPTION_ID and not row_is_newer and stored.ticket.description:
+            continue  # it may hold what an agent has redacted since
         _keep_file_ids(known, comment, file_ids)
         if known:
-            comment.id = known.id
+            comment = _updated(known, comment)
         elif (comment.id or 0) < DESCRIPTION_ID:
             comment.id, unused_id = unused_id, unused_id - 1
         thread[identity] = comment
@@ -97,11 +99,16 @@ def _identified(comments: Sequence[RawComment]) -> Iterator[tuple[object, RawCom
         yield identity if seen[identity] == 1 else (identity, seen[identity]), comment
 
 
+def _updated(known: RawComment, newer: RawComment) -> RawComment:
+    """The forms of the text are replaced together, or an old one would keep what an agent has redacted."""
+    taken = newer.model_fields_set - {"id", *COMMENT_TEXTS}
+    if any(getattr(newer, name) for name in COMMENT_TEXTS):
+        taken.update(COMMENT_TEXTS)
+    return known.model_copy(update={name: getattr(newer, name) for name in taken})
+
+
 def _keep_file_ids(known: RawComment | None, comment: RawComment, stored_ids: set[int | None]) -> None:
     """Stored bytes are found by id, so a file keeps its id and never takes another's."""
-    if known and "attachments" not in comment.model_fields_set:
-        comment.attachments = known.attachments
-        return
     own = known.attachments if known else []
     own_ids = {file.id for file in own}
     by_name = {file.file_name: file.id for file in own}

@@ -44,8 +44,18 @@ async def test_without_updated_at_the_last_comment_tells_the_age(imported):
 
 async def test_a_newer_comment_replaces_the_text_that_an_agent_redacted(imported):
     old = {"id": 7, "updated_at": day(1), "comments": [comment(1, "Call Zebulon")]}
-    imported(old, {"id": 7, "updated_at": day(2), "comments": [comment(1, "Call him")]})
-    assert texts(await imported(old)(GetTicket(ticket_id=7))) == ["Call him"]
+    imported(old, {"id": 7, "updated_at": day(2), "description": "Call him", "comments": [comment(1, "Call him")]})
+    listed = {"id": 7, "updated_at": day(1), "description": "Call Zebulon"}
+    assert texts(await imported(old, listed)(GetTicket(ticket_id=7))) == ["Call him"]
+
+
+async def test_a_partial_comment_keeps_its_text_privacy_and_author(imported):
+    author = {"id": 3, "name": "Sam Ortiz"}
+    comments = [comment(1, "Ours", public=False), comment(2, "Fixed", author=author | {"role": "agent"})]
+    imported({"id": 7, "comments": comments})
+    tools = imported({"id": 7, "comments": [{"id": 1, "attachments": []}, {"id": 2, "author": author}]})
+    shown = [(each.text, each.private, each.by) for each in (await tools(GetTicket(ticket_id=7))).comments]
+    assert shown == [("Ours", True, "agent"), ("Fixed", False, "agent 1")]
 
 
 async def test_an_absent_field_is_kept_and_a_null_one_is_cleared(imported):
