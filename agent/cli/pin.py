@@ -15,9 +15,11 @@ from agent.connect.connection import Connection, closing
 from agent.connect.extras import check_names, list_tools
 from agent.connect.failure import CallFailed
 from agent.connect.lock import ToolPin, lock_path, read_lock, write_lock
+from agent.connect.roles import has_our_tools
 from agent.connect.transports import EntryTransport
 from agent.process import Exit, Process
 from servers.common.errors import ConfigError
+from servers.common.schema import ROLES
 
 PIN_SECONDS = 60  # a first `uvx` or `npx` downloads the server
 
@@ -30,7 +32,9 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
 async def pin(configs: Sequence[Path], process: Process) -> Exit:
     """Raises ConfigError, with nothing written. A server that cannot be reached keeps its old pins."""
-    entries = [entry for entry in read_configs(configs, process.env).values() if entry.is_extra]
+    entries = [
+        entry for entry in read_configs(configs, process.env, local_roles=ROLES).values() if entry.maker != "ours"
+    ]
     check_names(entries)
     files = [entry.file for entry in entries] or configs
     locks = {path: read_lock(path) for path in map(lock_path, files)}
@@ -45,13 +49,15 @@ async def pin(configs: Sequence[Path], process: Process) -> Exit:
             if entry.spec.allowed_tools:
                 status = Exit.PARTIAL
             continue
+        if entry.name in ROLES and has_our_tools(entry.name, listing):
+            continue
         servers = locks[lock_path(entry.file)].servers
         pins = {name: _pin_of(entry, name, listing) for name in entry.spec.allowed_tools}
         old_pins = servers.pop(entry.name, {})
         lines += _review_lines(entry, listing, old_pins, pins)
         if pins:
             servers[entry.name] = pins
-    if not entries:
+    if not lines and status == Exit.OK:
         lines.append("There is no extra server to pin. For zendesk, git and sentry a model sees our own descriptions.")
     for path, lock in locks.items():
         write_lock(path, lock)

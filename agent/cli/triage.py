@@ -31,7 +31,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
     wording_model = configured_model(settings_from(options, process))
     async with (
         model_from(options, process) as model,
-        connect(settings_from(options, process), configs_from(options, process)) as servers,
+        connect(settings_from(options, process), configs_from(options, process), with_extras=bool(model)) as servers,
     ):
         if options.query or any(isinstance(ref, TicketNumber) for ref in refs):
             require_ticket_source(servers)

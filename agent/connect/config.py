@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+import structlog
 from pydantic import AnyHttpUrl, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
@@ -20,6 +21,16 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|KEY|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~\t]*")
+_OUR_COMMAND = re.compile(r"\btriage-servers\b|-m servers\b")
+# Known by name, because they cannot be asked: they want a sign-in, a download or variables that only an editor has.
+_VENDORS = re.compile(
+    r"mcp-server-(?:git|sentry|zendesk)|\bmcp/(?:git|sentry)\b|@sentry/mcp|\bmcp\.sentry\.dev|zendesk-mcp-server"
+    r"|git(?:hub)?-mcp-server|\bgithubcopilot\.com"
+)
+
+Maker = Literal["ours", "other", "unknown"]
+
+log = structlog.get_logger()
 
 
 class ServerSpec(BaseModel):
@@ -46,26 +57,47 @@ class ServerEntry:
     spec: ServerSpec  # with variables expanded
     variables: frozenset[str]  # the environment variables that it refers to
     secrets: frozenset[str]  # values to hide in anything that quotes the server
-
-    @property
-    def is_extra(self) -> bool:
-        return self.name not in ROLES
+    maker: Maker  # as far as the entry's text shows
 
 
-def read_configs(files: Sequence[Path], env: Mapping[str, str]) -> dict[str, ServerEntry]:
-    """A later file's entry replaces an earlier one whole. Raises ConfigError."""
+def read_configs(
+    files: Sequence[Path], env: Mapping[str, str], *, local_roles: Collection[str] = (), with_extras: bool = True
+) -> dict[str, ServerEntry]:
+    """A later file's entry replaces an earlier one whole. Raises ConfigError, but only for an entry that a run needs.
+
+    `local_roles` can run in this process, and without `with_extras` no extra server will be started.
+    """
     written: dict[str, tuple[Path, str, Any]] = {}
     for file in files:
         text = _read_text(file)
         written |= {name: (file, text, raw) for name, raw in _raw_entries(file, text).items()}
     entries = {}
     for name, (file, text, raw) in written.items():
+        fields = raw if isinstance(raw, dict) else {}
+        if fields.get("disabled") is True:
+            continue
+        maker = _maker_of(name, fields)
         try:
-            if entry := _parse_entry(name, file, raw, env):
-                entries[name] = entry
+            entries[name] = _parse_entry(name, file, raw, env, maker)
         except ConfigError as error:
-            raise ConfigError(f"{file}, line {_line_of(name, text)}, entry {json.dumps(name)}: {error}") from None
+            message = f"{file}, line {_line_of(name, text)}, entry {json.dumps(name)}: {error}"
+            takes_role = maker == "ours" or (maker == "unknown" and name not in local_roles)
+            if takes_role or (with_extras and fields.get("allowedTools")):
+                raise ConfigError(message) from None
+            log.info("entry_skipped", message=message)
     return entries
+
+
+def _maker_of(name: str, fields: Mapping[str, Any]) -> Maker:
+    if name not in ROLES:
+        return "other"
+    arguments = fields["args"] if isinstance(fields.get("args"), list) else []
+    target = " ".join(map(str, [fields.get("command", ""), *arguments, fields.get("url", "")]))
+    if _OUR_COMMAND.search(target):
+        return "ours"
+    if _VENDORS.search(target):
+        return "other"
+    return "ours" if target.rstrip("/").endswith(f"/{name}/mcp") else "unknown"
 
 
 def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
@@ -113,7 +145,7 @@ def _line_of(name: str, text: str) -> int:
     return text.count("\n", 0, key.start() if key else 0) + 1
 
 
-def _parse_entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> ServerEntry | None:
+def _parse_entry(name: str, file: Path, raw: Any, env: Mapping[str, str], maker: Maker) -> ServerEntry:
     if not isinstance(raw, dict):
         raise ConfigError('it is not an object. Write {"command": ...} or {"type": "http", "url": ...}.')
     if "url" in raw and "type" not in raw:
@@ -126,9 +158,7 @@ def _parse_entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> Ser
         first = error.errors()[0]
         raise ConfigError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
     if spec.type == "ws":
-        if name in ROLES or spec.allowed_tools:
-            raise ConfigError('WebSocket servers are not supported. Use "type": "http".')
-        return None  # it is in the file for another client
+        raise ConfigError('WebSocket servers are not supported. Use "type": "http".')
 
     spec, used = _expand_variables(spec, env)
     if spec.type == "stdio" and not spec.command.strip():
@@ -141,7 +171,7 @@ def _parse_entry(name: str, file: Path, raw: Any, env: Mapping[str, str]) -> Ser
     spec.headers = checked_headers(spec.headers)
     secrets = {value for key, value in (*used.items(), *spec.env.items()) if _SECRET_NAME.search(key)}
     secrets |= {*spec.headers.values(), urlsplit(spec.url).password or "", urlsplit(spec.url).query}
-    return ServerEntry(name, file, spec, frozenset(used), frozenset(secrets))
+    return ServerEntry(name, file, spec, frozenset(used), frozenset(secrets), maker)
 
 
 def _expand_variables(spec: ServerSpec, env: Mapping[str, str]) -> tuple[ServerSpec, dict[str, str]]:

@@ -215,7 +215,7 @@ class Connection:
         raise self._wrong_server(f"sent a malformed reply to {request} ({self._one_line(problem)})")
 
     def _wrong_server(self, what_it_did: str) -> CallFailed:
-        """Many configs already have an entry named git or sentry, for someone else's server."""
+        """It is another release, or someone else's server that was too slow to be recognised at the start."""
         advice = f"It must be this release's `python -m servers {self.name}`. If it is another, rename its entry."
         return CallFailed(self.name, "unavailable", f"The {self.name} server {what_it_did}. {advice}")
 

@@ -18,6 +18,7 @@ from agent.connect.connection import Connection
 from agent.connect.failure import CallFailed, TransportError
 from agent.connect.lock import ToolPin, lock_path, read_lock
 from servers.common.errors import ConfigError
+from servers.common.schema import ROLES
 from servers.common.text.strings import shortened
 
 EXTRA_SECONDS = 20  # unless the entry has a timeout
@@ -40,7 +41,8 @@ class PinnedTool:
 
 
 def offered_name(server: str, tool: str) -> str:
-    """The name that a model sees."""
+    """The name that a model sees. A vendor's search_issues must not pass for ours."""
+    server = f"{server}_extra" if server in ROLES else server
     return shortened(re.sub(r"[^A-Za-z0-9_-]", "_", f"{server}__{tool}"), LONGEST_NAME, mark="")
 
 

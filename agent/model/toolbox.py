@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from agent.connect.extras import PinnedTool
+from agent.connect.extras import PinnedTool, offered_name
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.guards import filters
@@ -118,7 +118,7 @@ class Toolbox:
                 if failure.kind == "unavailable":
                     self._record_problem(failure)
                 raise
-            self._seen.record(tool.server, tool.name.removeprefix(f"{tool.server}__"), text)
+            self._seen.record(tool.server, tool.name.removeprefix(offered_name(tool.server, "")), text)
             return ToolReply(filters.compact({"result": text}))
 
         async def invoke(arguments: dict[str, Any]) -> ToolReply:

@@ -32,7 +32,7 @@ class Peer:
 
     def records(self, name):
         file = self.folder / name
-        return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+        return [json.loads(line) for line in file.read_text().split("\n")[:-1]] if file.exists() else []
 
     def stdio(self, **fields):
         return {"command": sys.executable, "args": ["-S", __file__, str(self.folder)], **fields}

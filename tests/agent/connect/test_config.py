@@ -100,7 +100,7 @@ def test_a_broken_file_is_named(tmp_path, content, said):
 )
 async def test_a_role_configured_both_ways_is_refused(config, settings, said):
     with pytest.raises(ConfigError, match=f"git source is configured twice.*{said}"):
-        async with connect(settings, [config(git={"command": "run"})]):
+        async with connect(settings, [config(git={"command": "triage-servers"})]):
             pass
 
 
