@@ -27,8 +27,6 @@ _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDi
 async def post(report: Report, evidence: Evidence, servers: Servers, process: Process) -> Report:
     """Sets `note`. The server makes the text inert, and decides whether the ticket has this note already."""
     ticket, text = evidence.ticket, as_text(report, Screen())
-    if process.stdin.isatty() and process.stderr.isatty() and not await approved(text, ticket.id, process):
-        return report.model_copy(update={"note": "declined"})
     call = AddInternalNote(
         ticket_id=ticket.id,
         note=note_opening(report),
@@ -37,7 +35,17 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
         partial=report.status != "complete",
         findings=findings(report),
     )
-    write = asyncio.create_task(_logged_write(call, servers))
+    if not (process.stdin.isatty() and process.stderr.isatty()):
+        return await _write(call, report, servers, process)
+    # Held through the write, so that what is said of it does not cut into the next question.
+    async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        if not await approved(text, ticket.id, process):
+            return report.model_copy(update={"note": "declined"})
+        return await _write(call, report, servers, process)
+
+
+async def _write(call: AddInternalNote, report: Report, servers: Servers, process: Process) -> Report:
+    write = asyncio.create_task(_logged_write(call, servers, process))
     try:
         outcome = await asyncio.shield(write)
     except CallFailed as failure:
@@ -49,11 +57,12 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
     return report.model_copy(update={"note": "posted" if outcome.posted else "already_posted"})
 
 
-async def _logged_write(call: AddInternalNote, servers: Servers) -> NoteOutcome:
+async def _logged_write(call: AddInternalNote, servers: Servers, process: Process) -> NoteOutcome:
     """Logs at once, since the report waits for its turn and may never be printed."""
     outcome = await servers.call(call)
-    if outcome.posted:
-        log.info("note_posted")
+    log.info("note_posted" if outcome.posted else "note_already_there")
+    if outcome.posted and process.stderr.isatty():  # a terminal's log shows only warnings
+        print(f"Posted a private note on ticket {call.ticket_id}.", file=process.stderr, flush=True)
     return outcome
 
 
@@ -75,10 +84,9 @@ def _what_is_known(failure: CallFailed) -> str:
 
 
 async def approved(text: str, ticket_id: int, process: Process) -> bool:
-    async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        process.stderr.write(f"\n{text}\n\nPost this as a private note on ticket {ticket_id}? [y/N] ")
-        process.stderr.flush()
-        return (await _typed_line(process)).strip().lower() in (b"y", b"yes")
+    process.stderr.write(f"\n{text}\n\nPost this as a private note on ticket {ticket_id}? [y/N] ")
+    process.stderr.flush()
+    return (await _typed_line(process)).strip().lower() in (b"y", b"yes")
 
 
 async def _typed_line(process: Process) -> bytes:

@@ -56,6 +56,7 @@ async def test_a_terminal_is_asked_about_one_note_at_a_time(shop):
     assert [json.loads(line)["note"] for line in outcome.stdout.splitlines()] == ["declined", "posted", "declined"]
     assert [len(prompts) for prompts in shown] == [1, 2, 3]
     assert [number for number, _ in shop.notes] == [2]
+    assert re.findall(r"Posted a private note on ticket (\d+)", outcome.stderr) == ["2"]
     assert "#2 Question on receipts" in outcome.stderr
 
 

@@ -44,7 +44,7 @@ class NoteWriter:
             due = await self._due_note(call, ticket, may_have_posted)
             request = _update_request(ticket, due.html(self._sentry_url))
             async with holding(self._write_lock):
-                self._refuse_if_stopped()
+                self._refuse_if_stopped(call.ticket_id)
                 earlier_try_may_have_posted, may_have_posted = may_have_posted, True
                 response = await self._client.send("PUT", f"tickets/{ticket.id}", json=request)
                 may_have_posted = earlier_try_may_have_posted or not response.is_client_error
@@ -56,7 +56,7 @@ class NoteWriter:
                 raise note.closed(ticket.id)
             return response
 
-        self._refuse_if_stopped()
+        self._refuse_if_stopped(call.ticket_id)
         try:
             async with holding(self._ticket_locks.setdefault(call.ticket_id, asyncio.Lock())):
                 self._client.read(await with_retries("Zendesk", attempt))
@@ -91,7 +91,9 @@ class NoteWriter:
         self._made_public = ticket_id
         return SourceError("exposed", f"Zendesk made the note on ticket {ticket_id} PUBLIC. Make it private now.")
 
-    def _refuse_if_stopped(self) -> None:
+    def _refuse_if_stopped(self, ticket_id: int) -> None:
+        if self._made_public == ticket_id:  # the caller may be repeating a call whose answer it lost
+            raise self._stop(ticket_id)
         if self._made_public is not None:
             cause = f"Posting has stopped, since Zendesk made the note on ticket {self._made_public} PUBLIC."
             raise SourceError("denied", f"{cause} Find out why, then restart this program or its server.")
