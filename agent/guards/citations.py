@@ -136,7 +136,7 @@ class CitationChecker:
         if sha := claim["sha"]:
             if sha.isdecimal() and not claim["commit"] and len(sha) < 40:
                 return None, None
-            known = [*seen.commits, *(each.sha for each in seen.revisions.values())]
+            known = [*seen.commits, *seen.possible_fixes, *(each.sha for each in seen.revisions.values())]
             # A ticket may hold any hex id, but only Git can say that one is a commit.
             as_id = not claim["commit"] and len(sha) < 40 and seen.mentions(sha)
             return sha[:7], as_id or any(full.startswith(sha) for full in known)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -11,9 +11,20 @@ from pydantic import BaseModel
 from agent.guards.filters import strings_in
 from agent.investigate.evidence import LONGEST_EXCERPT, Evidence
 from agent.report.schema import Citation
-from servers.common.schema import Result
+from servers.common.schema import R, Result
 from servers.common.text.schema import Frame
-from servers.git.schema import Blamed, Commit, CommitDetail, Excerpt, FileLines, Located, Location, Match, Revision
+from servers.git.schema import (
+    Blamed,
+    Commit,
+    CommitDetail,
+    Excerpt,
+    FileLines,
+    Located,
+    Location,
+    Match,
+    PossibleFix,
+    Revision,
+)
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import AttachmentDigest, Ticket, TicketHit
 
@@ -26,6 +37,7 @@ class SeenEvidence:
         self.files: dict[tuple[str, str], set[int]] = defaultdict(set)  # by repository and path, the lines shown
         self.frames: list[Frame] = []
         self.commits: dict[str, Commit] = {}
+        self.possible_fixes: dict[str, PossibleFix] = {}
         self.revisions: dict[str, Revision] = {}
         self.tickets: dict[int, Ticket | TicketHit] = {}
         self.issues: dict[str, Issue] = {}
@@ -71,8 +83,10 @@ class SeenEvidence:
         return [name for name, text in self._sources.items() if any(key in text for key in wanted)]
 
     def commit(self, sha: str) -> Commit | None:
-        matches = [commit for full, commit in self.commits.items() if len(sha) >= 7 and full.startswith(sha.lower())]
-        return matches[0] if len(matches) == 1 else None
+        return _by_prefix(self.commits, sha)
+
+    def possible_fix(self, sha: str) -> PossibleFix | None:
+        return _by_prefix(self.possible_fixes, sha)
 
     def issue(self, ref: str) -> Issue | None:
         return next((issue for issue in self.issues.values() if ref.upper() in (issue.id, issue.short_id)), None)
@@ -105,6 +119,8 @@ class SeenEvidence:
                 self.commits.setdefault(part.sha, part)
                 if isinstance(part, CommitDetail):
                     self._index_diff(part)
+            case PossibleFix():
+                self.possible_fixes.setdefault(part.sha, part)
             case Revision():
                 self.revisions.setdefault(part.repo, part)
             case Located():
@@ -127,6 +143,11 @@ class SeenEvidence:
             else:
                 start, count = int(place["start"]), min(int(place["count"] or 1), commit.diff.count("\n"))
                 lines.update(range(start, start + count))
+
+
+def _by_prefix(by_sha: Mapping[str, R], sha: str) -> R | None:
+    matches = [each for full, each in by_sha.items() if len(sha) >= 7 and full.startswith(sha.lower())]
+    return matches[0] if len(matches) == 1 else None
 
 
 def texts_of(result: Result) -> list[str]:

@@ -46,6 +46,8 @@ async def _find_commits(investigation: Investigation, arguments: dict[str, Any])
         evidence.cite(FindCommits, excerpt, "suspect_commits")
     if fix := evidence.culprits.fixed_by:
         evidence.cite(FindCommits, f"{fix.sha[:10]} {fix.subject}: {'; '.join(fix.reasons)}", "fixed_by", "verdict")
+    for possible in evidence.culprits.possible_fixes:
+        evidence.cite(FindCommits, f"{possible.sha[:10]} {possible.subject}: may be a fix", "possible_fixes")
 
 
 def _fault_arguments(evidence: Evidence) -> dict[str, Any]:
@@ -62,6 +64,7 @@ def _fault_arguments(evidence: Evidence) -> dict[str, Any]:
         "report": "\n".join(filter(None, [text, *headlines, evidence.version_lines])),
         "frames": [] if all(frame.file in text for frame in frames) else frames,
         "release": _customer_release(evidence),
+        "opened": evidence.ticket.created_at,
     }
 
 

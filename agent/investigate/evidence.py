@@ -8,7 +8,7 @@ from agent.report.schema import Citation, Kind, Problem
 from servers.common.schema import Call, R
 from servers.common.text.schema import ParsedError
 from servers.common.text.versions import ReportedVersions, read_versions
-from servers.git.schema import Culprits, Located
+from servers.git.schema import Culprits, Located, Revision
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit, Unread
 
@@ -44,6 +44,10 @@ class Evidence:
         self.citations.append(citation)
         for name in supports:
             self.cites.setdefault(name, []).append(citation.id)
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return self.located.revisions if self.located else []
 
     @cached_property
     def comments(self) -> list[Comment]:

@@ -54,6 +54,7 @@ def triage_opening(evidence: Evidence, report: Report, diff: CommitDetail | None
         "suspect_commits": _each(report.suspect_commits, code=True),
         "top_suspect_diff": diff and _without(for_prompt(diff, code=True), "repo", "subject", "author", "date"),
         "fixed_by": report.fixed_by and for_prompt(report.fixed_by, code=True),
+        "possible_fixes": None if report.fixed_by else _each(report.possible_fixes, code=True),
         "first_pass": map_strings({name: value for name, value in first_pass.items() if value}, filters.for_model),
     }
     return "The evidence, as JSON:\n" + _fitted({name: value for name, value in sections.items() if value})

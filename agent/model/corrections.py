@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from agent.guards import draft, filters
-from agent.guards.citations import MODEL_REASON, CitationChecker, quoted
+from agent.guards.citations import MODEL_REASON, UNSTATED_CONFIDENCE, CitationChecker, quoted
 from agent.guards.findings import Findings, ProposedFix
 from agent.investigate.evidence import Evidence
 from agent.model.briefing import prompt
@@ -14,7 +14,7 @@ from agent.report.schema import Report
 from agent.rules.advice import next_steps
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide
-from servers.git.schema import Culprits, Fix, History, ShowCommit
+from servers.git.schema import MOST_POSSIBLE_FIXES, Culprits, Fix, History, PossibleFix, ShowCommit
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
 WITHDRAWABLE = ("locations", "suspect_commits", "fixed_by", "sentry_issues", "owners")
@@ -38,6 +38,7 @@ async def corrected(
         checker.add_gap(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
     _correct_judgment(report, findings, checker)
     make_coherent(report, findings, evidence, checker)
+    report.possible_fixes = _possible_fixes(report, rules)
     if any(getattr(report, name) != getattr(rules, name) for name in CONCLUSIONS):
         # The rules wrote these for another conclusion, and their draft may name a fix that was withdrawn.
         revised = _as_corrected(evidence, report)
@@ -90,7 +91,9 @@ def _kept(
 
 async def _checked_fix(proposed: ProposedFix, checker: CitationChecker, toolbox: Toolbox) -> Fix | None:
     """The draft will advise an upgrade, so check in Git that the customer lacks the commit, and find its release."""
-    commit = checker.commit("fixed_by", proposed.sha)
+    listed = checker.seen.possible_fix(proposed.sha)
+    commit = checker.seen.commit(proposed.sha) or listed
+    checker.keep("fixed_by", proposed.sha, proposed.sha[:7].lower(), commit)
     if commit is None or isinstance(commit, Fix):
         return commit
 
@@ -101,7 +104,26 @@ async def _checked_fix(proposed: ProposedFix, checker: CitationChecker, toolbox:
             checker.add_gap(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
             return None
     detail = await toolbox.look_up(ShowCommit(repo=commit.repo, rev=commit.sha, find_release=True))
-    return Fix.model_validate(detail.model_dump() | {"reasons": [MODEL_REASON]}) if detail else None
+    if not detail:
+        return None
+    release = listed.release if listed else detail.release  # a listed one's release allows for backports
+    return Fix.model_validate(detail.model_dump() | {"release": release, "reasons": [MODEL_REASON]})
+
+
+def _possible_fixes(report: Report, rules: Report) -> list[PossibleFix]:
+    """The rules' list, led by the model's fix and without one that it overruled."""
+    if report.kind != "bug":
+        return []
+    fix = report.fixed_by
+    if fix == rules.fixed_by:
+        return rules.possible_fixes
+    decided = {each.sha for each in (fix, rules.fixed_by) if each}
+    others = [each for each in rules.possible_fixes if each.sha not in decided]
+    if not fix:
+        return others
+    confidence = max([UNSTATED_CONFIDENCE, *(each.confidence for each in rules.possible_fixes)])
+    first = PossibleFix(repo=fix.repo, sha=fix.sha, subject=fix.subject, release=fix.release, confidence=confidence)
+    return [first, *others][:MOST_POSSIBLE_FIXES]
 
 
 def _correct_judgment(report: Report, findings: Findings, checker: CitationChecker) -> None:
@@ -149,7 +171,11 @@ def _as_corrected(evidence: Evidence, report: Report) -> Evidence:
             update={"locations": report.locations, "area": report.likely_area, "owners": report.owners}
         ),
         culprits=(evidence.culprits or Culprits()).model_copy(
-            update={"suspects": report.suspect_commits, "fixed_by": report.fixed_by}
+            update={
+                "suspects": report.suspect_commits,
+                "fixed_by": report.fixed_by,
+                "possible_fixes": report.possible_fixes,
+            }
         ),
     )
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from agent.report.schema import Report
 from servers.common.text.strings import shortened
-from servers.git.schema import Area, Location, Revision
+from servers.git.schema import Area, Fix, Location, PossibleFix, Revision, has_releases
 from servers.sentry.schema import Issue
 
 CONTEXT_LINES = 3
@@ -17,7 +17,13 @@ LONGEST_ERROR = 200
 LONGEST_REASONS = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
 WORTH_READING = 0.2  # code is quoted, and a commit's author named, only from this confidence
-_CHOSEN_BY = {"caller": "from --rev", "sentry": "from Sentry", "ticket": "from the ticket", "default": "by default"}
+_CHOSEN_BY = {
+    "caller": "from --rev",
+    "sentry": "from Sentry",
+    "ticket": "from the ticket",
+    "date": "from the ticket's date",
+    "default": "by default",
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ def sections(report: Report) -> list[Section]:
         section("Error", "errors", _errors(report)),
         section("Code", "locations", _code(report)),
         section("Fixed by", "fixed_by", _fix(report)),
+        section("Fixed?", "possible_fixes", _possible_fixes(report)),
         section("Suspect", "suspect_commits", _suspects(report)),
         section("Fix", "suggested_fix", [TextItem(report.suggested_fix)] if report.suggested_fix else []),
         section(
@@ -157,8 +164,19 @@ def _code(report: Report) -> Iterator[TextItem | CodeItem]:
 def _fix(report: Report) -> Iterator[TextItem]:
     if fix := report.fixed_by:
         yield TextItem(f"{fix.sha[:8]} {fix.subject}")
-        release = f"released in {fix.release}" if fix.release else "not released yet"
-        yield from _reasons([f"{fix.author}, {fix.date[:10]}, {release}", *fix.reasons])
+        yield from _reasons([f"{fix.author}, {fix.date[:10]}{_release(report, fix)}", *fix.reasons])
+
+
+def _possible_fixes(report: Report) -> Iterator[TextItem]:
+    for place, fix in enumerate([] if report.fixed_by else report.possible_fixes):
+        name = f"{fix.sha[:8]} {fix.subject} ({_percent(fix.confidence)}{_release(report, fix)})"
+        yield TextItem(f"or {name}", "detail") if place else TextItem(name)
+
+
+def _release(report: Report, fix: Fix | PossibleFix) -> str:
+    if fix.release:
+        return f", released in {fix.release}"
+    return ", not released yet" if has_releases(report.revisions, fix.repo) else ""
 
 
 def _suspects(report: Report) -> Iterator[TextItem]:

@@ -5,8 +5,15 @@ from collections.abc import Iterator
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, Verdict
 from agent.rules.missing_details import missing_details
-from agent.rules.verdict import earlier_duplicates, known_problem, likely_location, likely_suspect, why_regression
-from servers.git.schema import Area, Location
+from agent.rules.verdict import (
+    LIKELY,
+    earlier_duplicates,
+    known_problem,
+    likely_location,
+    likely_suspect,
+    why_regression,
+)
+from servers.git.schema import Area, Fix, Location, PossibleFix, has_releases
 from servers.zendesk.schema import Link
 
 _NOT_A_BUG = {
@@ -41,7 +48,7 @@ def summarise(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
     if verdict == "needs_info":
         found = ["The ticket has no error message, trace or clear steps to find the cause by."]
     else:
-        found = [_fault(evidence), _history(evidence, verdict) or ""]
+        found = [_fault(evidence), _history(evidence, verdict) or "", _perhaps_fixed(evidence) or ""]
     return " ".join(filter(None, [closing, flagged, *found]))
 
 
@@ -59,9 +66,7 @@ def _fault(evidence: Evidence) -> str:
 
 def _history(evidence: Evidence, verdict: Verdict) -> str | None:
     if evidence.culprits and (fix := evidence.culprits.fixed_by):
-        return (
-            f"Fixed by {fix.sha[:8]}, {f'released in {fix.release}' if fix.release else 'which is not released yet'}."
-        )
+        return f"Fixed by {_with_release(evidence, fix)}."
     if verdict == "regression":
         suspect = likely_suspect(evidence)
         return f"{why_regression(evidence)}{f' The likely cause is {suspect.sha[:8]}.' if suspect else ''}"
@@ -71,6 +76,28 @@ def _history(evidence: Evidence, verdict: Verdict) -> str | None:
     searched = {"Sentry issue": evidence.issues, "earlier ticket": evidence.similar}
     names = [name for name, found in searched.items() if found is not None]
     return f"No {' or '.join(names)} matches." if names else None
+
+
+def _perhaps_fixed(evidence: Evidence) -> str | None:
+    fix = _fix_to_check(evidence)
+    return f"It may be fixed by {_with_release(evidence, fix)}." if fix and fix.confidence >= LIKELY else None
+
+
+def _fix_to_check(evidence: Evidence) -> PossibleFix | None:
+    culprits = evidence.culprits
+    return culprits.possible_fixes[0] if culprits and culprits.possible_fixes and not culprits.fixed_by else None
+
+
+def _with_release(evidence: Evidence, fix: Fix | PossibleFix) -> str:
+    if fix.release:
+        return f"{fix.sha[:8]}, released in {fix.release}"
+    return f"{fix.sha[:8]}, which is not released yet" if has_releases(evidence.revisions, fix.repo) else fix.sha[:8]
+
+
+def _shipping_step(evidence: Evidence, fix: Fix | PossibleFix) -> str:
+    if fix.release:
+        return f"ask the customer to upgrade to {fix.release}"
+    return "release it" if has_releases(evidence.revisions, fix.repo) else "see that it is deployed"
 
 
 def next_steps(report: Report, evidence: Evidence) -> list[str]:
@@ -94,9 +121,10 @@ def next_steps(report: Report, evidence: Evidence) -> list[str]:
 
 def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     if evidence.culprits and (fix := evidence.culprits.fixed_by):
-        ship = f"ask the customer to upgrade to {fix.release}" if fix.release else "release it"
-        yield f"Check that {fix.sha[:8]} covers this case, then {ship}."
+        yield f"Check that {fix.sha[:8]} covers this case, then {_shipping_step(evidence, fix)}."
         return
+    if possible := _fix_to_check(evidence):
+        yield f"Check whether {possible.sha[:8]} fixes this. If it does, {_shipping_step(evidence, possible)}."
     if verdict == "needs_info":
         return
     for issue in (evidence.issues or [])[:1]:

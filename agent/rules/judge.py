@@ -5,7 +5,7 @@ from agent.report.schema import Report, SimilarTicket, TicketHeader, Usage
 from agent.rules.advice import next_steps, summarise
 from agent.rules.priority import prioritise
 from agent.rules.reply import draft_reply
-from agent.rules.verdict import decide
+from agent.rules.verdict import decide, lacks_version
 from servers.git.schema import Culprits, Located
 
 
@@ -58,7 +58,12 @@ def _gaps(evidence: Evidence) -> list[str]:
     failed = {problem.server for problem in evidence.problems}
     if evidence.issues is None and "sentry" not in {*evidence.sources_off, *failed}:
         gaps.append("Sentry was not searched: the ticket has no error, event id or link.")
-    revisions = evidence.located.revisions if evidence.located else []
-    if revisions and all(revision.chosen_by == "default" for revision in revisions) and not evidence.versions.current:
-        gaps.append("The customer's version is unknown, so no later fix was looked for. Pass --rev to set it.")
+    if evidence.revisions and lacks_version(evidence):
+        is_dated = any(revision.chosen_by == "date" for revision in evidence.revisions)
+        effect = "only fixes made after the ticket were looked for" if is_dated else "no later fix was looked for"
+        gaps.append(f"The customer's version is unknown, so {effect}. Pass --rev to set it.")
+    elif {each.chosen_by for each in evidence.revisions} == {"default"} and not (
+        evidence.ticket.created_at or evidence.versions.current
+    ):
+        gaps.append("The ticket has no date, so no later fix was looked for. Pass --rev to say what was running.")
     return gaps

@@ -4,7 +4,7 @@ import re
 
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
-from agent.rules.verdict import has_steps
+from agent.rules.verdict import has_steps, lacks_version
 
 DETAILED_CHARACTERS = 400  # a longer account has usually said what happened
 
@@ -39,13 +39,9 @@ def missing_details(report: Report, evidence: Evidence) -> list[str]:
         lacking = {"error": not shown, "time": not _TIME.search(text)}
     else:
         lacking = {
-            "version": _lacks_version(report, evidence) and not _BROWSER.search(text),
+            "version": lacks_version(evidence) and not _BROWSER.search(text),
             "steps": vague or not (described or report.verdict == "known_issue"),
             "error": vague and not shown,
             "time": vague and not _TIME.search(text),
         }
     return [detail for detail, is_missing in lacking.items() if is_missing]
-
-
-def _lacks_version(report: Report, evidence: Evidence) -> bool:
-    return not evidence.versions.current and all(each.chosen_by == "default" for each in report.revisions)

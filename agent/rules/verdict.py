@@ -78,6 +78,14 @@ def likely_suspect(evidence: Evidence) -> Suspect | None:
     return suspects[0] if suspects and suspects[0].confidence >= LIKELY else None
 
 
+def lacks_version(evidence: Evidence) -> bool:
+    """True if nothing gives the customer's version, and the product has versions to give."""
+    revisions = evidence.revisions
+    if evidence.versions.current or any(each.chosen_by not in ("date", "default") for each in revisions):
+        return False
+    return not revisions or any(each.has_releases for each in revisions)
+
+
 def has_steps(evidence: Evidence) -> bool:
     return bool(_STEPS.search(evidence.report_text))
 

@@ -1,5 +1,7 @@
 """The Git server's tools and what they return."""
 
+from collections.abc import Iterable
+from datetime import datetime
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -8,6 +10,9 @@ from servers.common.schema import Call, R, Result, Role
 from servers.common.text.schema import Frame
 
 LIKELY_FILE = 0.4  # the confidence from which one file is named rather than an area
+MOST_POSSIBLE_FIXES = 3
+
+ChosenBy = Literal["caller", "sentry", "ticket", "date", "default"]
 
 
 class Revision(Result):
@@ -15,9 +20,15 @@ class Revision(Result):
 
     repo: str
     sha: str
-    name: str  # a tag, or what the caller typed, or "HEAD"
-    chosen_by: Literal["caller", "sentry", "ticket", "default"]
+    name: str  # a tag, or what the caller typed, or a short SHA, or "HEAD"
+    chosen_by: ChosenBy
     head_date: str
+    has_releases: bool = True  # false with no release tags: the product has no version that a customer could name
+
+
+def has_releases(revisions: Iterable[Revision], repo: str) -> bool:
+    """False if that repository has no release tags, so that Git cannot say whether a commit has been deployed."""
+    return all(each.has_releases for each in revisions if each.repo == repo)
 
 
 class Excerpt(Result):
@@ -144,6 +155,7 @@ class FaultCall(GitCall[R]):
     frames: list[Frame] = Field([], description="Not already in report; innermost first")
     revs: list[str] = Field([], description="What the customer runs: REV or REPO=REV")
     release: str | None = Field(None, description="Sentry release of the customer's event")
+    opened: datetime | None = None  # the ticket's time
 
 
 class LocateFault(FaultCall[Located]):

@@ -1,18 +1,20 @@
-"""Which revision the customer runs: the caller's, else Sentry's release, else a version in the ticket, else HEAD."""
+"""Which revision the customer runs: the caller's, Sentry's, the ticket's version, that of its date, or else HEAD."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from servers.common.errors import SourceError
 from servers.common.text.versions import ReportedVersions, read_versions
+from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import Release, Releases, read_releases
 from servers.git.repo.repositories import Repositories
-from servers.git.repo.repository import GitRepository
-from servers.git.schema import FaultCall, Revision
+from servers.git.repo.repository import GitRepository, decode
+from servers.git.schema import ChosenBy, FaultCall, Revision
 
 _TRAILING_SHA = re.compile(r"(?:^|[@+._-]g?)([0-9a-f]{7,64})$")
 _read_versions = lru_cache(maxsize=64)(read_versions)  # locate_fault and find_commits read the same text
@@ -25,7 +27,7 @@ class Deployment:
     repo: GitRepository
     sha: str
     name: str
-    chosen_by: Literal["caller", "sentry", "ticket", "default"]
+    chosen_by: ChosenBy
     head: str
     releases: Releases
     versions: ReportedVersions  # as the ticket gives them for this repository
@@ -36,9 +38,14 @@ class Deployment:
         return named if named and named.sha == self.sha else self.releases.at(self.sha)
 
     async def revision(self) -> Revision:
-        head_date = (await read_commit(self.repo, self.head)).date
         return Revision(
-            repo=self.repo.name, sha=self.sha, name=self.name, chosen_by=self.chosen_by, head_date=head_date
+            repo=self.repo.name,
+            sha=self.sha,
+            name=self.name,
+            chosen_by=self.chosen_by,
+            head_date=(await read_commit(self.repo, self.head)).date,
+            # A shallow clone usually leaves the tags out.
+            has_releases=bool(self.releases.series_of(None) or self.repo.shallow_commits()),
         )
 
 
@@ -70,7 +77,25 @@ async def _choose(repo: GitRepository, repos: Repositories, rev: str | None, cal
     for version in versions.candidates:
         if release := releases.named(version, _words_around(version, text)):
             return Deployment(repo, release.sha, release.tag, "ticket", head, releases, versions)
+    opened = opened_at(call)
+    then = await _commit_at(repo, head, opened) if opened else None
+    if then and then != head:
+        return Deployment(repo, then, then[:12], "date", head, releases, versions)
     return Deployment(repo, head, "HEAD", "default", head, releases, versions)
+
+
+def opened_at(call: FaultCall[Any]) -> int | None:
+    """The ticket's time, in the seconds that commits are dated in. A time with no zone is taken as UTC."""
+    return int(call.opened.replace(tzinfo=call.opened.tzinfo or UTC).timestamp()) if call.opened else None
+
+
+@cached_per_repository(64)
+async def _commit_at(repo: GitRepository, head: str, time: int) -> str | None:
+    """Where HEAD's branch stood at that time. Only first parents count, since a branch is not deployed until merged."""
+    if (await read_commit(repo, head)).time <= time:
+        return head
+    output = await repo.run("rev-list", "--first-parent", "--max-count=1", f"--min-age={max(time, 0)}", head, "--")
+    return decode(output).strip() or None
 
 
 def _words_around(version: str, text: str) -> str:

@@ -47,7 +47,7 @@ async def test_no_argument_becomes_an_option(shop, tmp_path):
     before = disk(tmp_path)
     async with git_server(shop) as server:
         for call in BASIC_CALLS:
-            for name in type(call).model_fields.keys() - {"limit", "start", "end", "frames", "find_release"}:
+            for name in type(call).model_fields.keys() - {"limit", "start", "end", "frames", "find_release", "opened"}:
                 for option in (f"--output={tmp_path}/made", "--all", "-Otouch"):
                     value = [option] if name in ("revs", "references") else option
                     answer = await outcome(server, call.model_copy(update={name: value}))
