@@ -33,6 +33,8 @@ _PLAINLY_PERSONAL = re.compile(r"(?i)[\\/](?:home|users)[\\/]|\w@[\w-]+\.[a-z]{2
 _PLAINLY_PUBLIC_IP = re.compile(
     r"(?<![\d.])(?!(?:0|10|127|172|192)\.)\d+(?:\.\d+){3}:\d|(?<![\w:/])2[0-9a-f]{3}(?::[0-9a-f]{0,4}){4}"
 )
+# Servers' logs are full of addresses with no port, and have few versions of four parts.
+_ANY_PUBLIC_IPV4 = re.compile(r"(?<![\d.])(?!(?:0|10|127|172|192)\.)\d+(?:\.\d+){3}")
 _HOSTILE = (
     "a",
     "1",
@@ -103,11 +105,11 @@ def main(argv: list[str]) -> int:
     _recall_of_generated(tools)
     if reports:
         lines = (line for report in reports for line in report.split("\n") if _LOG_OR_TRACE.search(line))
-        _damage("Log and trace lines", lines, tools)
+        _damage("Log and trace lines", lines, _PLAINLY_PUBLIC_IP, tools)
         _false_alarms("Reports", reports)
     if options.logs:
         logs = [printable(path.read_text(encoding="utf-8", errors="replace")) for path in options.logs]
-        _damage("Lines of logs", (line for text in logs for line in text.split("\n")), tools)
+        _damage("Lines of logs", (line for text in logs for line in text.split("\n")), _ANY_PUBLIC_IPV4, tools)
         _false_alarms("Logs", logs)
     _speed(reports, int(options.megabytes * 1e6), tools)
     _growth(int(options.megabytes * 1e6) // 200)
@@ -154,10 +156,10 @@ def _recall_of_generated(tools: dict[str, Scrub]) -> None:
             _print_row(f"Unlabelled, {length} of {kind}", (f"{count / len(texts):.1%}" for count in removed))
 
 
-def _damage(what: str, lines: Iterable[str], tools: dict[str, Scrub]) -> None:
+def _damage(what: str, lines: Iterable[str], public_ip: re.Pattern[str], tools: dict[str, Scrub]) -> None:
     clean = [line for line in dict.fromkeys(lines) if not _PLAINLY_PERSONAL.search(line)]
     changed = [{line for line in clean if scrub(line) != line} for scrub in tools.values()]
-    cleaner = {line for line in clean if not _PLAINLY_PUBLIC_IP.search(line)}
+    cleaner = {line for line in clean if not public_ip.search(line)}
     for label, chosen in ((f"{what} changed", set(clean)), ("The same without public IPs", cleaner)):
         if chosen:
             _print_row(f"{label}, of {len(chosen):,}", (f"{len(each & chosen) / len(chosen):.2%}" for each in changed))

@@ -28,15 +28,11 @@ from servers.common.text.redact.people import KnownPeople
 from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
 from servers.common.text.strings import encodable
 
-_EVERYWHERE = (*shapes.RULES, *protocols.RULES, *fallbacks.RULES)
-_CREDENTIAL_RULES = (
-    *_EVERYWHERE,
-    labelled.IN_TEXT,
-    labelled.nearby,
-    labelled.passphrase,
-    *sign_ins.RULES,
-    *tables.RULES,
-    codes.sign_in_codes,
+_EVERYWHERE = (*shapes.RULES, *protocols.RULES)
+_CREDENTIAL_GROUPS = (
+    (*_EVERYWHERE, labelled.IN_TEXT, labelled.nearby, labelled.passphrase),
+    (*fallbacks.RULES, *sign_ins.RULES, codes.sign_in_codes),
+    tables.RULES,
 )
 _PERSONAL_RULES = (
     addresses.email,
@@ -51,10 +47,10 @@ _PERSONAL_RULES = (
     numbers.phone_after_a_word,
     numbers.phone_before_a_word,
 )
-_CREDENTIALS = RuleSet(_CREDENTIAL_RULES)
-_IN_CODE = RuleSet((*_EVERYWHERE, addresses.email, numbers.iban, labelled.IN_CODE))
-_IN_TEXT = RuleSet((*_CREDENTIAL_RULES, *_PERSONAL_RULES))
-_ONLY_IN_CUSTOMER_TEXT = RuleSet((*random_tokens.RULES, *streets.RULES, *strangers.RULES))
+_CREDENTIALS = RuleSet(*_CREDENTIAL_GROUPS)
+_IN_CODE = RuleSet((*_EVERYWHERE, *fallbacks.RULES, addresses.email, numbers.iban, labelled.IN_CODE))
+_IN_TEXT = RuleSet(*_CREDENTIAL_GROUPS, _PERSONAL_RULES)
+_ONLY_IN_CUSTOMER_TEXT = RuleSet(random_tokens.RULES, (*streets.RULES, *strangers.RULES))
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 

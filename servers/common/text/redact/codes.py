@@ -20,13 +20,14 @@ def _labelled(kind: Kind, label: str, value: str) -> RedactionRule:
 
 
 _CARD_CODE = (
-    r"cv[vc]2?|csc|(?:card )?security[ _]code|card verification (?:value|code)|(?:karten)?prüf(?:nummer|ziffer)"
+    r"cv[vc]2?|csc|(?:card )?security[ _]code|card verification (?:value|code)"
+    r"|(?:digits|code|number) on the back|(?:karten)?prüf(?:nummer|ziffer)"
     r"|sicherheitscode|cryptogramme(?: visuel)?|code de sécurité|c(?:o"
     r"|ó)digo de segur(?:idad|ança)|セキュリティ(?:ー)?コード"
 )
 _BANK = (
     r"(?:bank|checking|savings)[ _]?(?:account|acct)|(?:account|acct\.?|a/c)[ _]?(?:number"
-    r"|num|no|#)|routing(?:[ _]transit)?"
+    r"|num|no|#)|routing(?:[ _]transit)?[ _:#]"
     r"|aba|sort[ _-]?code|bsb|transit[ _]number|konto-?(?:nummer|nr)|bankleitzahl|blz|rib|num(?:e|é)ro de compte"
     r"|n(?:u|ú)mero d[ea] (?:cuenta|conta)|cuenta bancaria|clabe|cbu|conta(?: corrente"
     r"| bancária)|agência|口座番号|支店番号"

@@ -7,7 +7,7 @@ from servers.common.text.redact.labelled import label_of
 from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, pattern, rule
 
 _OTHERWISE = (
-    r"\|\|=?|\?\?=?|\?:|\b(?:or|else)\s|unwrap_or(?:_else)?\((?:\|_?\| ?)?|(?:orElse|getOrElse)\("
+    r"\|\|=?|\?\?=?|\?:|\? [\w.]+ :|\b(?:or|else)\s|unwrap_or(?:_else)?\((?:\|_?\| ?)?|(?:orElse|getOrElse)\("
     r"|\) \{|default(?:_?value)?\s*[=(: ]"
 )
 _LOOK_UP = r"(?:env\w*|get\w*|fetch|config|setdefault)\(\s*[\"':][\w.:-]+[\"']?,"
@@ -19,7 +19,7 @@ _NAME = r"[a-z_][\w.-]*"
 
 def _names_a_secret(name: bytes) -> bool:
     label = label_of(name.rpartition(b".")[2] if name.isupper() else name)
-    return label in ("password", "key") or (label == "token" and contains(r"(?-i:[A-Z]_(?:TOKEN|KEY))$", name))
+    return label in ("password", "key") or (label == "token" and contains(r"(?-i:TOKEN|[A-Z]_KEY)$", name))
 
 
 def _fallback(value: bytes, start: int) -> Iterator[SensitiveSpan]:

@@ -107,6 +107,8 @@ def _labelled_value(data: bytes, start: int) -> _LabelledValue | None:
     head = pattern(_NAME_START).search(data, max(0, word.start() - 48), word.start())
     name = (head[0] if head else b"") + word[0]
     opener = data[max(0, word.end() - len(name) - 1) : word.end() - len(name)]
+    if opener == b"[" and match_at(r"secret(?:-\d+\]|\](?!=))", data, word.start()):
+        return None  # a placeholder
     label = label_of(name) or ("token" if opener in (b"?", b"&") and name == b"key" else None)
     join = label and match_at(_JOIN, data, word.end())
     if not label or not join or data.startswith(b"::", word.end()) or (opener == b"/" and name == b"passwd"):
@@ -139,7 +141,7 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Sensit
     name, label, join, value = labelled[:4]
     if not labelled.quoted and values.is_expression(value):
         return
-    if label == "session" and contains("sess|sid", name) and matches_whole(_UUID, value):
+    if label == "session" and contains("sess|sid", name) and matches_whole(rf"{_UUID}|0x[0-9a-f]{{1,16}}", value):
         return  # the id that ties a log's lines together
     if (join[0] == b":" and preceded_by(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
         return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
@@ -164,7 +166,7 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Sensit
     elif label != "password":
         found = label != "session" and values.looks_like_token(value) and (label == "key" or values.is_random(value))
     elif matches_whole(_ALSO_A_WORD, name):
-        found = values.is_surely_password(value) or (value.isdigit() and len(value) >= 4 and join[0] == b" is ")
+        found = values.is_surely_password(value) or (value.isdigit() and len(value) >= 4 and join[0].split() == [b"is"])
     else:
         found = (looks_secret and not values.is_variable(value)) or (
             join.lastgroup == "prose" and not code and _is_stated(labelled)

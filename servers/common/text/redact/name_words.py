@@ -26,6 +26,7 @@ _NAMES_THAT_ARE_WORDS = frozenset(
     park pat path ping pool port post price ray read reed rich rob rose ruby sage short sky small so spark spring
     stack state stone storm strong sue summer sun swift to travis tree true ward watch west white will win wood
     young blanc cruz fort gross klein kurz lang luz mai mal marche neu paz petit pierre porte preis real rosa sol
-    weiss""".split()  # noqa: SIM905
+    weiss android chrome edge excel firefox java linux outlook paypal python safari
+    slack stripe windows""".split()  # noqa: SIM905
 )
 ORDINARY_WORDS = ROLES | _NAMES_THAT_ARE_WORDS | frozenset(COMMON_WORDS)

@@ -24,6 +24,7 @@ _SPEAKS = r" (?:said|says|wrote|asked|told|here|reported|mentioned|confirmed)\b"
 _ACTS = (
     r"'s |,? (?:and I|who|from (?:our|your)) | (?:can|cannot|can't|could|tried|gets|got|sees|saw|sent|thinks|needs)\b"
 )
+_LIKE_A_NOUN = r"\w{4,}(?:ing|tion|ment|ery|ory|ity|ance|ics|ware|board)s?"  # an account called Delivery or Scheduling
 _DETERMINER = r"\b(?:the|an?|my|our|your|this|each|every|any|no)\s"
 # A frame's line, up to some word in it.
 _IN_A_FRAME = (
@@ -82,7 +83,7 @@ class KnownPeople:
         for word in personal:
             if len(word) > 1:
                 self._parts.setdefault(word, identity)
-                if is_role or word in ORDINARY_WORDS:
+                if is_role or word in ORDINARY_WORDS or (len(words) == 1 and re.fullmatch(_LIKE_A_NOUN, word)):
                     self._ambiguous.add(word)
                 if unmistakable and not is_role:
                     self._of_a_person.add(word)

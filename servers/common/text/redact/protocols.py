@@ -21,7 +21,7 @@ def _is_literal(value: bytes) -> bool:
 def authorization(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     header = match_at(
         rf"(?P<header>authorization{_HEADER_JOIN})?(?P<scheme>(?:bearer|basic|token|apikey|api-key|negotiate"
-        r"|ntlm|ssws|bot|key|oauth)(?: +|%20))?"
+        r"|ntlm|ssws|bot|key|oauth)(?: *\n[> ]*| +|%20))?"
         r"(?P<value>(?:[\w.~+/|$-]++:?){1,4}+=*+)(?![(\[{]|\*\*)",
         data,
         start,

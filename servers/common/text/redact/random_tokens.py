@@ -6,8 +6,10 @@ from servers.common.text.redact.randomness import JUDGED_BYTES, is_random_with_s
 from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, matches_whole, preceded_by, rule
 
 _ID_LABEL = (
-    r"(?:(?:\b|_)(?:order|invoice|ticket|case|ref(?:erence)?|tracking|transaction|txn|serial|sku|build|job|trace|span"
-    r"|req(?:uest)?|correlation|commit|rev(?:ision)?|etag|checksum|digest|hash|sha-?\d*(?:sum)?|container|pod|[gu]?u?id"
+    r"(?:(?:\b|_)(?:order|invoice|tracking|transaction|txn|sku|trace|span"
+    r"|(?:ticket|case|ref|reference|build|job)(?: number| no| ?(?=#))"
+    r"|req(?:uest)?|rid|amz-id-2|correlation|msgid|message-id"
+    r"|commit|rev(?:ision)?|etag|checksum|digest|hash|sha-?\d*(?:sum)?|container|pod|[gu]?u?id"
     r"|(?:bestell|auftrags|rechnungs)\w*|bestellung|rechnung|commande|facture|pedido|factura|fatura)|(?-i:[a-z]I[Dd]))s?"
     r"(?:[ _-]?(?:number|num|no|nr|id|code))?(?: is| was)?[\s\"'\\.:=#(\[`*-]{1,6}"
     r"|(?:注文|請求書)番号(?:は|:)? ?|\bsha\d+-"
@@ -18,17 +20,17 @@ _ID_PREFIX = (
     r"|plan|seti|card|src|trace|order|invoice)_"
 )
 _KNOWN_ID = (
-    r"(?-i:0[0-7][0-9A-HJKMNP-TV-Z]{24}|1Z[0-9A-Z]{16}|c[a-z0-9]{24}|_+Z\w+|GHSA-.{14}|(?:ORD"
+    r"(?-i:0[0-7][0-9A-HJKMNP-TV-Z]{24}|1Z[0-9A-Z]{16}|c[a-z0-9]{24}|lib[a-z][a-z0-9_-]+|Z[NLTS]K?\d\w+|GHSA-.{14}|(?:ORD"
     r"|INV|PO|SO|REQ|TXN)[-_]?[A-Z0-9-]+)"
     r"|v?\d+[._-]\d+[._-]\d.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}.{0,12}"
-)  # a ULID, a parcel, a cuid, a mangled C++ name, an advisory, an order, a version or a date, a UUID
+)  # a ULID, a parcel, a cuid, a library, a mangled C++ name, an advisory, an order, a version or a date, a UUID
 _CODE_FILE = (
     r"[\w./@+-]*\.(?:[cm]?[jt]sx?|css|map|wasm|woff2?|ttf|svg|vue|py[cd]?|rb|go|rs|java|kt|scala|class|jar|cs|php|swift"
     r"|c|cc|cpp|h|so|dll|dylib|exe|tmp|lock|sock|pack)\b(?!\.[a-z])"
 )
-_IN_A_NAME = r"::|\b_+|\bat [\w.$]+[.$]|\d\.\d+[.+-](?:[a-z]+\.)?"  # of a function, or of a version
+_IN_A_NAME = r"::|\b__+|\bat [\w.$]+[.$]|\d\.\d+[.+-](?:[a-z]+\.)?"  # of a function, or of a version
 _FOLDER = (
-    r"(?:(?<![\w/:.])(?:~|\.\.?|/(?:tmp|var|usr|opt|home|Users|private|mnt|srv|nix|run|proc|sys|dev|etc|data|root"
+    r"(?:(?<![\w/.])(?:~|\.\.?|/(?:tmp|var|usr|opt|home|Users|private|mnt|srv|nix|run|proc|sys|dev|etc|data|root"
     r"|snap|Volumes|Library|Applications|builds?|workspace))/|node_modules/|file://|\b[a-z]:\\)[^\s\"'?=]*"
 )
 
@@ -40,8 +42,10 @@ def _is_known_id(data: bytes, start: int, end: int) -> bool:
         return True
     if preceded_by(rf"(?:{_ID_LABEL})(?:\w+[-_:/]){{0,2}}", data, start, 48) or match_at(r"sha\d+-", data, start):
         return not preceded_by(r"(?:login|sign-?in|key|secret)[ _-]?id\W+", data, start, 20)
-    if match_at(rf"{_CODE_FILE}|\(|::", data, end) or preceded_by(_IN_A_NAME, data, start, 120):
+    if match_at(rf"{_CODE_FILE}|\((?![a-z]+ [a-z])|::", data, end) or preceded_by(_IN_A_NAME, data, start, 120):
         return True
+    if preceded_by(r"\[\d+\]: ", data, start) and data.startswith(b":", end):
+        return True  # a mail server's queue id
     if token.islower() and match_at(r"(?:\.[a-z][a-z0-9-]+){2}", data, end):
         return True  # a host
     is_asset = preceded_by(r"[a-z][-.]", data, start, 2) and match_at(r"\.(?:png|jpe?g|gif|webp|avif|ico)\b", data, end)
@@ -88,6 +92,8 @@ _OTHER_PUNCTUATED_TEXT = (
 def password_with_symbols(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """What a password manager makes, and the Winter2026! that a person does."""
     start = end - len(data[start:end].lstrip(b"\"'`("))
+    if link := match_at(r"https?://[\w.-]+(?:/[a-z]+)*/#?", data, start):
+        start = link.end()
     word = data[start:end].rstrip(b".,:;\"'`)")
     if not 8 <= len(word) <= 64 or not contains(r"(?-i:[a-z].*[A-Z]|[A-Z].*[a-z])", word):
         return

@@ -65,27 +65,36 @@ def rule(candidates: str) -> Callable[[Judge], RedactionRule]:
     return lambda judge: RedactionRule(candidates, judge)
 
 
-@dataclass(frozen=True)
 class RuleSet:
-    """Runs many rules. One RE2 pass finds which have a candidate, so text with none costs one call."""
+    """Runs many rules. One RE2 pass for each group finds which have a candidate, so text with none is cheap.
 
-    rules: Sequence[RedactionRule]
+    A group's automaton has up to the product of its rules' states. Past RE2's cache it is twenty times slower, so
+    rules whose candidates span words go in groups of their own.
+    """
+
+    def __init__(self, *groups: Sequence[RedactionRule]) -> None:
+        self._groups = groups
 
     @cached_property
-    def _candidate_set(self) -> Any:
-        patterns = re2.Set.SearchSet(_options())
-        for each in self.rules:
-            patterns.Add(each.candidates.encode())
-        patterns.Compile()
-        return patterns
+    def _candidate_sets(self) -> list[tuple[Any, Sequence[RedactionRule]]]:
+        sets = []
+        for group in self._groups:
+            patterns = re2.Set.SearchSet(_options())
+            for each in group:
+                patterns.Add(each.candidates.encode())
+            patterns.Compile()
+            sets.append((patterns, group))
+        return sets
 
     def find(self, data: bytes) -> list[SensitiveSpan]:
         findings: list[SensitiveSpan] = []
         start = 0
         while True:
             end = data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(data)
-            for index in sorted(self._candidate_set.Match(data[start:end]) or ()):
-                findings += self.rules[index].find(data, start, end)
+            chunk = data[start:end]
+            for patterns, group in self._candidate_sets:
+                for index in sorted(patterns.Match(chunk) or ()):
+                    findings += group[index].find(data, start, end)
             if end == len(data):
                 return findings
             start = max(data.rfind(b" ", end - 2 * _OVERLAP, end - _OVERLAP), end - 2 * _OVERLAP)

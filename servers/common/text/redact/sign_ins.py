@@ -36,17 +36,17 @@ _USER_LABEL = (
     r"user(?: ?name)?|account|benutzer(?:name)?|konto|utilisateur|compte|usu(?:a|á)rio"
     r"|cuenta|conta|ユーザー(?:名)?|アカウント"
 )
-_USER = r"[\w.@+\\\[\]\x80-\xff-]{2,80}+"
+_USER = r"[\w.@+\\\[\]\x80-\xff-]{2,80}+(?: [a-z]++(?= / ))?"
 _IS = r"(?: is| are| sind| sont| son| são|は)?"
 _AND = "-|\u2013|and|with|und|mit|et|avec|y|con|e|com"
 _DIVIDER = rf"{_GAP}?[/|]{_GAP}?|,{_GAP}|:[ \t]?|{_GAP}(?:{_AND}){_GAP}"
 
 
-@rule(rf"(?i)(?:{_SIGN_IN}|{_USER_LABEL}){_IS}(?: ?:\s*|\s+)[^\s/|:,]+(?:\s*[/|]|[:,]|\s(?:{_AND})\s)")
+@rule(rf"(?i)(?:{_SIGN_IN}|{_USER_LABEL}){_IS}(?: ?:\s*|\s+)[^\s/|:,]+(?: \w+ /|\s*[/|]|[:,]|\s(?:{_AND})\s)")
 def after_a_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """login: dana / Winter2026"""
     pair = match_at(
-        rf"(?:(?P<sign_in>{_SIGN_IN})|{_USER_LABEL}){_IS}(?P<colon> ?:)?\s*{_OPEN}"
+        rf"(?:(?P<sign_in>{_SIGN_IN})|{_USER_LABEL})(?P<verb>{_IS})(?P<colon> ?:)?\s*{_OPEN}"
         rf"{_USER}[\"'`]?(?P<divider>{_DIVIDER}){_OPEN}{_VALUE}",
         data,
         start,
@@ -59,7 +59,7 @@ def after_a_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     has_slash = pair["divider"].strip(b" \n>") == b"/"
     if span.leaked:
         # After "user", anything but a slash may only be the next field of a log's line.
-        if has_slash or (pair["sign_in"] and (pair["colon"] or b" " in pair["sign_in"])):
+        if has_slash or (pair["sign_in"] and (pair["colon"] or pair["verb"] or b" " in pair["sign_in"])):
             yield span
     elif has_slash and pair["sign_in"] and pair["colon"] and pair["divider"] != b"/":
         ends_the_clause = match_at(r"[.,;)]|[ \t]*(?:\n|$)", data, span.end)
@@ -73,6 +73,14 @@ def after_an_email(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]
         span = _password(value.span(), data)
         if span.leaked and b"/" not in value[0] and not preceded_by("git", data, start, 3):
             yield span._replace(leaked=b"|" not in data[start:end])
+
+
+@rule(r"(?:\b[a-z][a-z.]+\d* / |\b(?:admin|root|demo|test|guest):)[A-Z][!-~]*\d")
+def after_a_bare_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    """With no label at all it may be a menu's path, so it is removed but raises no alarm."""
+    value = match_at(rf"[\w.]+(?: / |:){_VALUE}", data, start)
+    if value and (span := _password(value.span("value"), data)).leaked and not preceded_by(r"[/.-]", data, start, 1):
+        yield span._replace(leaked=False)
 
 
 _IS_MY = (
@@ -96,27 +104,32 @@ def before_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpa
 _LINKS = r"is|was|are|to|be|now|ist|lautet|war|auf|est|était|es|era|é|foi|para|[:=]|=>|->|は|を"
 _OTHER_SUBJECT = (
     r"\b(?:errors?|codes?|page|field|form|policy|manager|link|e?-?mail|browser|version|phone|device|user(?:name)?|id"
-    r"|fail\w*|reset|ticket|order|invoice|server|host|file|fehler\w*|benutzer\w*|erreur"
+    r"|but|aber|mais|pero|name|fail\w*|reset|ticket|order|invoice|server|host|file|fehler\w*|benutzer\w*|erreur"
     r"|utilisateur|erro|usuario)\b|エラー"
 )
 
 
-@rule(rf"(?i)(?:{PASSWORD}|\bpwd?\b)[^\w=(\"']")
+@rule(rf"(?i)(?:{PASSWORD}|\b(?:pwd?|clave))[^\w=(\"']")
 def after_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """The password that we all use on staging is Winter2026, in any language and wherever the line is wrapped."""
-    label = match_at(rf"{PASSWORD}|pwd?", data, start)
+    label = match_at(rf"{PASSWORD}|pwd?|clave", data, start)
     if not label or match_at(r"[a-z_.-]\w|[=(\"']", data, label.end()) or preceded_by(r"[a-z_./;,-]", data, start, 1):
         return
+    is_complaint = preceded_by(r"(?:forgot|lost|reset|wrong|invalid|incorrect|bad)(?: my| the)? ", data, start)
     after = label.end() + data.startswith(b":", label.end())
     for word in pattern(rf"{_OPEN}{_VALUE}").finditer(data, after, after + 200):
         span = _password(word.span("value"), data)
         between = data[label.end() : word.start()]
+        is_alone = preceded_by(r"\n[> ]*", data, word.start()) and match_at(r"[ \t]*(?:\n|$)", data, word.end())
+        if is_alone and span.leaked and matches_whole(r"[.:]?\s+|.{0,40}\bbelow[.:]?\s+", between) and not is_complaint:
+            yield span
+            return
         if len(between) > 70 or contains(rf"[.!?]\s|。|\[secret|\n.*\n.*\n|{_OTHER_SUBJECT}", between):
             return
         value = data[span.start : span.end]
         is_linked = contains(rf"(?:(?<![a-z])(?:{_LINKS})|:)[\s>]*\Z", between)
         if span.leaked:
-            if is_linked or matches_whole(r"[\s>*:]+", between):
+            if is_linked or (matches_whole(r"[\s>*:]+", between) and not is_complaint):
                 yield span
             return
         # In a Japanese sentence, a word in Latin letters stands out as a password does in an English one.
@@ -126,4 +139,18 @@ def after_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan
             return
 
 
-RULES = (after_a_user, after_an_email, before_its_label, after_its_label)
+@rule(rf"(?im)^[ \t>*]*(?:{PASSWORD}|(?:api|secret|access)[ _-]?(?:key|token)|token|secret)[ \t*:]*\n")
+def under_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+    """A form, with the label on one line and the value alone on the next."""
+    found = match_at(rf"\n?[ \t>]*{_VALUE}[ \t]*(?:\n|$)", data, end)
+    if not found or values.is_placeholder(value := found["value"]) or values.is_location(value):
+        return
+    if contains(PASSWORD, data[start:end]):
+        is_word = values.could_be_password(value) and not values.is_variable(value) and not contains(r"[:,(]$", value)
+        if b":" in data[start:end] and (is_word or value.isdigit()):
+            yield _password(found.span("value"), data)
+    elif values.looks_like_token(value):
+        yield SensitiveSpan(*found.span("value"), "secret", leaked=len(value) >= 24)
+
+
+RULES = (after_a_user, after_an_email, after_a_bare_user, before_its_label, after_its_label, under_its_label)

@@ -9,7 +9,7 @@ from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, 
 
 _LONGEST_HEADER = 2000
 _DIVIDERS = (r"\|", r"\t", r";", r",", r" {2,}")
-_HEADING = r"[a-z#\x80-\xff][\w.\x80-\xff-]*(?: [\w\x80-\xff-]+){0,2}"
+_HEADING = r"[a-z#\x80-\xff][\w.\x80-\xff-]*(?: [\w\x80-\xff-]+){0,2}(?: \([\w ]+\))?"
 _RULE_LINE = r"[\s|+:=-]*"
 
 
@@ -41,7 +41,8 @@ class SecretColumns(NamedTuple):
         spans = []
         for start, end in (cells[column] for column in self.columns if column < len(cells)):
             value = row[start:end]
-            if not values.is_placeholder(value) and not values.is_prose(value):
+            in_a_sentence = self.divider == "," and b" " in value and row[start - 1 : start] == b" "
+            if not values.is_placeholder(value) and not values.is_prose(value) and not in_a_sentence:
                 spans.append(SensitiveSpan(start, end, "secret", leaked=values.is_chosen_password(value)))
         return spans
 
@@ -62,12 +63,13 @@ def secret_columns(header: bytes) -> SecretColumns | None:
 
 
 def _names_a_secret(heading: bytes) -> bool:
+    heading = heading.partition(b" (")[0]
     if heading in (b"PASS", b"Pass") or contains(r"\b(?:reset|forgot|change|wrong|invalid)", heading):
         return False
     return label_of(heading) in ("password", "key") or heading.lower() == b"token"
 
 
-_IN_A_HEADER = r"[\w \t|;,\"'*`#.\x80-\xff-]*"
+_IN_A_HEADER = r"[\w \t|;,\"'*`#.()\x80-\xff-]*"
 
 
 @rule(rf"(?im)^{_IN_A_HEADER}(?:{PASSWORD}|pass|pwd?|secret|token|key|cv[vc]|pin){_IN_A_HEADER}$")

@@ -137,11 +137,12 @@ def test_a_name_goes_with_or_without_its_accents(on_record, written):
         "Most Rahman",
         "Invoice Bot",
         "Webhook",
+        "Delivery",
         "Quill Ortega",
     ],
 )
 def test_a_name_that_is_also_a_word_leaves_the_evidence(name):
-    text = """Checkout and Invoice export fail at the webhook. Export gives Error 500 on Line 3.
+    text = """Checkout and Invoice export fail at the webhook. Export gives Error 500 on Line 3. Delivery too.
 Traceback (most recent call last):
   File "/opt/app/money.py", line 19, in checkout
   File "/opt/app/money.py", line 7, in quill

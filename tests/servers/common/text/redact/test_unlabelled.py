@@ -73,6 +73,7 @@ def test_nearly_every_generated_token_goes(alphabet):
         "ERR_SSL_VERSION_OR_CIPHER_MISMATCH TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 x86_64-linux-gnu iPhone15Pro",
         "Rechtschreibkorrektur Umsatzsteuervoranmeldung geschwindigkeitsbegrenzung anticonstitutionnellement",
         "at Xy (https://cdn.example/assets/index-BxK3p9Qz.js:1:2345) /_next/static/Xk29vLq8Rt4mZp7w/_buildManifest.js",
+        "libkrb5support0:amd64 file:../../tmp/tmp.Xk29vLq8Rt/a.tgz sendmail[4306]: jA9J1UvC004306: from=root",
         "logo-BxK3p9Qz.png main.BxK3p9Qz.css",
         f"/var/folders/x7/q7zk2vbn9xlp4rty8mwc0000gn/T/a.csv /tmp/{SECRET} C:\\Temp\\{SECRET}\\a.csv",
         "pod api-7d9f8b6c5d-x2k9q _ZN3foo3barEPKcm7xQ2 com.acme.Foo$$Lambda$12/0x0000000800c4b2a8 Object@1b6d3586",
@@ -82,6 +83,12 @@ def test_nearly_every_generated_token_goes(alphabet):
 )
 def test_what_later_steps_need_stays(text):
     assert Redactor()(text) == text
+
+
+def test_a_placeholder_is_no_label_for_what_follows():
+    redactor = Redactor()
+    assert redactor(f"{SECRET}:amd64x2") == "[secret-1]:amd64x2"
+    assert not redactor.found_credential
 
 
 def test_code_and_our_own_text_keep_their_hashes():
