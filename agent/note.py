@@ -33,7 +33,7 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
         sections=note_sections(report),
         last_comment_id=ticket.last_comment_id,
         partial=report.status != "complete",
-        findings=findings(report),
+        findings=findings(report, asks_to_close=evidence.asks_to_close),
     )
     if not (process.stdin.isatty() and process.stderr.isatty()):
         return await _write(call, report, servers, process)

@@ -8,11 +8,11 @@ from servers.common.text.schema import ParsedError
 from servers.common.text.signature import signature
 
 
-def findings(report: Report) -> dict[str, str]:
+def findings(report: Report, *, asks_to_close: bool) -> dict[str, str | None]:
     """Each is compared by its name, so adding one here brings no new notes to tickets that have one."""
     likely = [each for each in report.locations[:1] if each.confidence >= LIKELY]
     fix = report.fixed_by
-    found = {
+    found: dict[str, str | None] = {
         "verdict": report.verdict,
         "priority": report.priority,
         "raised": "yes" if report.priority in ("high", "urgent") else "",
@@ -21,6 +21,8 @@ def findings(report: Report) -> dict[str, str]:
         "location": "".join(f"{each.repo} {each.path} {each.function}" for each in likely),
         "fix": f"{fix.sha} {fix.release}" if fix else "",
     }
+    if asks_to_close:  # a thank-you lowers the priority, and must not earn the ticket a note
+        found |= {"priority": None, "raised": None}
     if report.status == "complete":
         return found
     return {name: found[name] for name in _unaffected_by_failures(report) if found[name]}

@@ -9,6 +9,7 @@ from servers.common.errors import SourceError
 
 MOST_FINDINGS = 20
 LONGEST_MARKER = 1000
+UNSTATED = "00000000"  # the digest of a finding that a note leaves as it was
 
 _NAME = "[a-z]{1,20}"
 # Plain words, since Zendesk drops HTML comments and escapes punctuation when it derives a comment's other bodies.
@@ -43,11 +44,14 @@ def marker_in(text: str) -> NoteMarker | None:
     return NoteMarker(int(found["read_to"]), found["status"] == "partial", digests)
 
 
-def digests_of(findings: Mapping[str, str]) -> dict[str, str]:
+def digests_of(findings: Mapping[str, str | None]) -> dict[str, str]:
     """One for each finding, so that two notes can be compared on the findings that both have."""
     if len(findings) > MOST_FINDINGS or not all(re.fullmatch(_NAME, name) for name in findings):
         raise SourceError("invalid", f"Give at most {MOST_FINDINGS} findings, each named by 1 to 20 letters a to z.")
-    return {name: hashlib.sha256(value.encode()).hexdigest()[:8] for name, value in findings.items()}
+    return {
+        name: UNSTATED if value is None else hashlib.sha256(value.encode()).hexdigest()[:8]
+        for name, value in findings.items()
+    }
 
 
 def is_due(new: NoteMarker, earlier: Sequence[NoteMarker], comment_ids: Sequence[int]) -> bool:
@@ -64,8 +68,11 @@ def is_due(new: NoteMarker, earlier: Sequence[NoteMarker], comment_ids: Sequence
         return newer_comments > 0
     if new.partial and not earlier[-1].partial and not newer_comments:
         return False
-    told = {name: digest for each in earlier for name, digest in (each.digests or {}).items()}
-    changed = {name for name, digest in new.digests.items() if told.get(name) != digest}
+    told: dict[str, str] = {}
+    for name, digest in (pair for each in earlier for pair in (each.digests or {}).items()):
+        if digest != UNSTATED or name not in told:
+            told[name] = digest
+    changed = {name for name, digest in new.digests.items() if digest not in (UNSTATED, told.get(name))}
     if all(each.partial for each in earlier):
         return bool(changed)
     # A finding that even a complete note lacks was introduced by a later release, which is no news about the ticket.

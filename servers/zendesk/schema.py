@@ -161,4 +161,4 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     last_comment_id: int | None = None
     partial: bool = False
     sections: list[NoteSection] = []
-    findings: dict[str, str] | None = None
+    findings: dict[str, str | None] | None = None  # a null value leaves that finding as the last note had it
