@@ -103,10 +103,18 @@ class Match(Result):
     path: str
     line: int
     text: str
+    function: str | None = None  # the innermost definition around the line
+    code: Excerpt | None = None  # with context
+
+
+class RepoFile(Result):
+    repo: str
+    path: str
 
 
 class Matches(Result):
     matches: list[Match] = []
+    files: list[RepoFile] = []  # when there is no query
     more: str | None = None
 
 
@@ -116,6 +124,7 @@ class FileLines(Result):
     sha: str
     total_lines: int
     code: Excerpt
+    also: list["FileLines"] = []  # the further places, and further functions of that name
     more: str | None = None
 
 
@@ -144,6 +153,25 @@ class CommitDetail(Commit):
     more: str | None = None
 
 
+class Edit(Result):
+    path: str
+    old: str = ""  # empty for a new file
+    new: str
+
+
+class CheckedEdits(Result):
+    repo: str
+    rev: str
+    diff: str
+    checks: list[str]
+    crlf_lines: list[int] = []  # the diff's lines that need a carriage return, which no text in a result may hold
+
+    @property
+    def exact_diff(self) -> str:
+        crlf = set(self.crlf_lines)
+        return "\n".join(f"{line}\r" if at in crlf else line for at, line in enumerate(self.diff.split("\n"), 1))
+
+
 class GitCall(Call[R]):
     server: ClassVar[Role] = "git"
     seconds: ClassVar[float] = 14  # with Sentry's 12, two dead sources still leave a report within 30 s
@@ -164,6 +192,7 @@ class LocateFault(FaultCall[Located]):
     tool = "locate_fault"
 
     limit: int = Field(10, ge=1)
+    owners_of: list[str] = Field([], description="Only give the owners of each REPO:PATH")
 
 
 class FindCommits(FaultCall[Culprits]):
@@ -181,23 +210,29 @@ class RepoCall(GitCall[R]):
 
 
 class SearchCode(RepoCall[Matches]):
-    """Find lines that hold a plain-text query, at rev (default HEAD), under path if given."""
+    """Find lines that hold query (RE2 if regex), in any case, tests last. path is a folder or a pattern such as
+    *.vue; with no query, its files are listed."""
 
     tool = "search_code"
 
-    query: str
+    query: str = ""
+    regex: bool = False
+    context: int = Field(0, ge=0)
     path: str | None = None
     limit: int = Field(20, ge=1)
 
 
 class ReadFile(RepoCall[FileLines]):
-    """Read lines start to end of a file at rev. Name repo when there are several."""
+    """Read a file, its lines start to end, or a function. also adds places: PATH, PATH:START-END or PATH::FUNCTION.
+    20,000 characters at most."""
 
     tool = "read_file"
 
     path: str
     start: int = Field(1, ge=1)
     end: int | None = None
+    function: str | None = None
+    also: list[str] = []
 
 
 class Blame(RepoCall[Blamed]):
@@ -228,3 +263,12 @@ class ShowCommit(RepoCall[CommitDetail]):
 
     path: str | None = None
     find_release: bool = False  # it costs a walk through the later history
+
+
+class CheckEdits(RepoCall[CheckedEdits]):
+    """Make a diff from edits and check that it parses, changing nothing. Each old must match once; an empty one makes
+    a file."""
+
+    tool = "check_edits"
+
+    edits: list[Edit]

@@ -12,7 +12,7 @@ from servers.git.repo.commits import read_commit
 from servers.git.repo.releases import read_releases
 from servers.git.repo.repositories import Repositories, configured_repositories
 from servers.git.repo.repository import GitRepository
-from servers.git.tools import browse
+from servers.git.tools import edits, history, read, search
 from servers.hosting.service import Service
 
 if TYPE_CHECKING:
@@ -31,11 +31,12 @@ def service(settings: Settings) -> Service | None:
         tools={
             schema.LocateFault: lambda call: git.diagnoser.locate_fault(call),
             schema.FindCommits: lambda call: git.diagnoser.find_commits(call),
-            schema.SearchCode: partial(browse.search_code, repos),
-            schema.ReadFile: partial(browse.read_file, repos),
-            schema.Blame: partial(browse.blame_lines, repos),
-            schema.History: partial(browse.history, repos),
-            schema.ShowCommit: partial(browse.show_commit, repos),
+            schema.SearchCode: partial(search.search_code, repos),
+            schema.ReadFile: partial(read.read_file, repos),
+            schema.Blame: partial(history.blame_lines, repos),
+            schema.History: partial(history.history, repos),
+            schema.ShowCommit: partial(history.show_commit, repos),
+            schema.CheckEdits: partial(edits.check_edits, repos),
         },
         status=git.status,
         close=git.close,
@@ -70,4 +71,4 @@ async def _describe(repo: GitRepository) -> str:
     releases = (await read_releases(repo)).series_of(None)
     latest = f"latest release {releases[-1].tag}" if releases else "no release tags"
     state = f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."
-    return f"{state} {browse.shallow_clone_note(repo)}" if repo.shallow_commits() else state
+    return f"{state} {history.shallow_clone_note(repo)}" if repo.shallow_commits() else state

@@ -18,9 +18,10 @@ from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import PartialClone
 from servers.git.repo.revisions import Deployment, choose_revisions, sentry_release
-from servers.git.tools.browse import shallow_clone_note
+from servers.git.tools.arguments import checked_path
+from servers.git.tools.history import shallow_clone_note
 
-MOST_LOCATIONS = 20
+MOST_LOCATIONS = 60
 MOST_SUSPECTS = 5
 LEAST_SHARE = 0.15  # the probability that a further repository needs for its history to be searched
 OWNED_FILES = 3  # the top files whose owners may be listed
@@ -35,6 +36,8 @@ class Diagnoser:
 
     async def locate_fault(self, call: schema.LocateFault) -> schema.Located:
         deployments = await choose_revisions(self._repos, call)
+        if call.owners_of:
+            return await self._owners_alone(deployments, call.owners_of)
         targets = [(each.repo, each.sha) for each in deployments]
         locations = await self.locator.locate(targets, call, min(call.limit, MOST_LOCATIONS))
         area = likely_area(locations)
@@ -48,6 +51,14 @@ class Diagnoser:
             owners=await self._owners(by_name, locations[: len(area.paths)] if area else _front_runners(locations)),
             notes=[note for note in notes if note],
         )
+
+    async def _owners_alone(self, deployments: Sequence[Deployment], files: Sequence[str]) -> schema.Located:
+        locations = [
+            schema.Location(repo=self._repos.named(repo).name, path=checked_path(path), confidence=1 / place)
+            for place, (repo, _, path) in enumerate((file.partition(":") for file in files[:OWNED_FILES]), 1)
+        ]
+        owners = await self._owners({each.repo.name: each for each in deployments}, locations)
+        return schema.Located(revisions=[], owners=owners)
 
     async def _owners(self, deployments: dict[str, Deployment], locations: list[schema.Location]) -> list[str]:
         """Those that CODEOWNERS names at HEAD, or else recent authors. The owner of the most confidence comes first."""

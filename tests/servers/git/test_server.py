@@ -23,6 +23,8 @@ BASIC_CALLS = [
     ShowCommit(),
 ]
 
+NOT_TEXT = ("opened", "regex", "context")
+
 
 @pytest.fixture
 def shop(tmp_path):
@@ -47,11 +49,11 @@ async def test_no_argument_becomes_an_option(shop, tmp_path):
     before = disk(tmp_path)
     async with git_server(shop) as server:
         for call in BASIC_CALLS:
-            for name in type(call).model_fields.keys() - {"limit", "start", "end", "frames", "find_release", "opened"}:
+            for name in type(call).model_fields.keys() - {"limit", "start", "end", "frames", "find_release", *NOT_TEXT}:
                 for option in (f"--output={tmp_path}/made", "--all", "-Otouch"):
-                    value = [option] if name in ("revs", "references") else option
+                    value = [option] if name in ("revs", "references", "also", "owners_of") else option
                     answer = await outcome(server, call.model_copy(update={name: value}))
-                    if name in ("repo", "rev", "revs", "since", "path"):
+                    if name in ("repo", "rev", "revs", "since", "path", "function", "owners_of"):
                         assert answer.startswith(("invalid", "not_found")), (call.tool, name)
                     else:  # free text, which is only ever looked for
                         assert answer.startswith("{"), (call.tool, name)

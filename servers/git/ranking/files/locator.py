@@ -10,7 +10,7 @@ from servers.common.text.redact import redact_code
 from servers.common.text.strings import shortened
 from servers.git.ranking.files.model import FileWeights
 from servers.git.ranking.files.query import ReportQuery
-from servers.git.ranking.files.ranking import RankedFile, rank
+from servers.git.ranking.files.ranking import MOST_FILES, RankedFile, rank
 from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.log import CommitLog
 from servers.git.ranking.index.store import IndexStore
@@ -36,7 +36,7 @@ class Locator:
         self._excerpts: Memo[Excerpt] = Memo(256)
 
     async def locate(self, targets: Targets, call: FaultCall[Any], limit: int) -> list[Location]:
-        ranking = (await self.rank(targets, call))[:limit]
+        ranking = (await self.rank(targets, call, max(limit, MOST_FILES)))[:limit]
         repos = {repo.name: repo for repo, _ in targets}
         locations = [each.location for each in ranking]
         for at, each in enumerate(ranking[:EXCERPTED_FILES]):
@@ -45,21 +45,21 @@ class Locator:
                 locations[at] = each.location.model_copy(update={"code": code if code.text else None})
         return locations
 
-    async def rank(self, targets: Targets, call: FaultCall[Any]) -> list[RankedFile]:
+    async def rank(self, targets: Targets, call: FaultCall[Any], most: int = MOST_FILES) -> list[RankedFile]:
         """The likeliest files, best first. A repeated question is answered from memory."""
 
         async def load_and_rank() -> list[RankedFile]:
             snapshots = [(repo.name, await self._index.snapshot(repo, sha)) for repo, sha in targets]
 
             def work() -> list[RankedFile]:
-                return rank(snapshots, ReportQuery(call.title, call.report, call.frames), self._weights)
+                return rank(snapshots, ReportQuery(call.title, call.report, call.frames), self._weights, most)
 
             size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
             return await unblocking(work, small=size < SMALL_SEARCH)
 
         revisions = tuple((repo.name, sha) for repo, sha in targets)
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)
-        return await self._rankings.get((revisions, call.title, call.report, frames), load_and_rank)
+        return await self._rankings.get((revisions, call.title, call.report, frames, most), load_and_rank)
 
     async def log(self, repo: GitRepository, sha: str) -> CommitLog:
         return await self._index.log(repo, sha)

@@ -54,7 +54,7 @@ class _RepositoryScores:
         self.parts = np.zeros(matches.part_count)
         self.parts[measured.parts] = within_file
 
-    def listed(self) -> list[int]:
+    def listed(self, most: int) -> list[int]:
         """The likeliest files, leaving out any that no word, name, frame or commit ties to the report."""
         matches = self.matches
         direct = matches.file_words.total(matches.weights) + matches.path_words.total(matches.weights)
@@ -62,7 +62,7 @@ class _RepositoryScores:
         direct += matches.snapshot.to_files(matches.close_commits * 1.0)
         direct[[position.file for position, _ in matches.trace_frames]] = 1
         direct[[position.file for positions in matches.mentions for position in positions]] = 1
-        return [file for file in top_indices(self.files * (direct > 0), MOST_FILES).tolist() if direct[file]]
+        return [file for file in top_indices(self.files * (direct > 0), most).tolist() if direct[file]]
 
     def likeliest_parts(self, file: int) -> tuple[int, list[RankedPart]]:
         """The number of the part to show, and the file's likeliest parts with that one first.
@@ -108,7 +108,9 @@ class _RepositoryScores:
         return chosen
 
 
-def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery, weights: FileWeights) -> list[RankedFile]:
+def rank(
+    snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery, weights: FileWeights, most: int = MOST_FILES
+) -> list[RankedFile]:
     repositories = [
         _RepositoryScores(repo, snapshot, query, weights) for repo, snapshot in snapshots if snapshot.code.files
     ]
@@ -116,10 +118,10 @@ def rank(snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery, weights:
     files = [
         (float(scored.files[file]) * scored.odds / odds, scored, file)
         for scored in repositories
-        for file in scored.listed()
+        for file in scored.listed(most)
     ]
     ranking = []
-    for rank_index, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:MOST_FILES]):
+    for rank_index, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:most]):
         part, spans = scored.likeliest_parts(file)
         entry = scored.matches.code.files[file]
         location = Location(

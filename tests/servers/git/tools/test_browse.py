@@ -5,6 +5,7 @@ import pytest
 from agent.connect.failure import CallFailed
 from servers.git.schema import Blame, History, ReadFile, SearchCode, ShowCommit
 from tests.fakes.git_repo import GitRepo, git_server
+from tests.fakes.shop import TOKEN
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ async def test_a_range_of_lines_at_a_version(shop):
 
 
 async def test_following_more_reads_a_whole_file(shop):
-    text = "\n".join(f"line {number} {'x' * (number % 150)}" for number in range(700))
+    text = "\n".join(f"line {number} {'x' * (number % 150)}" for number in range(1000))
     shop.commit("Long", {"long.txt": text})
     parts, start = [], 1
     async with git_server(shop) as server:
@@ -65,6 +66,8 @@ async def test_every_tool_takes_an_unusual_file_name(shop, name):
         (Blame(path="src/app.py", start=3, end=2), "invalid", "3 lines"),
         (History(rev="v9.9"), "not_found", "no revision 'v9.9'"),
         (History(repo="web"), "not_found", "There are: shop"),
+        (ReadFile(path="src/app.py", function="four"), "not_found", "defines no four"),
+        (SearchCode(query="(?<=a)b", regex=True), "invalid", "not RE2 syntax"),
         (SearchCode(query=" "), "invalid", "empty"),
         (SearchCode(query="a\nb"), "invalid", "one line"),
     ],
@@ -146,3 +149,53 @@ async def test_a_large_commit_is_cut_and_says_so(shop):
     shown = await ask(ShowCommit(), shop)
     assert len(shown.diff) <= 12_000
     assert "100 of 150 files" in shown.more and "Give a path" in shown.more
+
+
+CART = "class Cart:\n    def total(self):\n        return self.net + self.tax\n\n    def empty(self):\n        pass\n"
+
+
+async def test_search_takes_a_pattern_and_gives_the_function_and_its_lines_with_tests_last(shop):
+    shop.commit("Cart", {"a/tests/test_cart.py": "net + tax\n", "z/cart.py": CART, "z/cart.js": "net + tax\r\n"})
+    found = await ask(SearchCode(query=r"NET \+ \S*tax$", regex=True, context=1), shop)
+    assert [match.path for match in found.matches] == ["z/cart.js", "z/cart.py", "a/tests/test_cart.py"]
+    assert (found.matches[1].function, found.matches[1].code.start) == ("Cart.total", 2)
+    assert found.matches[1].code.text == "    def total(self):\n        return self.net + self.tax\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("*.js", ["web/[id].js", "web/lib/cart.js"]),
+        ("web/**/*.js", ["web/[id].js", "web/lib/cart.js"]),
+        ("*CART*", ["cart/view.py", "web/lib/cart.js"]),
+        ("cart.js", ["web/lib/cart.js"]),
+        ("[id].js", ["web/[id].js"]),
+        ("web/lib", ["web/lib/cart.js"]),
+        ("*env*", []),
+    ],
+)
+async def test_a_path_pattern_lists_files_and_filters_a_search(shop, path, expected):
+    shop.commit("More", dict.fromkeys(["cart/view.py", "web/[id].js", "web/lib/cart.js", ".env"], "needle\n"))
+    assert [file.path for file in (await ask(SearchCode(path=path), shop)).files] == expected
+    assert [match.path for match in (await ask(SearchCode(query="needle", path=path), shop)).matches] == expected
+
+
+@pytest.mark.parametrize("rest", [r"\[secret\]", r'"$', r"^other$", r"\Aother", r"[\s\S]*|other"])
+async def test_a_regular_expression_cannot_guess_a_secret(shop, rest):
+    shop.commit("Key", {"key.py": f'token = "{TOKEN}"\r\nother\r\n'})
+    joint = "" if rest.startswith("[") else "|"
+    right, wrong = [
+        await ask(SearchCode(query=guess + joint + rest, regex=True), shop) for guess in (TOKEN[:12], TOKEN[:11] + "!")
+    ]
+    assert right == wrong
+
+
+async def test_functions_and_ranges_of_several_files_in_one_call(shop):
+    shop.commit("Cart", {"cart.py": CART, "long.txt": "a line\n" * 9000})
+    also = ["cart.py::Cart#empty", "src/app.py:2-3", "long.txt", "gone.py", ".env", "cart.py::tax"]
+    read = await ask(ReadFile(path="cart.py", function="total()", also=also), shop)
+    assert read.code.text == "    def total(self):\n        return self.net + self.tax"
+    assert [(each.path, each.code.start) for each in read.also] == [("cart.py", 5), ("src/app.py", 2), ("long.txt", 1)]
+    assert 19_000 < sum(len(each.code.text) for each in (read, *read.also)) <= 20_000
+    for said in ("rest of long.txt", "no file gone.py", ".env is withheld", "It has: Cart, total, empty"):
+        assert said in read.more
