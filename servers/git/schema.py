@@ -153,7 +153,7 @@ class CommitDetail(Commit):
     more: str | None = None
 
 
-class Edit(Result):
+class FileEdit(Result):
     path: str
     old: str = ""  # empty for a new file
     new: str
@@ -271,4 +271,4 @@ class CheckEdits(RepoCall[CheckedEdits]):
 
     tool = "check_edits"
 
-    edits: list[Edit]
+    edits: list[FileEdit]

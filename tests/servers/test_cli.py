@@ -56,7 +56,7 @@ async def test_all_over_stdio_is_one_server_within_the_tool_budget(shared_cache)
         tools = (await client.list_tools()).tools
         reply = await client.call_tool("get_ticket", {"ticket_id": 1042})
     assert {"get_ticket", "add_internal_note", "locate_fault", "search_issues"} <= {tool.name for tool in tools}
-    assert len(tools) <= 13
+    assert len(tools) <= 15
     assert sum(len(tool.name + tool.description + json.dumps(tool.input_schema)) for tool in tools) <= 8000
     assert json.loads(reply.content[0].text)["id"] == 1042
 

@@ -83,7 +83,7 @@ async def check_edits(repos: Repositories, call: schema.CheckEdits) -> schema.Ch
     return schema.CheckedEdits(repo=repo.name, rev=sha, diff=diff, checks=checks, crlf_lines=crlf_lines)
 
 
-async def _applied(repo: GitRepository, sha: str, edits: Sequence[schema.Edit]) -> list[_EditedFile]:
+async def _applied(repo: GitRepository, sha: str, edits: Sequence[schema.FileEdit]) -> list[_EditedFile]:
     """Each edit applies to the result of those before it."""
     files: dict[str, _EditedFile] = {}
     for number, edit in enumerate(edits, 1):

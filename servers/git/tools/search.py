@@ -126,8 +126,13 @@ def _matching_lines(pattern: Any, content: bytes) -> dict[int, tuple[str, int]]:
     text = content.replace(b"\r\n", b"\n").removeprefix(b"\xef\xbb\xbf")
     if not pattern.search(text):
         return {}
-    searched = ((number, line, pattern.search(line)) for number, line in enumerate(text.split(b"\n"), 1))
-    return {number: (decode(line), len(decode(line[: found.end()]))) for number, line, found in searched if found}
+    matching, start = {}, 0
+    for number, line in enumerate(text.split(b"\n"), 1):
+        # In place, not on a copy: `\A` must mean the same as above, or the first search would tell of other lines.
+        if found := pattern.search(text, start, start + len(line)):
+            matching[number] = decode(line), len(decode(text[start : found.end()]))
+        start += len(line) + 1
+    return matching
 
 
 async def _matches_in(repo: GitRepository, file: _FileHits, context: int) -> AsyncIterator[schema.Match]:

@@ -180,7 +180,7 @@ async def test_a_path_pattern_lists_files_and_filters_a_search(shop, path, expec
     assert [match.path for match in (await ask(SearchCode(query="needle", path=path), shop)).matches] == expected
 
 
-@pytest.mark.parametrize("rest", [r"\[secret\]", r'"$', r"^other$", r"\Aother", r"[\s\S]*|other"])
+@pytest.mark.parametrize("rest", [r"\[secret\]", r'"$', r"^other$", r"\Aother", r"(?-m)^other", r"[\s\S]*|other"])
 async def test_a_regular_expression_cannot_guess_a_secret(shop, rest):
     shop.commit("Key", {"key.py": f'token = "{TOKEN}"\r\nother\r\n'})
     joint = "" if rest.startswith("[") else "|"

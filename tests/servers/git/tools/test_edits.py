@@ -1,7 +1,7 @@
 import pytest
 
 from agent.connect.failure import CallFailed
-from servers.git.schema import CheckEdits, Edit
+from servers.git.schema import CheckEdits, FileEdit
 from tests.fakes.git_repo import GitRepo, git_server
 from tests.fakes.shop import TOKEN
 
@@ -20,7 +20,9 @@ def shop(tmp_path):
 
 async def checked(repo, *edits, rev=None):
     async with git_server(repo) as server:
-        return await server.call(CheckEdits(rev=rev, edits=[Edit(path=p, old=old, new=new) for p, old, new in edits]))
+        return await server.call(
+            CheckEdits(rev=rev, edits=[FileEdit(path=p, old=old, new=new) for p, old, new in edits])
+        )
 
 
 def apply(repo, result):
