@@ -66,6 +66,7 @@ LOGS = [
         f'Mar  1 09:00:00 web shop[7]: level=warn msg="slow"\nE0301 09:00:01.5 7 a.go:1] lost\n10.0.0.1 - - "GET / HTTP/1.1" 502 0\n{JAVA_TRACE}',
         '{"level":50,"time":1772355600000,"msg":"failed","err":{"type":"Error","message":"gone"}}\n{"t":{"$date":"2026-03-01T09:00:00Z"},"s":"F","msg":"stop","attr":{"error":"full"}}\n{"PRIORITY":"2","MESSAGE":"full"}\n',
         '[{"level": 500, "level_name": "CRITICAL", "message": "full"}, {"log": {"level": "error"}, "message": "x"}]',
+        "__CURSOR=s=1\nPRIORITY=2\nMESSAGE=full\n\n",
         '{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"severityNumber":21,"body":{"stringValue":"full"}}]}]}]}',
         'Level,Date and Time,Source,Event ID,Task Category\r\nCritical,3/1/2026 9:00:00 AM,Disk,7,None,"The disk\r\nis full"\r\n',
         '{"log":{"version":"1.2","entries":[{"time":12.5,"request":{"method":"GET","url":"https://shop.example/?token=a"},"response":{"status":500,"headers":[{"name":"x-request-id","value":"7"}],"content":{"encoding":"base64","text":"RXJyb3I6IHg="}}}]}}',
@@ -146,6 +147,7 @@ def _tarred(files: dict[str, bytes], layout: int) -> bytes:
 _LOG = b"INFO ready\nERROR disk full\n"
 _FILES = {"logs/a.log": _LOG, f"{'é' * 60}/b.log.gz": gzip.compress(_LOG, mtime=0), "c.eml": MAIL[1]}
 ARCHIVES = [
+    *MAIL,
     _zipped(_FILES, zipfile.ZIP_DEFLATED),
     _zipped({"in.zip": _zipped({"a.log": _LOG}, zipfile.ZIP_STORED)}, zipfile.ZIP_STORED),
     _tarred(_FILES, tarfile.PAX_FORMAT),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from servers.common.text.redact import Redactor
 from servers.common.text.strings import encodable
-from servers.zendesk.attachments.limits import LONGEST_LINE, MB, FileSkipped
+from servers.zendesk.attachments.limits import LARGEST_RECORD, LONGEST_LINE, MB, FileSkipped
 
 BLOCK_BYTES = 1 << 19
 MARGIN_BYTES = 1 << 15
@@ -49,6 +49,17 @@ def blocks(pieces: Iterable[str]) -> Iterator[TextBlock]:
         raise
     if body:
         yield _block(before, body, b"", line)
+
+
+def lines_in(pieces: Iterable[str]) -> Iterator[str]:
+    pending = ""
+    for piece in pieces:
+        *whole, pending = (pending + piece).split("\n")
+        if len(pending) > LARGEST_RECORD:
+            raise FileSkipped(f"has a line longer than the limit of {LARGEST_RECORD // MB} MB")
+        yield from whole
+    if pending:
+        yield pending
 
 
 def _block(before: bytes, body: bytes, following: bytes, line: int) -> TextBlock:

@@ -3,21 +3,15 @@
 import json
 import re
 from datetime import UTC, datetime
-from enum import IntEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from servers.common.text.clean import printable
 from servers.common.text.strings import shortened
+from servers.zendesk.attachments.levels import LEVEL_OF, WORDS, LogLevel, level_in, syslog_level
+from servers.zendesk.attachments.records import error_in, fields_of, message_in
 
 PREFIX_CHARACTERS = 160
-
-
-class LogLevel(IntEnum):
-    ROUTINE = 0
-    WARNING = 1
-    ERROR = 2
-    FATAL = 3
 
 
 class LogEntry(NamedTuple):
@@ -25,20 +19,12 @@ class LogEntry(NamedTuple):
     message: str
 
 
-_LEVELS = {
-    LogLevel.FATAL: "fatal|ftl|critical|crit|panic|emerg|emergency|alert",
-    LogLevel.ERROR: "error|err|erro|severe|fail|eror",
-    LogLevel.WARNING: "warning|warn|wrn",
-    LogLevel.ROUTINE: "info|inf|information|notice|debug|dbg|dbug|trace|verbose|fine",
-}
-_LEVEL_OF = {word: level for level, words in _LEVELS.items() for word in words.split("|")}
-_LEVEL_OF |= {"f": LogLevel.FATAL, "e": LogLevel.ERROR, "w": LogLevel.WARNING} | dict.fromkeys("idv", LogLevel.ROUTINE)
-_WORDS = "|".join(_LEVELS.values())
 _LEVEL = (
-    rf"\b(?:level|lvl|severity)=\"?(?i:({_WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({_WORDS})) *[\]>]"
-    rf"|(?<![\w/=-])({_WORDS.upper()})(?![\w/=-])"
-    rf"|(?:^|(?<=[\dZ\]:,][ \t]))(?i:({_WORDS}))(?=:|\t|  )|^([FEWI])\d{{4}} "
+    rf"\b(?:level|lvl|severity)=\"?(?i:({WORDS}))\b\"?|[\[<](?:\w+:)?(?i:({WORDS})) *[\]>]"
+    rf"|(?<![\w/=-])({WORDS.upper()})(?![\w/=-])"
+    rf"|(?:^|(?<=[\dZ\]:,][ \t]))(?i:({WORDS}))(?=:|\t|  )|^([FEWI])\d{{4}} "
     r"|(?:^|(?<=\d ))([FEWIDV])[/ ](?=[\w.-]+ *[:(])"
+    r"|(?<=[\dZ] )([FEWID]) +[A-Z_-]+ +(?=\[)"  # MongoDB before 4.4
 )
 EXCEPTION = r"[a-z](?:Error|Exception)\b|\bException\b|\bpanic(?::|ked at)|Segmentation fault|Out of memory"
 SERVER_FAULT = r"(?:HTTP/[\d.]+\\?\"? |\b(?i:status(?:_?code)?)\\?\"?[=:] ?\"?)5\d\d\b"
@@ -47,7 +33,7 @@ TROUBLE = r"\b(?i:error|exception|fatal|failed|failure|refused|denied|timed out|
 FRAME = (
     r"File \\?\"[^\"\n]+\", line \d+|\bat (?:async |new )?[\w$.<>/`\[\]+-]+ ?\([^\n]{0,200}|\bat \S+:\d+"
     r"|\.\w{1,5}:\d+(?::in |:\d| \+0x| in )"
-    r"|#\d+ \S+\(\d+\)|goroutine \d+ \[|Traceback \(most recent|\.\.\. \d+ (?:more|common frames)"
+    r"|\.php on line \d+|#\d+ \S+\(\d+\)|goroutine \d+ \[|Traceback \(most recent|\.\.\. \d+ (?:more|common frames)"
 )
 _PART_OF_A_TRACE = (
     r"(?:[\w.-]+ +\| )?[\W\d]*(?:(?:raise|throw new|except) [\w.]+(?:[(:]|$| as )"
@@ -60,11 +46,8 @@ _TIME = (
     rf"|{_MONTH} +\d\d?,? (?:\d{{4}} )?|\d\d-\d\d |(?<=[FEWI])\d{{4}} )?"
     r"(?<![\d.])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 )
-_EPOCH = r"\"(?:time|ts|timestamp)\": ?(1\d{9})"
+_EPOCH = r"\"(?:time|ts|timestamp|__REALTIME_TIMESTAMP|timeUnixNano)\" ?: ?\"?(1\d{9})"
 TIME_OF_DAY = rf"\d:\d\d:\d\d|{_EPOCH}"
-_MESSAGE_KEYS = ("message", "msg", "@m", "@mt", "Message", "event", "log", "textPayload", "short_message")
-_ERROR_KEYS = ("error", "err", "exception", "error.message")
-_LEVEL_KEYS = ("level", "levelname", "severity", "log.level", "lvl", "@l", "Level", "LogLevel", "level_name")
 
 
 @cache
@@ -76,11 +59,13 @@ def read_entry(line: str) -> LogEntry:
     line = printable(line).strip()
     if (record := _json_record(line)) is not None:
         return record
+    if priority := compiled(r"<(\d{1,3})>(?:1 )?").match(line):
+        return LogEntry(syslog_level(int(priority[1])), without_time(line[priority.end() :]))
     stated = compiled(_LEVEL).search(line, 0, PREFIX_CHARACTERS)
     if not stated:
         message = without_time(line)
         return LogEntry(_implied_level(message), message)
-    level = _LEVEL_OF[stated[stated.lastindex or 0].lower()]
+    level = LEVEL_OF.get(stated[stated.lastindex or 0].lower(), LogLevel.ROUTINE)
     rest = without_time(line[stated.end() :])
     message = compiled(r"^(?:[\s\]:|,-]+|\[[^\]]*\](?=.*\w{3})|\d+ ---|\d+#\d+: \*\d+){0,12}").sub("", rest)
     if compiled(_PART_OF_A_TRACE).match(message):
@@ -132,30 +117,16 @@ def _implied_level(message: str) -> LogLevel:
 
 
 def _json_record(line: str) -> LogEntry | None:
-    opening = line.find('{"', 0, PREFIX_CHARACTERS)
-    if opening < 0 or not line.endswith("}") or compiled(_LEVEL).search(line, 0, opening):
+    opening = compiled(r'\{ ?"').search(line, 0, PREFIX_CHARACTERS)
+    if not opening or not line.endswith("}") or compiled(_LEVEL).search(line, 0, opening.start()):
         return None
     try:
-        record = json.loads(line[opening:])
+        fields = fields_of(json.loads(line[opening.start() :]))
     except (ValueError, RecursionError):
         return None
-    for nested in ("jsonPayload", "fields", "_source", "record"):
-        if isinstance(record.get(nested), dict):
-            record |= record[nested]
-    message, error = (_first(record, keys) for keys in (_MESSAGE_KEYS, _ERROR_KEYS))
-    if isinstance(error, dict):
-        error = ": ".join(str(part) for part in (_first(error, ("type", "name")), error.get("message")) if part)
-    parts = dict.fromkeys(part.strip().partition("\n")[0] for part in (message, error) if isinstance(part, str))
-    text = ": ".join(filter(None, parts))
-    stated = _first(record, _LEVEL_KEYS)
-    if isinstance(stated, int) and 10 <= stated <= 60:  # pino and bunyan
-        return LogEntry(LogLevel(max(0, stated // 10 - 3)), text or line)
-    if (level := _LEVEL_OF.get(str(stated).lower())) is not None:
+    text = message_in(fields)
+    if (level := level_in(fields)) is not None:
         return LogEntry(level, text or line)
-    if compiled(SERVER_FAULT).search(line) or (error and isinstance(error, str)):
+    if compiled(SERVER_FAULT).search(line) or error_in(fields):
         return LogEntry(LogLevel.ERROR, text or line)
     return read_entry(text) if text else LogEntry(LogLevel.ROUTINE, line)  # Docker wraps plain lines in JSON
-
-
-def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((record[key] for key in keys if record.get(key)), None)

@@ -5,11 +5,11 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from servers.zendesk.attachments import har, pdf
-from servers.zendesk.attachments.limits import LARGEST_RECORD, MB, MOST_CONTAINERS, FileSkipped
-from servers.zendesk.attachments.unpack import DAMAGED, MemberStream, Unpacker
+from servers.common.text.decoding import encoding_of
+from servers.zendesk.attachments import exported_logs, har, pdf
+from servers.zendesk.attachments.limits import FileSkipped
+from servers.zendesk.attachments.unpack import HEAD_BYTES, MemberStream, Unpacker
 
 PIECE_CHARACTERS = 1 << 18
 
@@ -27,8 +27,8 @@ _NOT_READ = {
 }
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}m")
 _HAR = r'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|entries|pages|browser|comment)"'
-_JSON_ARRAY = r'\s*\[\s*\{\s*"'
-_NEXT_ITEM = re.compile(r"[\s,]*+(.)")
+_MAY_CONTINUE_A_CHARACTER = bytes(range(0x30, 0x100))  # in some encoding of several bytes
+SAMPLE_LINES = 200
 
 
 def image_type(stream: MemberStream) -> str | None:
@@ -43,53 +43,35 @@ def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], st
     if stream.head.lstrip().startswith(b"%PDF-"):
         return map(notice, pdf.pages_of(stream, unpacker.budget))
 
-    encoding = "utf-16" if stream.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    head = stream.head.decode(encoding, errors="replace").strip("\0")  # truncating a log in place leaves zeros
-    if len(re.findall(r"[\0-\6\x0e-\x1a]", head)) * 50 > len(head):
-        raise FileSkipped("not text in UTF-8, or in UTF-16 with a byte-order mark")
-    pieces = map(notice, _decoded(stream, encoding))
+    # Truncating a log in place leaves zeros at its start, which would pass for UTF-32.
+    encoding = "utf-8" if stream.head.startswith(bytes(4)) else json.detect_encoding(stream.head)
+    head = stream.head.decode(encoding, errors="replace").strip("\0").replace("\r\n", "\n")
+    is_guess = encoding.endswith(("-le", "-be"))  # from its zeros, which a binary file has too
+    is_binary = len(re.findall(r"[\0-\6\x0e-\x1a]", head)) * 50 > len(head)
+    if is_binary or (is_guess and len(head.encode("ascii", "ignore")) * 2 < len(head)):
+        raise FileSkipped("not text")
+    pieces = map(notice, _decoded(stream, None if encoding == "utf-8" else encoding))
     if re.match(_HAR, head):
-        return (har.lines(entry) for entry in _json_items(pieces, r'"entries"\s*:\s*\['))
-    if re.match(_JSON_ARRAY, head) and not re.search(r"(?m)^\[.*\]\n.", head):  # and not a line of a log
-        return (json.dumps(record, ensure_ascii=False) + "\n" for record in _json_items(pieces, r"\["))
-    return pieces
+        return (har.lines(entry) for entry in exported_logs.json_items(pieces, r'"entries"\s*:\s*\['))
+    return exported_logs.as_json_lines(head, pieces) or pieces
 
 
-def _decoded(stream: MemberStream, encoding: str) -> Iterator[str]:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+def _decoded(stream: MemberStream, encoding: str | None) -> Iterator[str]:
+    """With no encoding given, it is chosen at the first piece that is not ASCII, which may come far into a log."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    decoder = codecs.getincrementaldecoder(encoding or "ascii")("replace")
     while data := stream.read(PIECE_CHARACTERS):
-        yield _COLOUR.sub("", decoder.decode(data))  # a colour code would hide the start of "ERROR"
-    yield decoder.decode(b"", final=True)
+        if not encoding and not data.isascii():
+            data += stream.read(HEAD_BYTES)
+            encoding = _encoding_of_lines(data)
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+        yield _COLOUR.sub("", newlines.decode(decoder.decode(data)))  # a colour code would hide the start of "ERROR"
+    yield newlines.decode(decoder.decode(b"", final=True), final=True)
 
 
-def _json_items(pieces: Iterator[str], opening: str) -> Iterator[Any]:
-    """The items of the JSON array that `opening` begins, one at a time, so that memory holds only one."""
-    decoder = json.JSONDecoder(strict=False)
-    text, at, opened = "", 0, False
-    while more := _read_at_least(pieces, len(text) - at):  # doubling, so that a large item is not parsed over and over
-        text, at = text[at:] + more, 0
-        if len(text) > 2 * LARGEST_RECORD or text.count("[") + text.count("{") > MOST_CONTAINERS:
-            raise FileSkipped(
-                f"JSON that is damaged, or has an entry larger than the limit of {LARGEST_RECORD // MB} MB"
-            )
-        if not opened and (found := re.search(opening, text)):
-            at, opened = found.end(), True
-        while opened and (item := _NEXT_ITEM.match(text, at)):
-            if item[1] == "]":
-                return
-            try:
-                record, at = decoder.raw_decode(text, item.start(1))
-            except (ValueError, RecursionError):
-                break
-            yield record
-    raise FileSkipped(f"JSON that is {DAMAGED}")
-
-
-def _read_at_least(pieces: Iterator[str], characters: int) -> str:
-    taken = []
-    for piece in pieces:
-        taken.append(piece)
-        characters -= len(piece)
-        if characters < 0:
-            break
-    return "".join(taken)
+def _encoding_of_lines(data: bytes) -> str:
+    """Loggers cut lines in the middle of a character, so a few lines that are not UTF-8 do not decide it."""
+    whole = data.rstrip(_MAY_CONTINUE_A_CHARACTER).replace(b"\0", b"")
+    lines = [line for line in (data if whole.isascii() else whole).split(b"\n") if not line.isascii()][:SAMPLE_LINES]
+    valid = sum(line.decode(errors="ignore").encode() == line for line in lines)
+    return "utf-8" if 2 * valid >= len(lines) else encoding_of(b"\n".join([b"  ", *lines]))

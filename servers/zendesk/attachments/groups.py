@@ -19,13 +19,13 @@ from servers.zendesk.attachments.entries import (
     SERVER_FAULT,
     TIME_OF_DAY,
     TROUBLE,
-    LogLevel,
     compiled,
     excerpt,
     read_entry,
     template,
     time_of,
 )
+from servers.zendesk.attachments.levels import TROUBLE_LEVEL, LogLevel
 
 MOST_GROUPS = 2_000  # of each level
 MOST_SHAPES = 50_000
@@ -36,9 +36,9 @@ NEAR_COPIES_MERGED = 4  # once this many messages differ in only one word, they 
 _NEAR = 600  # bytes between an error's line and a frame of its trace
 
 _MARKERS = (
-    rf"{TROUBLE}|{EXCEPTION}|{SERVER_FAULT}|Warning\b|\b(?i:warn|warning|crit|critical|severe|emerg|alert|panic)\b"
-    r"|\b(?:ERRO?|WRN|FTL)\b|\"level\": ?[456]0|\bfail: |\d [FEW][/ ]\w|(?m:^)[FEW](?:\d{4} |/\w)"
-    r"|Traceback \(most recent call last\):"
+    rf"{TROUBLE}|{EXCEPTION}|{SERVER_FAULT}|Warning\b|\b(?i:warn|warning|crit|critical|severe|emerg|emergency|alert|panic)\b"
+    r"|\b(?:ERRO?|WRN|FTL)\b|\bfail: |[\dZ] [FEW](?:/| +)[\w-]|(?m:^)[FEW](?:\d{4} |/\w)"
+    rf"|Traceback \(most recent call last\):|{TROUBLE_LEVEL}"
 )
 _NO_ERROR = (b'":null', b'": null', b'":""', b'": ""', b"=nil", b"=null", b"=<nil>", b'=""')  # after the word "error"
 _PYTHON_FRAMES = r"(?:\n .*)+\n[A-Za-z_]"
@@ -95,6 +95,10 @@ class LogGrouper:
         self._contexts_kept = 0
         self._offset = 0
 
+    @property
+    def has_groups(self) -> bool:
+        return bool(self._by_template)
+
     def ranked(self) -> list[MessageGroup]:
         """By level, then those with a trace or a named error, then by count. Call it once, after the last scan."""
         for first, *others in self._near_copies.values():
@@ -140,7 +144,7 @@ class LogGrouper:
                     return  # the next block will count it
             start, end = block.line_around(at - 1)
             # An HTTP status or a numeric level stays in the shape, unlike other numbers.
-            shape = data[start:end].translate(None, _VARYING) + (word if word[-1:].isdigit() else b"")
+            shape = data[start:end].translate(None, _VARYING) + (word if word.rstrip(b">")[-1:].isdigit() else b"")
             if shape not in by_shape or (frames and not by_shape[shape]):
                 counted_to, line = start, line + data.count(b"\n", counted_to, start)
                 group = self._group_for(member, block, start, end, line, LogLevel.ERROR if frames else LogLevel.ROUTINE)

@@ -21,6 +21,8 @@ MOST_PAGES = 2_000
 PDF_LEAST_SECONDS, PDF_MOST_SECONDS = 5, 120  # of CPU time, for all the PDFs of one attachment
 PDF_BYTES_A_SECOND = 50_000  # each so much of the attachment adds a second
 PDF_MEMORY = 768 * MB
+LARGEST_MAIL = 100 * MB
+MOST_PIXELS = 8_000  # on a side: Anthropic refuses a whole request that holds a larger image
 LARGEST_IMAGE = 3_750_000  # 5 MB as base64, the most that model providers take
 
 

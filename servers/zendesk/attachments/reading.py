@@ -1,6 +1,7 @@
 """Takes one attachment through the steps: unpack, turn into text, and show each block to a view."""
 
 import base64
+import io
 from contextlib import closing
 from typing import BinaryIO
 
@@ -11,7 +12,14 @@ from servers.common.text.redact import Redactor
 from servers.zendesk.attachments import formats, secret_files
 from servers.zendesk.attachments.blocks import blocks
 from servers.zendesk.attachments.entries import excerpt
-from servers.zendesk.attachments.limits import LARGEST_IMAGE, MB, AttachmentTooLarge, FileSkipped, UnpackBudget
+from servers.zendesk.attachments.limits import (
+    LARGEST_IMAGE,
+    MB,
+    MOST_PIXELS,
+    AttachmentTooLarge,
+    FileSkipped,
+    UnpackBudget,
+)
 from servers.zendesk.attachments.unpack import LONGEST_NAME, MemberStream, Unpacker
 from servers.zendesk.attachments.views import AttachmentView, LinesView, SummaryView
 from servers.zendesk.schema import AttachmentDigest, ReadAttachment, Unread
@@ -33,7 +41,7 @@ class AttachmentReader:
         wanted = (call.member or "").strip().strip("/")
         # Names have a redactor of their own, so that they do not depend on what the files before them held.
         self._unpacker = Unpacker(
-            UnpackBudget(file.seek(0, 2)), redactor.frozen(), "" if wanted == self._digest.name else wanted
+            UnpackBudget(file.seek(0, 2)), redactor.frozen(), name, "" if wanted == self._digest.name else wanted
         )
         file.seek(0)
         self._members: list[str] = []
@@ -57,9 +65,11 @@ class AttachmentReader:
             raise SourceError("not_found", "No such member. Ask without member for the list, or search for its name.")
 
         digest = self._digest
+        digest.unread = [Unread(name=name or digest.name, reason=why) for name, why in self._unpacker.unread.items()]
         view.fill(digest)
         self._list_members(by_line)
-        flags = {"leaked_credential": self._redactor.found_credential, "hidden_text": self._hidden}
+        hidden = self._hidden or self._unpacker.found_hidden
+        flags = {"leaked_credential": self._redactor.found_credential, "hidden_text": hidden}
         digest.flags = [flag for flag, raised in flags.items() if raised]
         return digest
 
@@ -92,6 +102,11 @@ class AttachmentReader:
         if stream.name != self._unpacker.wanted:
             raise FileSkipped("an image in an archive; give it as member to see it")
         content = stream.read_up_to(LARGEST_IMAGE, f"an image larger than the limit of {LARGEST_IMAGE / 1e6} MB")
+        import imagesize  # type: ignore[import-untyped]
+
+        width, height = imagesize.get(io.BytesIO(content), exif_rotation=False)
+        if max(width, height) > MOST_PIXELS:
+            raise FileSkipped(f"an image of {width:,} by {height:,} pixels, over the limit of {MOST_PIXELS:,} a side")
         self._digest.image = Image(media_type=media_type, base64=base64.b64encode(content).decode())
 
     def _list_members(self, by_line: bool) -> None:
@@ -100,8 +115,7 @@ class AttachmentReader:
         most = MOST_LISTED_ON_REQUEST if self._unpacker.wanted or by_line else MOST_LISTED
         with_errors = {group.member for group in digest.groups}
         digest.members = sorted(members, key=lambda name: name not in with_errors)[:most]
-        unread = list(self._unpacker.unread.items())
-        digest.unread = [Unread(name=name or digest.name, reason=reason) for name, reason in unread[:most]]
+        unread, digest.unread = digest.unread, digest.unread[:most]
         left_out = [
             f"{len(names) - most:,} more {what}."
             for what, names in (("members", members), ("files were not read", unread))

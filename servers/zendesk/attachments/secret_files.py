@@ -7,7 +7,8 @@ from itertools import chain
 from servers.common.text.redact.tables import secret_columns
 from servers.common.text.strings import encodable
 from servers.common.withheld import is_withheld
-from servers.zendesk.attachments.limits import LARGEST_RECORD, MB, FileSkipped
+from servers.zendesk.attachments.blocks import lines_in
+from servers.zendesk.attachments.limits import FileSkipped
 
 # What is added to a name when a file is copied or compressed.
 _ADDED = re.compile(r" ?\(\d+\)|(?: -)? copy(?: \d+)?|(?:\.(?:gz|bz2|xz|bak|old|orig))+\Z", re.IGNORECASE)
@@ -22,7 +23,7 @@ def guarded(name: str, pieces: Iterator[str]) -> Iterator[str]:
     name = _ADDED.sub("", name.replace("\\", "/").strip()[-300:])
     names = (name, name.removesuffix(".txt"))  # some mail programs accept a file only under such a name
     if any(map(_DOTENV.search, names)):
-        yield from _without_values(_lines(pieces))
+        yield from _without_values(lines_in(pieces))
         return
     first = next(pieces, "")  # reading it raises the flag, if it holds a credential
     if any(map(is_withheld, names)):
@@ -54,19 +55,8 @@ def _without_secret_columns(first: str, rest: Iterator[str]) -> Iterator[str]:
         yield from chain([first], rest)
         return
     yield header + newline
-    for line in _lines(chain([rows], rest)):
+    for line in lines_in(chain([rows], rest)):
         row = encodable(line).encode()
         for span in reversed(table.secrets_in(row) or ()):
             row = row[: span.start] + b"[secret]" + row[span.end :]
         yield row.decode() + "\n"
-
-
-def _lines(pieces: Iterable[str]) -> Iterator[str]:
-    pending = ""
-    for piece in pieces:
-        *whole, pending = (pending + piece).split("\n")
-        if len(pending) > LARGEST_RECORD:
-            raise FileSkipped(f"has a line longer than the limit of {LARGEST_RECORD // MB} MB")
-        yield from whole
-    if pending:
-        yield pending

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from servers.common.text.library_frames import is_library_frame
 from servers.common.text.redact import Redactor
 from servers.common.text.redact.rules import re2_pattern
 from servers.common.text.schema import Frame, ParsedError
 from servers.common.text.traces import parse_errors
-from servers.zendesk.attachments.entries import EXCEPTION, FRAME, LogLevel, excerpt
+from servers.zendesk.attachments.entries import EXCEPTION, FRAME, excerpt
 from servers.zendesk.attachments.groups import LineContext, MessageGroup
+from servers.zendesk.attachments.levels import LogLevel
 
 FRAMES_SHOWN = (10, 5, 3, 3)  # for the first error, the second, and so on; there are no more errors than this
 MOST_PARSED = 12
@@ -19,9 +21,11 @@ _GAP = 12  # other lines in a row that a trace may hold: a long message, or anot
 _WITHIN_A_TRACE = rf"{FRAME}|^(?:[ \t>E]|-+>|$)|\.[A-Za-z]{{1,4}}[:#]\d|\.py in |\w\(\w+(?:\.\w+)?:\d+\)"
 
 
-def errors_of(groups: list[MessageGroup], stray: LineContext | None, redactor: Redactor) -> list[ParsedError]:
+def errors_of(
+    crashes: list[ParsedError], groups: list[MessageGroup], stray: LineContext | None, redactor: Redactor
+) -> list[ParsedError]:
     found: dict[tuple[str | None, str], ParsedError] = {}
-    for error in _candidates(groups, stray, redactor):
+    for error in chain(crashes, _candidates(groups, stray, redactor)):
         found.setdefault(_identity(error), error)
         causes = {_identity(cause) for each in found.values() for cause in each.chain()[1:]}
         found = {identity: each for identity, each in found.items() if identity not in causes or each.cause}
@@ -101,16 +105,16 @@ def _until_frames_end(lines: list[bytes]) -> list[bytes]:
 
 def _cut_to_fit(error: ParsedError, most: int, redactor: Redactor) -> ParsedError:
     """Limits causes, frames and lengths. Redacts again, as the parser rejoins text that wrapping had split."""
-    chain = error.chain()
+    links = error.chain()
     cut = None
-    for each in reversed(chain if len(chain) <= MOST_CAUSES else [*chain[: MOST_CAUSES - 1], chain[-1]]):
+    for each in reversed(links if len(links) <= MOST_CAUSES else [*links[: MOST_CAUSES - 1], links[-1]]):
         frames = [
             Frame(
                 file=redactor(frame.file)[-200:],
                 line=frame.line,
                 function=frame.function and redactor(frame.function)[-200:],
             )
-            for frame in _most_useful_frames(each.frames, most if len(chain) == 1 else most // 2 + 1)
+            for frame in _most_useful_frames(each.frames, most if len(links) == 1 else most // 2 + 1)
         ]
         message = excerpt(redactor(each.message), 0, LONGEST_MESSAGE)
         cut = ParsedError(type=each.type and redactor(each.type)[-200:], message=message, frames=frames, cause=cut)

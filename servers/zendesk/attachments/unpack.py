@@ -16,9 +16,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, Self
 
+from servers.common.errors import SourceError
 from servers.common.text.redact import Redactor
 from servers.zendesk.attachments.limits import (
     LARGEST_INDEX,
+    LARGEST_MAIL,
     MB,
     MOST_LAYERS,
     MOST_MEMBERS,
@@ -27,6 +29,7 @@ from servers.zendesk.attachments.limits import (
     UnpackBudget,
     check_expansion,
 )
+from servers.zendesk.backends.files.mail import is_mail, read_attached_mail
 
 HEAD_BYTES = 4096
 LONGEST_NAME = 160
@@ -46,6 +49,7 @@ _DAMAGE_ERRORS = (
 )
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
 _SYSTEM_FILES = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$|Thumbs\.db$)")
+_MAIL_HEADER = re.compile(rb"(?im)^\W{0,3}(?:from|subject|content-type):")
 _ENCRYPTED_FLAG = 1
 
 
@@ -117,8 +121,10 @@ class Unpacker:
 
     budget: UnpackBudget
     redactor: Redactor
+    file_name: str  # of the attachment
     wanted: str = ""  # a member, or a folder or an inner archive with all that is in it
     unread: dict[str, str] = field(default_factory=dict)  # the reason, by name
+    found_hidden: bool = False  # in the HTML of a mail
     _name_counts: Counter[str] = field(default_factory=Counter)
 
     def files(self, attachment: IO[bytes]) -> Generator[MemberStream, None, None]:
@@ -139,7 +145,8 @@ class Unpacker:
     ) -> Generator[MemberStream, None, None]:
         decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if stream.head.startswith(magic)), None)
         is_zip = stream.head.startswith((b"PK\3\4", b"PK\5\6"))
-        if not (decompress or is_zip or stream.head[257:263] in (b"ustar\0", b"ustar ")):
+        is_tar = stream.head[257:263] in (b"ustar\0", b"ustar ")
+        if not (decompress or is_zip or is_tar or self._is_mail(stream)):
             if _within(stream.name, self.wanted) and (stream.head or stream.name not in self.unread):
                 yield stream
             return
@@ -152,7 +159,7 @@ class Unpacker:
                     inner.packed = stream
                     yield from self._open(inner, layers + 1)
             elif not is_zip:
-                yield from self._tar(stream, layers + 1)
+                yield from self._tar(stream, layers + 1) if is_tar else self._mail(stream, layers + 1)
             elif seekable:
                 yield from self._zip(seekable, stream.name, layers + 1)
             else:
@@ -206,6 +213,26 @@ class Unpacker:
                 else:
                     self.skip(name, "a link or a device, not a file")
         stream.read(MB)  # the padding, and then the checksum of the compression around it
+
+    def _is_mail(self, stream: MemberStream) -> bool:
+        is_named_so = (stream.name or self.file_name).lower().endswith(".eml")
+        return is_mail(stream.head) or (is_named_so and bool(_MAIL_HEADER.search(stream.head.replace(b"\0", b""))))
+
+    def _mail(self, stream: MemberStream, layers: int) -> Iterator[MemberStream]:
+        """The mail's text under the mail's own name, then the files that are attached to it."""
+        content = stream.read_up_to(LARGEST_MAIL, f"a mail larger than the limit of {LARGEST_MAIL // MB} MB")
+        try:
+            mail = read_attached_mail("It", content)
+        except SourceError as error:
+            raise FileSkipped(f"a mail that cannot be read. {error}") from None
+        self.found_hidden |= mail.had_hidden
+        if mail.limit_passed:
+            self.skip(stream.name, f"its HTML is past a limit ({mail.limit_passed}), so it was read as plain text")
+        if _within(stream.name, self.wanted):
+            yield MemberStream(io.BytesIO(mail.text.encode(errors="ignore")), stream.name, self, inflates=False)
+        for written, data in mail.files:
+            if name := self._name(stream.name, written):
+                yield from self._open(MemberStream(io.BytesIO(data), name, self, inflates=True), layers)
 
     def _name(self, parent: str, written: str) -> str | None:
         """None for a member that is not to be opened."""

@@ -6,9 +6,12 @@ from typing import Protocol
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.common.text.redact import Redactor
+from servers.common.text.redact.rules import re2_pattern
 from servers.zendesk.attachments.blocks import TextBlock
-from servers.zendesk.attachments.entries import LogLevel, excerpt
+from servers.zendesk.attachments.crashes import CrashCollector
+from servers.zendesk.attachments.entries import excerpt
 from servers.zendesk.attachments.groups import LogGrouper, MessageGroup
+from servers.zendesk.attachments.levels import ANY_LEVEL, LogLevel
 from servers.zendesk.attachments.mentions import MentionCollector
 from servers.zendesk.attachments.stacks import errors_of
 from servers.zendesk.schema import AttachmentDigest, LogGroup, ReadAttachment
@@ -21,6 +24,9 @@ MOST_CHARACTERS = 5_000
 LONGEST_LINE = 300
 LONGEST_FIRST_LINE = 3_000  # so that a long line can be read by asking for it
 SHORT_TEXT = 1_200  # a file this short, with no errors, is returned whole
+
+# Each line states a level, or goes on from the one before.
+_ALL_HAVE_LEVELS = rf"(?:(?:[^\n]*(?:{ANY_LEVEL})[^\n]*|[ \t][^\n]*|)(?:\n|\z))*"
 
 
 class AttachmentView(Protocol):
@@ -35,11 +41,16 @@ class SummaryView:
         self._redactor = redactor
         self._grouper = LogGrouper(redactor)
         self._mentions = MentionCollector(redactor)
+        self._crashes = CrashCollector(redactor)
+        self._levels_understood = True
         self._only_block: TextBlock | None = None
         self._blocks = 0
 
     def add(self, member: str, block: TextBlock) -> bool:
-        self._grouper.scan(member, block)
+        if not self._crashes.scan(block):
+            self._grouper.scan(member, block)
+        if self._levels_understood and not self._grouper.has_groups:
+            self._levels_understood = _states_levels(block.data[block.start : block.end])
         self._mentions.scan(member, block)
         self._blocks += 1
         self._only_block = block if self._blocks == 1 else None
@@ -49,7 +60,7 @@ class SummaryView:
         groups = self._grouper.ranked()
         shown = _groups_to_show(groups)
         digest.groups = [self._as_result(group) for group in shown]
-        digest.errors = errors_of(groups, self._grouper.stray_trace, self._redactor)
+        digest.errors = errors_of(self._crashes.errors, groups, self._grouper.stray_trace, self._redactor)
         digest.versions = [self._redactor(line) for line in self._mentions.versions()]
         digest.sentry_refs = self._mentions.sentry_refs(shown)
         if len(groups) > len(shown):
@@ -60,8 +71,15 @@ class SummaryView:
                 digest.lines = [
                     f"{number}: {line}" for number, line in _lines(self._only_block, self._redactor) if line
                 ]
-            else:
+            elif self._levels_understood and not digest.unread:
                 digest.more = "No errors found. Give search or line to see lines."
+            else:
+                doubt = (
+                    "not all was read" if self._levels_understood else "not every line has a level that is understood"
+                )
+                digest.more = (
+                    f"No line matched a known sign of an error, but {doubt}. Give search or line to see lines."
+                )
 
     def _as_result(self, group: MessageGroup) -> LogGroup:
         return LogGroup(
@@ -72,6 +90,10 @@ class SummaryView:
             first=group.first,
             last=group.last if group.last != group.first else None,
         )
+
+
+def _states_levels(lines: bytes) -> bool:
+    return bool(re2_pattern(ANY_LEVEL).search(lines) and re2_pattern(_ALL_HAVE_LEVELS).fullmatch(lines))
 
 
 def _groups_to_show(groups: list[MessageGroup]) -> list[MessageGroup]:

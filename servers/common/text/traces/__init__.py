@@ -21,7 +21,7 @@ REACH = 5000  # bytes either side of a sign: pytest prints a whole function betw
 _SIGNS = r"""
     (?:Error|Exception)\b[^\s\w]{0,6}:
     [\w.\\$](?:Error|Exception)\b
-    \.(?:java|kt|scala|[cm]?[jt]sx?|go|rb|rs|py|cs|php|R)(?::\d|:line|\(\d|\#\d|\son\sline|\\?",)
+    \.(?:java|kt|scala|[cm]?[jt]sx?|go|rb|rs|py|cs|php|phtml|inc|module|R)(?::\d|:line|\(\d|\#\d|\son\sline|\\?",)
     most\srecent\scall
     :\d+:(?:in\s|\d+\))
     \bat\s[\w$]+(?:\.[\w$<>`]+)+\(
@@ -29,11 +29,14 @@ _SIGNS = r"""
     goroutine\s\d
     Error\sin\s.{1,200}:
     (?:Fatal|Parse)\serror
+    \.(?:php|phtml|inc|module)\S{0,10}\s+(?:on\s+|at\s+)?line\b
+    (?:<|&lt;)class\s
+    Exception\sType:
 """
 
 
 def parse_errors(text: str) -> list[ParsedError]:
-    """Each distinct error, in the order met, with its frames innermost first."""
+    """Each distinct error, in the order met but with warnings last, and with its frames innermost first."""
     return ErrorFinder().errors_in(text)
 
 
@@ -45,6 +48,9 @@ class ErrorFinder:
         self._characters_left = MOST_CHARACTERS
 
     def errors_in(self, text: str) -> list[ParsedError]:
+        return [*_apple_crashes(text), *self._traces_in(text)]
+
+    def _traces_in(self, text: str) -> list[ParsedError]:
         passages = []
         for passage in _passages(encodable(text).encode()):
             passages.append(self._within_limit(passage))
@@ -67,6 +73,15 @@ class ErrorFinder:
         totals = accumulate(len(line) + CHARACTERS_PER_LINE for line in lines)
         kept = "\n".join(line for line, total in zip(lines, totals, strict=True) if total <= left)
         return kept or passage[:left].rpartition(" ")[0][: left // CHARACTERS_PER_LINE]
+
+
+def _apple_crashes(text: str) -> list[ParsedError]:
+    if "EXC_" not in text and " Crashed:" not in text:
+        return []
+
+    from servers.common.text.traces.languages.apple import crashes_in
+
+    return crashes_in(encodable(text))
 
 
 def _passages(data: bytes) -> Iterator[str]:

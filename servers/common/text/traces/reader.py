@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from servers.common.text.schema import ParsedError
-from servers.common.text.traces.languages import go, php, pytest, python, r, ruby, rust, stacked
+from servers.common.text.traces.languages import django, go, php, pytest, python, r, ruby, rust, stacked
 from servers.common.text.traces.lines import Lines
 from servers.common.text.traces.repair import repair
 
@@ -13,13 +13,25 @@ MOST_CAUSES = 10
 COMPARED_CHARACTERS = 24  # characters that a shortened repeat of a message must keep
 
 # The last takes any "Type: message", so the stricter ones go first.
-_READERS = (python.read, pytest.read, go.read, rust.read, php.read, ruby.read, r.read, stacked.read)
+_READERS = (
+    python.read,
+    django.read,
+    pytest.read,
+    go.read,
+    rust.read,
+    php.read,
+    ruby.read,
+    r.read,
+    php.read_place,
+    stacked.read,
+)
 _FRAME_TESTS = [language.is_frame for language in (python, stacked, go, php, pytest, ruby, rust)]
 
 
 def read_errors(passages: Iterable[str]) -> list[ParsedError]:
     streams = (lines for passage in passages for lines in repair(passage, _is_frame))
-    return _merged([_linked(chain) for lines in streams for chain in _chains(lines)])
+    errors = _merged([_linked(chain) for lines in streams for chain in _chains(lines)])
+    return sorted(errors, key=php.is_minor)
 
 
 def _is_frame(text: str) -> bool:

@@ -28,6 +28,7 @@ class AttachedMail:
     text: str  # its subject and visible text, and those of the mails that it forwards
     files: list[tuple[str, bytes]]  # its own attachments, each with its name
     had_hidden: bool
+    limit_passed: str | None  # by HTML that was therefore read as plain text
 
 
 def is_mail(head: bytes) -> bool:
@@ -40,13 +41,14 @@ def read_attached_mail(name: str, content: bytes) -> AttachedMail:
     """Leaves out the senders and recipients, whose names the ticket's redactor may not know. Raises SourceError."""
     record = read_mail(name, content)
     texts, had_hidden = [f"Subject: {record.ticket.subject}"], False
-    budget = HtmlBudget()
+    budget, limit_passed = HtmlBudget(), None
     for comment in record.comments:
         rendered = render(comment.html_body, budget) if comment.html_body else None
         texts.append(rendered.text if rendered else comment.body.replace("\r\n", "\n"))
         had_hidden |= bool(rendered and rendered.had_hidden)
+        limit_passed = limit_passed or (rendered.limit_passed if rendered else None)
     files = [(file.file_name, file.data or b"") for _, file in record.attachments()]
-    return AttachedMail("\n\n".join(texts) + "\n", files, had_hidden)
+    return AttachedMail("\n\n".join(texts) + "\n", files, had_hidden, limit_passed)
 
 
 def read_mail(name: str, content: bytes) -> TicketRecord:

@@ -3,6 +3,7 @@ import bz2
 import gzip
 import io
 import lzma
+import struct
 import tarfile
 import zipfile
 
@@ -131,7 +132,7 @@ def test_what_is_not_read_is_listed_with_the_reason(read):
     digest = read(tarred(files))
     assert {name: reason.split(",")[0].split(";")[0] for name, reason in reasons(digest).items()} == {
         "shot.png": "an image",
-        "core": "not text in UTF-8",
+        "core": "not text",
         "locked.zip/secret.log": "encrypted",
         "broken.zip": "damaged or cut short",
         "odd.zip/a.log": "compressed with a method other than Deflate",
@@ -181,6 +182,22 @@ def test_an_image_is_returned_only_on_request(read):
     assert read(zipped({"a.png": PNG}), screenshots=True).image is None
     assert read(zipped({"a.png": PNG}), screenshots=True, member="a.png").image
     assert "larger than" in read(PNG + bytes(limits.LARGEST_IMAGE), screenshots=True).unread[0].reason
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        lambda height: PNG[:8] + struct.pack(">I4sII", 13, b"IHDR", 800, height) + bytes(20),
+        lambda height: b"GIF89a" + struct.pack("<HH", 800, height) + bytes(30),
+        lambda height: b"\xff\xd8\xff\xc0" + struct.pack(">HBHHB", 17, 8, height, 800, 3) + bytes(30),
+    ],
+    ids=["png", "gif", "jpeg"],
+)
+def test_an_image_too_tall_for_a_model_is_listed_as_unread(read, image):
+    assert read(image(8_000), screenshots=True).image
+    digest = read(image(8_001), screenshots=True)
+    assert digest.image is None
+    assert digest.unread[0].reason == "an image of 800 by 8,001 pixels, over the limit of 8,000 a side"
 
 
 def test_a_size_past_the_limit_is_refused_from_the_header_alone(read):

@@ -1,10 +1,12 @@
-"""PHP's uncaught exceptions and fatal errors, and Laravel's log and console."""
+"""PHP's uncaught exceptions, fatal errors and warnings, and Laravel's log and console."""
 
 import re
 
 from servers.common.text.schema import Frame, ParsedError
+from servers.common.text.traces.headline import in_prose
 from servers.common.text.traces.lines import LONGEST_MESSAGE_LINES, MOST_NOISE, Lines, ParsedTrace, next_lines
 
+_WARNINGS = ("Warning", "Notice", "Deprecated", "Strict Standards")
 _TYPE = r"(?P<type>[A-Za-z_][\w\\]*+)"
 _FILE = r"(?P<file>(?:[A-Za-z]:|phar:)?[^\s:][^:]{0,300}?\.(?:php|phtml|inc|module))"
 _PLACE = rf"{_FILE}(?::| on line )(?P<line>\d{{1,9}})"
@@ -15,7 +17,10 @@ _HEADERS = [
         rf"(?:Uncaught |^Next |^(?![\w ]* error:|Warning:|Notice:|Deprecated:))"
         rf"{_TYPE}(?:: (?P<message>.*))? in (?:file )?{_PLACE}"
     ),
-    re.compile(rf"\b(?P<type>(?:Fatal|Parse) error): +(?P<message>.*) in {_PLACE}"),
+    re.compile(
+        rf"\b(?P<type>(?:Fatal|Parse|(?:Recoverable|Catchable) fatal) error|{'|'.join(_WARNINGS)})"
+        rf": +(?P<message>.*) in {_PLACE}"
+    ),
 ]
 _OPEN_HEADER = re.compile(rf"Uncaught {_TYPE}: (?P<message>.*)")
 _LATE_PLACE = re.compile(rf".* in {_PLACE}$")
@@ -24,6 +29,11 @@ _CALL = re.compile(
     r"(?P<function>\{closure[^}]*\}|[^\s(]+(?:\(\):\d+\})?)\(.*|#\d+ \{main\}.*"
 )
 _CONSOLE_PLACE = re.compile(rf"at {_PLACE}")
+_ON_LINE = re.compile(r"\.(?:php|phtml|inc|module)(?=[`'\"*]{0,2},? (?:on |at )?line (\d{1,9}))")
+_PHP_WORDING = re.compile(
+    r"\b(?:Undefined|Call to|Trying to|Attempt to|Cannot|Invalid|Illegal|Unsupported|Division by|Maximum|Allowed memory"
+    r"|Argument \W?\d|Too few|Class \S{1,200} not found|Array to string|syntax error)|\b\w{1,60}\(\):? "
+)
 _CLASS = re.compile(r"[A-Z]\w*+(?:\\\w++)*+")
 
 
@@ -65,11 +75,33 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
     return ParsedTrace(chain, end)
 
 
+def read_place(lines: Lines, at: int) -> ParsedTrace | None:
+    """A place that is named without PHP's own label, as in "Undefined index: id in Cart.php on line 202"."""
+    text = lines[at].text
+    found = _ON_LINE.search(text) if "line " in text else None
+    if not found or text.startswith(("thrown in ", "at ")):
+        return None
+    before, _, path = text[: found.end()].rpartition(" ")
+    file = path.lstrip("`'\"*([")
+    before = before.removesuffix(" file").removesuffix(" in").removesuffix(" at")
+    wording = _PHP_WORDING.search(before)
+    error = in_prose(before) or ParsedError(message=before[wording.start() :] if wording else "")
+    error.frames = [Frame(file=file, line=int(found[1]))]
+    return ParsedTrace([error], at + 1)
+
+
+def is_minor(error: ParsedError) -> bool:
+    """A warning, or a place with no error named, which is seldom the fault if the text also has a real error."""
+    is_php = len(error.frames) == 1 and error.frames[0].file.endswith((".php", ".phtml", ".inc", ".module"))
+    return is_php and (error.type is None or error.type in _WARNINGS)
+
+
 def _header(text: str) -> ParsedError | None:
     if not re.search(r"\.(?:php|phtml|inc|module)(?::| on line )\d", text):
         return None
-    found = next(filter(None, (header.search(text) for header in _HEADERS)), None)
-    if not found or found["type"] == "thrown" or found["type"].islower():
+    matches = filter(None, (header.search(text) for header in _HEADERS))
+    found = next((each for each in matches if not each["type"].islower()), None)
+    if not found:
         return None
     return ParsedError(type=found["type"], message=found["message"] or "", frames=[_frame(found)])
 
