@@ -1,4 +1,4 @@
-"""Finds the product's versions in a report, and ignores those of browsers, systems and runtimes."""
+"""Finds the product's versions in a report, and ignores those of browsers, systems, runtimes and frameworks."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
+
+from servers.common.text.version_cues import LINKING_WORDS, PLATFORMS, cue, has_cue
 
 READ_CHARACTERS = 100_000
 CONTEXT_CHARACTERS = 70
@@ -18,51 +20,10 @@ STAGES = {
 
 Role = Literal["current", "good", "first_bad", "ignored"]
 
-_VERSION = r"""(?<![\w.$€£/])(?P<v>v\.?)?
+_VERSION = r"""(?<![\w.$€£/])(?<!\d:)(?P<v>v\.?)?
     (?!\d\d?\.\d\d?\.(?:19|20)\d\d\b | (?:10|127|172|192)(?:\.\d{1,3}){3})  # a date, or an address
     (?P<number>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)\.?\d{0,14}(?![a-z]))?)
     (?![\w%]|\.\d)(?!\ ?(?:[kmgt]i?b|ms|sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|percent|%|[mg]hz|usd|eur|[ap]m)\b)"""
-_PLATFORMS = """
-    aarch64 alpine android apache arch babel bash brave bun cargo centos chrome chromium clang cmake conda cpython curl
-    darwin debian deno docker dotnet edg edge electron excel fedora firefox g++ gcc gecko git glibc go golang gradle
-    http https ios ipados iphone ipython java javac jdk jre jvm kernel kotlin kubernetes linux mac macos macosx mariadb
-    maven mint mojave monterey mozilla msvc mysql net nginx node nodejs npm numpy openjdk openssl opera os osx outlook
-    pandas perl php pip platform postgres postgresql pypy python rails react redis rhel ruby rust rustc safari scipy
-    sequoia sonoma sqlite ssl tls tomcat typescript ubuntu ventura webkit webpack win windows x xcode yarn zsh browser
-    """
-_FILLER = r"(?:\W|_|\b(?:version|ver|release|build|is|was|of|the|a|an|our|your|my)\b)*"
-_CUES: dict[str, str] = {
-    "label": r"\b(?:version|ver|release|build)\b[^.\d]{0,40}$",
-    "running": rf"\b(?:on|running|run|using|use|in|installed|affects?){_FILLER}$",
-    "upgrade": r"\b(?:upgrad|updat|migrat|bump|regress)",
-    "upgraded_to": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went)\w*\b.{{0,45}}\b(?:to|onto){_FILLER}$",
-    "upgraded_from": rf"\b(?:upgrad|updat|migrat|mov|switch|bump|went|coming|regress)\w*\b.{{0,30}}\bfrom{_FILLER}$",
-    "went_back": rf"\b(?:downgrad\w+|roll\w* ?back|revert\w*|go\w* back|went back|pinn\w+)\b.{{0,30}}\bto{_FILLER}$",
-    "began": rf"\b(?:since|start\w* (?:in|with|from|at)|as of|introduced (?:in|with)|broke (?:in|with)|after|"
-    rf"regress\w* in|before|prior to|until){_FILLER}$",
-    "worked": r"\b(?:work(?:s|ed|ing)?|fine|ok(?:ay)?|good|succe\w+|pass(?:es|ed)|fixes|correct(?:ly)?)\b",
-    "failed": r"\b(?:fail\w*|br(?:eak|oke)\w*|crash\w*|errors?|bugs?|issues?|problems?|happen\w*|occur\w*|reproduc\w+|"
-    r"wrong|raises?|throws?|hangs?)\b",
-    "except": r"\b(?:except|apart from|other than)\b",
-    "platform": r"^\W*(?:browser|os|operating system|platform|device|runtime|compiler|database)\b[^:\d]{0,12}:[^,;]*$",
-    "price": r"\b(?:total|price|amount|costs?|charged?|paid|balance|discount|tax|refund\w*|"
-    r"instead of|off by)\b[^\d]{0,20}$",
-    "still_fails": r"\b(?:still (?:fail|br|crash|happen|occur|see|get|the same)|"
-    r"(?:no|n['\u2019]t|not) (?:help|luck|change\b))",
-    "negated": r"(?:\b(?:not|no|never|nothing|stopp?\w*|cannot|without)\b|n['\u2019]t\b|\b(?:doesnt|didnt|dont)\b)",
-    "not_theirs": r"\b(?:(?:fix\w*|resolved|planned|deprecated|removed|added|available) (?:in|for)|should (?:we|i)|"
-    r"(?:plan\w*|going|want|like|need|about|unable|n['\u2019]t|cannot|not) "
-    r"(?:yet |to )?(?:upgrad|updat|mov)\w*)\b[^\d]{0,25}$",
-    "clause_end": r"[.!?;](?:\s|$)|\n|,\s|\s(?:but|and|while|whereas|however|though|although)\s",
-    "transition": r"\s*(?:to|-+>|=>|→)\s*\w{0,20}\s*",
-    "used_to_work": r"\b(?:used to (?:work|be (?:able|fine|possible))|"
-    r"(?:a|this|possible|likely) regression(?! (?:test|model))|"
-    r"regression (?:(?:in|from|since|between) v?\d|introduced)|^regression\b|stopped working|no longer works?|"
-    r"(?<!never )(?<!not )(?<!n't )(?:worked|was working|were working|was fine)\b[^.\n]{0,40}\b(?:before|previously|"
-    r"until|earlier|yesterday|last (?:week|month|release|version)|(?:previous|older|old|prior) (?:version|release))|"
-    r"previously worked|(?:since|after) (?:(?:we|i) (?:upgraded|updated(?= to|[,.]|$))|upgrading|updating to|"
-    r"(?:the|our|your|last|this|today's|yesterday's|an?) (?:\S+ )?(?:upgrade|update|deploy|release)\b))",
-}
 
 
 @dataclass(frozen=True)
@@ -103,15 +64,13 @@ def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str]
     earlier = [number for number in good if not current or version_order(number) < version_order(current)]
     first_bad = next((mention.number for mention in mentions if mention.role == "first_bad"), None)
     last_good = max(earlier, key=version_order, default=None)
-    return ReportedVersions(
-        current, last_good, first_bad, bool(last_good) or _has_cue("used_to_work", text), candidates
-    )
+    return ReportedVersions(current, last_good, first_bad, bool(last_good) or has_cue("used_to_work", text), candidates)
 
 
 def mentions_version(line: str) -> bool:
     """Whether the line gives a version, the product's or a platform's, and not just a number with a point in it."""
     return any(
-        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or _has_cue("label", before)
+        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or has_cue("label", before)
         for match in _version().finditer(line[:READ_CHARACTERS])
         for before in [line[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]]
     )
@@ -129,73 +88,84 @@ def version_order(version: str) -> VersionOrder:
 
 def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_VersionMention]:
     matches = list(islice(_version().finditer(text), MOST_MENTIONS))
-    # For each pair of neighbours, whether they are joined as in "1.2 to 1.3".
-    moves = [_cue("transition").fullmatch(text, one.end(), other.start()) for one, other in pairwise(matches)]
+    # The neighbours that are joined as in "1.2 to 1.3".
+    joined = [(a, b) for a, b in pairwise(matches) if cue("transition").fullmatch(text, a.end(), b.start())]
+    earlier, later = {b: a["number"] for a, b in joined}, {a: b["number"] for a, b in joined}
     foreign = False
-    for match, follows, leads in zip(matches, [None, *moves], [*moves, None], strict=False):
+    for match in matches:
+        follows, leads = earlier.get(match), later.get(match)
         before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()].rstrip()
         after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
         subject = _subject(before)
         if not follows:
-            foreign = subject not in products and (
-                subject in others or _has_cue("platform", before.rpartition("\n")[2])
-            )
-        clause = _cue("clause_end").split(before.rstrip("?"))[-1] + " "
-        if foreign or (_has_cue("price", clause) and not match["v"] and not _has_cue("running", clause)):
+            foreign = subject not in products and (subject in others or has_cue("platform", before.rpartition("\n")[2]))
+        clause = cue("clause_end").split(before.rstrip("?"))[-1] + " "
+        if foreign or (has_cue("price", clause) and not match["v"] and not has_cue("running", clause)):
             continue
-        role = "current" if follows else _role(clause, after, leads is not None)
+        partner = follows or leads
+        if partner and has_cue("moved", f"{before} {after}"):
+            role = _role_in_move(match["number"], partner, after)
+        else:
+            role = "current" if follows else _role(clause, after)
         weight = (
             4 * (subject in products)
-            + 3 * bool(follows or _has_cue("upgraded_to", clause))
-            + 2 * _has_cue("label", clause)
+            + 3 * bool(follows or has_cue("upgraded_to", clause) or has_cue("upgraded_to_after", after))
+            + 2 * has_cue("label", clause)
             + bool(match["v"])
-            + _has_cue("running", clause)
-            + (role != "current")
+            + (has_cue("running", clause) or has_cue("running_after", after))
+            + (role != "current" or bool(partner))
         )
-        if weight or match["number"].count(".") == 2 or re.match(rf" (?:is |still )?(?:{_CUES['failed']})", after):
+        if (
+            weight
+            or match["number"].count(".") == 2
+            or cue("failed").match(re.sub(r"^ (?:is |still |ist |est |está )?", "", after))
+        ):
             yield _VersionMention(match["number"], role, weight)
 
 
-def _role(before: str, after: str, leads_to_another: bool) -> Role:
-    """What the words around a version say about it: it is in use, it worked, the fault began in it, or nothing."""
-    sentence, clause = re.split(r"\.\s|\n", after)[0], _cue("clause_end").split(after)[0]
-    is_move = leads_to_another and _has_cue("upgrade", f"{before} {clause}")
-    if _has_cue("not_theirs", before):
-        return "ignored"
-    if _has_cue("upgraded_from", before) or _has_cue("went_back", before) or is_move:
-        return "ignored" if _has_cue("still_fails", sentence) else "good"
-    if _has_cue("upgraded_to", before):
+def _role_in_move(number: str, partner: str, after: str) -> Role:
+    """Of "from 1.2 to 1.3", or back again, the later version is the one that fails."""
+    if version_order(number) > version_order(partner):
         return "current"
-    if _has_cue("began", before):
+    return "ignored" if has_cue("still_fails", _first_sentence(after)) else "good"
+
+
+def _role(before: str, after: str) -> Role:
+    """What the words around a version say about it: it is in use, it worked, the fault began in it, or nothing."""
+    clause = cue("clause_end").split(after)[0]
+    if has_cue("not_theirs", before) or has_cue("not_theirs_after", after):
+        return "ignored"
+    if has_cue("left_after", after) or any(has_cue(name, before) for name in ("upgraded_from", "went_back", "up_to")):
+        return "ignored" if has_cue("still_fails", _first_sentence(after)) else "good"
+    if has_cue("upgraded_to", before) or has_cue("upgraded_to_after", after):
+        return "current"
+    if has_cue("began", before) or has_cue("began_after", after):
         return "first_bad"
     for words in (before, clause):
-        if _has_cue("worked", words) or _has_cue("failed", words):
-            is_good = _has_cue("worked", words) != _has_cue("negated", words) and not _has_cue("except", clause)
-            return "good" if is_good else "current"
+        if has_cue("no_fault", words) or (has_cue("worked", words) and not has_cue("negated", words)):
+            return "current" if has_cue("except", clause) else "good"
+        if has_cue("worked", words) or has_cue("failed", words):
+            break
     return "current"
+
+
+def _first_sentence(text: str) -> str:
+    return re.split(r"\.\s|[\n。]", text)[0]
 
 
 def _subject(before: str) -> str:
     """The word that a version belongs to: Python, in `Python version: 3.11`."""
-    words = re.findall(r"[a-z][a-z+]*", before.rstrip().rpartition("\n")[2].lower())
-    skipped = ("version", "ver", "v", "release", "is", "js", "from", "to", "server")
-    return next((word for word in reversed(words) if word not in skipped), "")
-
-
-def _has_cue(cue: str, words: str) -> bool:
-    return _cue(cue).search(words) is not None
-
-
-@cache
-def _cue(name: str) -> re.Pattern[str]:
-    return re.compile(_CUES[name], re.IGNORECASE)
+    sentence = re.split(r"[\n。、]", before.rstrip())[-1]
+    words = re.findall(r"[a-zà-ÿ][a-zà-ÿ+]*", sentence.lower())
+    linking = LINKING_WORDS.split()
+    return next((word for word in reversed(words) if word not in linking), "")
 
 
 @cache
 def _version() -> re.Pattern[str]:
-    return re.compile(_VERSION, re.IGNORECASE | re.VERBOSE)
+    return re.compile(_VERSION, re.IGNORECASE | re.VERBOSE | re.ASCII)  # Japanese puts no space around a number
 
 
 @cache
 def _platforms() -> frozenset[str]:
-    return frozenset(_PLATFORMS.split())
+    return frozenset(PLATFORMS.split())

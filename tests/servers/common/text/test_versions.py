@@ -39,6 +39,26 @@ from servers.common.text.versions import mentions_version, read_versions, versio
         ("It takes 4.5 seconds with 1.5 GB, costs $4.18 and is off by 0.01", None, None),
         ("An order with 19.99 in the cart, placed on 12.03.2024 at 10.30", None, None),
         ("2024-05-01 12:00:01.123 ERROR", None, None),
+        ("2.7.6 was fine, 2.7.7 is broken", "2.7.7", "2.7.6"),
+        ("2.7.6 worked without problems. With 2.7.7 I cannot save because of an error", "2.7.7", "2.7.6"),
+        ("We downgraded from 2.7.7 to 2.7.6", "2.7.7", "2.7.6"),
+        ("Laravel 10.2.1, Spring Boot 3.1.0, MongoDB 6.0.4, Ruby on Rails 7.1.2", None, None),
+        ("Wir haben von 1.1.0 auf 1.1.1 aktualisiert", "1.1.1", "1.1.0"),
+        ("Nach dem Update von Version 1.1 auf Version 1.2 geht nichts", "1.2", "1.1"),
+        ("Mit 1.1.0 lief es ohne Probleme, in 1.1.1 funktioniert es nicht", "1.1.1", "1.1.0"),
+        ("Bis 1.1.0 war alles gut. Wir nutzen 1.1.1.", "1.1.1", "1.1.0"),
+        ("1.1.1 ist kaputt, also sind wir auf 1.1.0 zurückgegangen", "1.1.1", "1.1.0"),
+        ("Wir haben PHP von 8.1.2 auf 8.2.0 aktualisiert", None, None),
+        ("Nous sommes passés de la 1.1.0 à la 1.1.1", "1.1.1", "1.1.0"),
+        ("Ça marchait en 1.1.0, mais ne fonctionne plus en 1.1.1", "1.1.1", "1.1.0"),
+        ("Version de PHP : 8.3.8", None, None),
+        ("Actualizamos de la versión 1.1.0 a la 1.1.1", "1.1.1", "1.1.0"),
+        ("En la 1.1.0 funcionaba bien, pero en la 1.1.1 no funciona", "1.1.1", "1.1.0"),
+        ("Atualizamos da versão 1.1.0 para a 1.1.1", "1.1.1", "1.1.0"),
+        ("Na 1.1.0 isso não acontecia. Estamos na 1.1.1.", "1.1.1", "1.1.0"),
+        ("1.1.0から1.1.1にアップデートしたら保存できません", "1.1.1", "1.1.0"),
+        ("1.1.0では正常でしたが、1.1.1では動作しません", "1.1.1", "1.1.0"),
+        ("PHP 8.4.12、バージョン1.2を使っています", "1.2", None),
     ],
 )
 def test_versions_as_people_type_them(text, current, last_good):
@@ -53,7 +73,8 @@ def test_the_products_name_settles_a_list_of_packages():
 
 
 def test_the_first_bad_version():
-    assert read_versions("It started in 4.17 and we are on version 4.19").first_bad == "4.17"
+    for text in ("It started in 4.17", "Seit Version 4.17", "Depuis la 4.17", "Desde a 4.17", "4.17以降"):
+        assert read_versions(f"{text}. We are on version 4.19").first_bad == "4.17"
 
 
 @pytest.mark.parametrize(
