@@ -5,49 +5,58 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import servers
-from evals.bench.ranking.cases import BugCase, case_parser, git_only_settings, load_cases
+from evals.bench.ranking.cases import BugCase, git_only_settings, load_cases
 from evals.fit.cause import fit_cause
 from evals.fit.files import fit_files
 from evals.fit.fix import fit_fix
 from servers.common.errors import ConfigError, SourceError
+from servers.common.usage import UsageParser
 from servers.git.ranking.weight_files import RankingWeights, shipped_weights
 from servers.git.repo.repository import GitRepository
 
+MODELS = ("files", "cause", "fix")
+
 
 def main(argv: list[str]) -> int:
-    parser = case_parser("fit", __doc__)
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="for the four JSON files of weights")
+    parser = UsageParser(prog="python -m evals fit", description=__doc__)
+    parser.add_argument("cases", type=Path, nargs="+", help="JSON lines: reports, with their fixes")
+    parser.add_argument("clones", type=Path, help="a folder with a clone named OWNER__NAME for each repository")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="for the JSON files of weights")
     parser.add_argument("--ids", type=Path, metavar="FILE", help="use only these cases: one id on each line")
+    parser.add_argument("--only", action="append", choices=MODELS, help="keep the other shipped weights; repeatable")
     arguments = parser.parse_args(argv)
     if arguments.out.resolve().is_relative_to(Path(servers.__file__).resolve().parent):
         parser.error("--out is inside the installed package. Name another folder")
-    cases = load_cases(arguments.cases)
+    cases = [case for path in arguments.cases for case in load_cases(path)]
     if arguments.ids:
         cases = _listed_cases(cases, arguments.ids)
     if len({case.repo for case in cases}) < 2:
         parser.error("fitting needs cases from at least two repositories")
     arguments.out.mkdir(parents=True, exist_ok=True)
-    asyncio.run(_fit_all(cases, arguments.clones)).write(arguments.out)
+    asyncio.run(_fit(arguments.only or MODELS, cases, arguments.clones)).write(arguments.out)
     print(f"\nWrote the weights to {arguments.out}. To use them, set TRIAGE_WEIGHTS to that folder.")
     return 0
 
 
 def _listed_cases(cases: Sequence[BugCase], ids_file: Path) -> list[BugCase]:
-    """In the order of the list, so that the weights do not depend on the order of the case file."""
+    """In the order of the list, so that the weights do not depend on the order of the case files."""
     ids = [line.strip() for line in ids_file.read_text("utf-8-sig", "replace").splitlines() if line.strip()]
     by_id = {case.id: case for case in cases}
     if missing := [each for each in ids if each not in by_id]:
-        raise ConfigError(f"The case file lacks {len(missing)} of the ids in {ids_file}, such as {missing[0]!r}.")
+        raise ConfigError(f"The cases lack {len(missing)} of the ids in {ids_file}, such as {missing[0]!r}.")
     return [by_id[each] for each in ids]
 
 
-async def _fit_all(cases: Sequence[BugCase], clones: Path) -> RankingWeights:
+async def _fit(models: Sequence[str], cases: Sequence[BugCase], clones: Path) -> RankingWeights:
     await _check_clones(cases, clones)
-    # The commit models take the ranking of files as an input, so they are fitted on the new one.
-    weights = RankingWeights((await fit_files(cases, clones)).by_name(), shipped_weights().commits)
-    for fit in (fit_cause, fit_fix):
-        print()
-        weights.commits.update(await fit(cases, clones, weights))
+    weights = shipped_weights()
+    # The commit models take the ranking of files as an input, so that is fitted first.
+    if "files" in models:
+        weights.files.update((await fit_files(cases, clones)).by_name())
+    for name, fit in (("cause", fit_cause), ("fix", fit_fix)):
+        if name in models:
+            print()
+            weights.commits.update(await fit(cases, clones, weights))
     return weights
 
 

@@ -60,6 +60,20 @@ def test_cases_that_name_no_function_keep_the_shipped_weights_for_functions(fit,
     assert written(tmp_path).files["part"] == shipped_weights().files["part"]
 
 
+def test_cases_may_come_from_several_files(tmp_path, capsys):
+    cases, clones = write_cases(tmp_path)
+    first, *rest = (tmp_path / "cases.jsonl").read_text().splitlines()
+    (tmp_path / "cases.jsonl").write_text(first)
+    (tmp_path / "more.jsonl").write_text("\n".join(rest))
+    assert cli.run(["fit", cases, str(tmp_path / "more.jsonl"), clones, "--out", str(tmp_path / "out")]) == 0
+    assert row(capsys.readouterr().out, "all")[0] == str(1 + len(rest))
+
+
+def test_only_the_named_models_are_fitted(fit, tmp_path):
+    assert fit("--only", "fix") == 0
+    assert written(tmp_path).files == shipped_weights().files
+
+
 def test_a_list_of_ids_selects_the_cases(fit, tmp_path, capsys):
     (tmp_path / "ids.txt").write_text("\ufeffone: Cart total\r\ntwo: Cart total\r\n\r\n")
     assert fit("--ids", tmp_path / "ids.txt") == 0
