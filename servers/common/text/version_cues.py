@@ -13,8 +13,8 @@ PLATFORMS = """
     brave chrome chromium edg edge excel firefox gecko mozilla opera outlook safari vivaldi webkit
     bun clang cpython dart deno dotnet elixir erlang g++ gcc go golang ipython java javac jdk jre jvm kotlin mono msvc
     net node nodejs openjdk perl php pypy python ruby rust rustc scala swift typescript
-    angular boot bootstrap django electron fastapi flask flutter framework gtk hibernate jquery laravel meteor numpy nuxt
-    pandas qt rails react scipy spring svelte symfony vue wordpress
+    angular boot bootstrap django electron fastapi flask flutter framework gtk hibernate jquery laravel meteor numpy
+    nuxt pandas qt rails react scipy spring svelte symfony vue wordpress
     babel caddy cargo cmake compose composer conda curl docker ffmpeg git gradle helm http https iis kubernetes maven
     nginx npm openssl pip podman ssl tls tomcat traefik webpack xcode yarn
     elasticsearch mariadb mongo mongodb mysql postgres postgresql redis sqlite
@@ -69,8 +69,8 @@ _CUES: dict[str, str] = {
     "negated": r"\b(?:not|no|never|nothing|stopp?\w*|cannot|doesnt|didnt|dont|nichts?|kein\w*|ne|pas|mal|não|nada|"
     r"(?:dej[oó]|deixou|parou) de)\b|n['\u2019]t\b|ません|ない|なく",
     "except": r"\b(?:except|apart from|other than|außer|sauf|excepto|salvo|exceto)\b|以外",
-    "platform": r"^\W*(?:browser|os|operating system|platform|device|runtime|compiler|database|framework|betriebssystem|"
-    r"datenbank|navigateur|navegador|ブラウザー?)\b[^:\d]{0,12}:[^,;]*$",  # the whole line before it
+    "platform": r"^\W*(?:browser|os|operating system|platform|device|runtime|compiler|database|framework|"
+    r"betriebssystem|datenbank|navigateur|navegador|ブラウザー?)\b[^:\d]{0,12}:[^,;]*$",  # the line before it
     "price": r"\b(?:total|price|amount|costs?|charged?|paid|balance|discount|tax|refund\w*|"
     r"instead of|off by|betrag|preis|montant|prix|importe|precio|preço|valor\w*)\b[^\d]{0,20}$",
     "still_fails": r"\b(?:still (?:fail|br|crash|happen|occur|see|get|the same)|"
