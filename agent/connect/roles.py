@@ -16,7 +16,7 @@ PROBE_SECONDS = 3  # added to the deadlines of a hung server, it still leaves a 
 
 # A tool and one of its arguments. Vendors' tools share names such as get_ticket and search_issues with ours.
 _SIGNATURES = {
-    "zendesk": ("read_attachment", "member"),
+    "zendesk": ("get_ticket", "host"),
     "git": ("locate_fault", "revs"),
     "sentry": ("get_issue", "ref"),
 }

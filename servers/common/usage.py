@@ -10,6 +10,8 @@ from typing import NoReturn
 
 from servers.common.errors import ConfigError
 
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+
 
 class UsageParser(argparse.ArgumentParser):
     """Raises ConfigError for a usage error, where argparse would print the whole usage and exit."""
@@ -28,7 +30,7 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
     except BrokenPipeError:
-        status = 141
+        status = CLOSED_PIPE
     except OSError as error:
         status = 1
         failed = f"Cannot use {error.filename}" if error.filename else "Cannot write the output"
@@ -39,7 +41,7 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
             stream.flush()
         except OSError:  # the interpreter would flush it again, and fail with a traceback
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    if status == 128 + signal.SIGINT:
+    if status in (128 + signal.SIGINT, CLOSED_PIPE):
         os._exit(status)  # a thread that is still parsing could crash the interpreter's shutdown
     sys.exit(status)
 

@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import AwareDatetime, BaseModel
 
 API_URL = "https://support.tallywick.example/api/v2"
+GROUPS = ("Support", "Billing", "Key accounts", "Product")
 
 
 class Person(BaseModel, extra="forbid"):
@@ -51,10 +52,13 @@ class TicketSpec(BaseModel, extra="forbid"):
     type: str | None = None
     priority: str | None = None
     tags: list[str] = []
+    group: str | None = None
+    assignee: Person | None = None
 
 
 def write_export(tickets: Iterable[TicketSpec], file: Path) -> None:
-    file.write_text("".join(json.dumps(export_row(ticket)) + "\n" for ticket in tickets))
+    rows = [{"groups": [_named(name) for name in GROUPS], "tickets": []}, *map(export_row, tickets)]
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def export_row(spec: TicketSpec) -> dict[str, Any]:
@@ -89,7 +93,9 @@ def export_row(spec: TicketSpec) -> dict[str, Any]:
         "description": comments[0]["body"] if comments else "",
         "requester_id": _id(spec.requester.email),
         "requester": _user(spec.requester),
-        "organization_id": _id(spec.requester.organization),
+        "organization": _named(spec.requester.organization),
+        "group": _named(spec.group),
+        "assignee": spec.assignee and _user(spec.assignee),
         "users": [_user(person) for person in people.values()],
         "comments": comments,
     }
@@ -101,6 +107,10 @@ def _user(person: Person) -> dict[str, Any]:
         "role": "agent" if person.agent else "end-user",
         "organization_id": _id(person.organization),
     }
+
+
+def _named(name: str | None) -> dict[str, Any] | None:
+    return {"id": _id(name), "name": name} if name else None
 
 
 def _id(name: str | None) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -44,6 +44,20 @@ class User(RawModel):
     email: Text = ""
     phone: Text = ""
     role: Text = ""
+
+
+class NamedRecord(RawModel):
+    """A group of agents, or an organisation of customers."""
+
+    kind: Literal["group", "organization"]
+    id: Id
+    name: Text = ""
+
+
+def named_records(reply: Mapping[str, Any]) -> list[NamedRecord]:
+    """The groups and organisations that a reply of the API lists."""
+    listed = ((kind, each) for kind in ("group", "organization") for each in reply.get(f"{kind}s") or ())
+    return [NamedRecord.model_validate({**each, "kind": kind}) for kind, each in listed if not each.get("deleted")]
 
 
 class ViaParty(RawModel):
@@ -149,6 +163,10 @@ class TicketRecord:
     users: Sequence[User] = ()
     fields: Mapping[str, TicketField] = field(default_factory=dict)
     url: str | None = None  # the ticket's page in Zendesk's web interface
+    names: Sequence[NamedRecord] = ()  # of its group and organisation, where known
+
+    def name_of(self, kind: str, number: int | None) -> str:
+        return next((each.name for each in self.names if (each.kind, each.id) == (kind, number)), "")
 
     def attachments(self) -> Iterator[tuple[RawComment, RawAttachment]]:
         return ((comment, attachment) for comment in self.comments for attachment in comment.attachments)

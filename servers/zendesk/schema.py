@@ -43,6 +43,9 @@ class Ticket(Result):
     requester_id: int | None = None
     organization_id: int | None = None
     organization: str | None = None
+    group_id: int | None = None
+    group: str | None = None
+    assignee_id: int | None = None
     links: list[Link] = []
     comments: list[Comment] = []
     more: str | None = None  # what was left out, and how to get it

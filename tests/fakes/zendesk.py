@@ -40,6 +40,10 @@ class Fault:
     after: bool = False  # do the work first, as when a reply is lost
 
 
+def _named(names, ids):
+    return [{"id": each, "name": names[each]} for each in ids if each in names]
+
+
 class FakeZendesk:
     """Use as `with FakeZendesk().serving() as zendesk`, and give `zendesk.env` to the product."""
 
@@ -51,6 +55,7 @@ class FakeZendesk:
             AGENT: {"id": AGENT, "name": "Sam Ortiz", "email": "sam.ortiz@vendor.example", "role": "agent"},
             CUSTOMER: {"id": CUSTOMER, "name": "Dana Whitfield", "email": "dana@customer.example", "role": "end-user"},
         }
+        self.groups, self.organizations = {}, {}  # names by id
         self.fields, self.faults, self.requests = [], [], []
         self.tokens, self.grants, self.token_seconds = {OAUTH_TOKEN}, 0, None
         self.side_loads, self.ignores_private = True, False
@@ -185,13 +190,20 @@ class FakeZendesk:
             return self._search(seen.params)
         if path == "ticket_fields":
             return JSONResponse(self._paged("ticket_fields", self.fields, seen.params))
+        if path == "groups":
+            return JSONResponse(self._paged("groups", _named(self.groups, self.groups), seen.params))
         if path == "users/show_many":
             return JSONResponse(self._users(map(int, seen.params["ids"].split(","))))
         if (found := re.fullmatch(r"tickets/(\d+)(/comments)?", path)) and (ticket := self.tickets.get(int(found[1]))):
             if seen.method == "PUT":
                 return self._update(ticket, seen.body["ticket"])
             if not found[2]:
-                return JSONResponse({"ticket": ticket, **self._side_load([ticket["requester_id"]])})
+                names = {
+                    f"{kind}s": _named(known, [ticket.get(f"{kind}_id")])
+                    for kind, known in (("group", self.groups), ("organization", self.organizations))
+                    if kind in seen.params.get("include", "")
+                }
+                return JSONResponse({"ticket": ticket, **self._side_load([ticket["requester_id"]]), **names})
             page = self._paged("comments", self.comments[ticket["id"]], seen.params)
             return JSONResponse(page | self._side_load(each["author_id"] for each in page["comments"]))
         return JSONResponse({"error": "RecordNotFound", "description": "Not found"}, 404)

@@ -50,6 +50,9 @@ class TicketSource(TicketReader, Protocol):
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates: ...
 
+    async def groups(self) -> dict[int, str]:
+        """The names of the groups of agents, by id. A database may know none."""
+
     async def add_note(self, call: AddInternalNote) -> NoteOutcome: ...
 
     async def close(self) -> None: ...

@@ -28,6 +28,7 @@ class CleanedTicket:
     record: TicketRecord
     redactor: Redactor
     subject: str
+    organization: str
     tags: list[str]
     fields: dict[str, str]
     comments: list[Comment]
@@ -93,6 +94,7 @@ def read(record: TicketRecord, between_comments: Callable[[], None] = lambda: No
 
 def _read(record: TicketRecord, cleaner: "_TicketCleaner") -> CleanedTicket:
     subject = cleaner.label(record.ticket.subject)
+    organization = cleaner.label(record.name_of("organization", record.ticket.organization_id))
     comments = list(cleaner.comments())
     tags = [cleaner.label(tag) for tag in record.ticket.tags]
     fields = dict(cleaner.fields())
@@ -104,7 +106,9 @@ def _read(record: TicketRecord, cleaner: "_TicketCleaner") -> CleanedTicket:
     raised = {"leaked_credential": cleaner.redactor.found_credential, "hidden_text": cleaner.text.found_hidden}
     flags = [flag for flag, is_raised in raised.items() if is_raised]
     gaps = list(cleaner.text.gaps)
-    return CleanedTicket(record, cleaner.redactor, subject, tags, fields, comments, attachments, flags, gaps)
+    return CleanedTicket(
+        record, cleaner.redactor, subject, organization, tags, fields, comments, attachments, flags, gaps
+    )
 
 
 class _TicketCleaner:

@@ -52,8 +52,12 @@ def issuer(issuer_server):
             "scope": "read",
         } | claims
         claims = {name: value for name, value in claims.items() if value is not None}
+        signer = key or KEYS.get(algorithm)
         return jwt.encode(
-            claims, key or KEYS.get(algorithm), algorithm, {"kid": algorithm if algorithm in KEYS else "RS256"}
+            claims,
+            signer and jwt.Key.load(signer, algorithm),
+            algorithm,
+            {"kid": algorithm if algorithm in KEYS else "RS256"},
         )
 
     env = {"TRIAGE_OAUTH_ISSUER": issuer_server.url}

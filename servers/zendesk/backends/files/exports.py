@@ -8,7 +8,7 @@ from typing import Any
 from servers.common.errors import SourceError
 from servers.zendesk.backends.files.json_stream import TICKET_LISTS
 from servers.zendesk.backends.files.rows import TEXT_KEYS, Row, TicketRow, blamed_on
-from servers.zendesk.records import TicketField, User
+from servers.zendesk.records import NamedRecord, TicketField, User, named_records
 
 _API_URL = re.compile(r"/api/v2/(?:help_center/[\w-]+/)?(\w+)/\d+(?:\.json)?$")
 _TICKET_KEYS = frozenset(("subject", "comments", "comment", "requester", "requester_id"))
@@ -31,7 +31,7 @@ class OtherRecord:
     kind: str  # in the plural
 
 
-ExportItem = TicketRow | User | TicketField | OtherRecord
+ExportItem = TicketRow | User | TicketField | NamedRecord | OtherRecord
 
 
 def export_items(values: Iterable[tuple[str, Any]]) -> Iterator[ExportItem]:
@@ -43,6 +43,7 @@ def export_items(values: Iterable[tuple[str, Any]]) -> Iterator[ExportItem]:
         with blamed_on(place):
             yield from map(User.model_validate, value.get("users") or ())
             yield from map(TicketField.model_validate, value.get("ticket_fields") or ())
+            yield from named_records(value)
             if value.get("error") == "MaximumCommentsSizeExceeded" and "id" not in value:
                 value = {"comments": [value]}
             if "comments" in value and value.keys().isdisjoint(_NOT_IN_COMMENTS_REPLY):
@@ -55,6 +56,8 @@ def export_items(values: Iterable[tuple[str, Any]]) -> Iterator[ExportItem]:
                     yield item
                     if item.kind == "users" and "id" in value:  # an archive may hold the users' export too
                         yield User.model_validate(value)
+                    elif "id" in value:
+                        yield from named_records({item.kind: [value]})
                     continue
                 if latest:
                     yield latest

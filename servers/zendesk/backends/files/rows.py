@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from servers.common.errors import SourceError
 from servers.common.text.clean import visible
 from servers.common.text.strings import encodable
-from servers.zendesk.records import RawComment, RawTicket, TicketField, TicketRecord, User, page_url
+from servers.zendesk.records import NamedRecord, RawComment, RawTicket, TicketField, TicketRecord, User, page_url
 
 DESCRIPTION_ID = -1  # comments without an id get negative ones, which cannot clash with real ids
 SAME_TEXT_SHARE = 0.8
@@ -23,7 +23,6 @@ LONGEST_UNREAD = 40  # a longer string under a key that we do not know may be th
 
 _WORD = re.compile(r"[^\W_]+")
 _PEOPLE = ("requester", "submitter", "assignee")
-_NESTED = (*_PEOPLE, "organization", "group")
 COMMENT_TEXTS = ("body", "plain_body", "html_body")
 _NEVER_CLEARED = ("url", "subject", "description", "status", "created_at", "updated_at", "requester_id", "via")
 
@@ -63,9 +62,13 @@ def blamed_on(place: str) -> Iterator[None]:
 
 def _exported(row: Row) -> ExportedTicket:
     users = [_person(each) for key in ("collaborator", "collaborators", "users") for each in row.get(key) or ()]
-    for key in _NESTED:
-        nested = _flatten_nested(row, key)
-        users += nested if key in _PEOPLE else []
+    users += [person for key in _PEOPLE for person in _flatten_nested(row, key)]
+    names = [
+        NamedRecord(kind=kind, id=each.id, name=each.name)
+        for kind in ("group", "organization")
+        for each in _flatten_nested(row, kind)
+        if each.id and each.name
+    ]
     ticket = _ticket(row)
     given_comments = _given_comments(row)
     whole_comments = [each for each in given_comments if not (isinstance(each, dict) and "error" in each)]
@@ -77,7 +80,7 @@ def _exported(row: Row) -> ExportedTicket:
     comments = _thread(ticket, comments, [_with_bytes(each) for each in row.get("attachments") or ()])
     if not comments:
         _refuse_unread_text(row, RawTicket.model_fields)
-    record = TicketRecord(ticket, comments, users, url=page_url(ticket.url, ticket.id))
+    record = TicketRecord(ticket, comments, users, url=page_url(ticket.url, ticket.id), names=names)
     given_fields = {key for key in row.keys() & RawTicket.model_fields.keys() if row[key] or key not in _NEVER_CLEARED}
     return ExportedTicket(record, frozenset(given_fields), len(whole_comments) < len(given_comments))
 
@@ -208,16 +211,18 @@ def field_ids(record: TicketRecord) -> set[str]:
     return {each.id for each in record.ticket.custom_fields if each.value}
 
 
-def with_listed(record: TicketRecord, listed: Iterable[User | TicketField]) -> TicketRecord:
-    """The record with those of the users and field titles that it refers to."""
-    users, fields = list(record.users), dict(record.fields)
+def with_listed(record: TicketRecord, listed: Iterable[User | TicketField | NamedRecord]) -> TicketRecord:
+    """The record with those of the users, field titles and names that it refers to."""
+    users, fields, names = list(record.users), dict(record.fields), list(record.names)
     wanted_users, wanted_fields = user_ids(record), field_ids(record)
     for each in listed:
         if isinstance(each, User) and each.id in wanted_users:
             users.append(each)
         elif isinstance(each, TicketField) and each.id in wanted_fields:
             fields[each.id] = each
-    return replace(record, users=distinct_users(users), fields=fields)
+        elif isinstance(each, NamedRecord):
+            names.append(each)
+    return replace(record, users=distinct_users(users), fields=fields, names=names)
 
 
 def distinct_users(users: Iterable[User]) -> list[User]:

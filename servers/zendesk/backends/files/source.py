@@ -19,7 +19,7 @@ from servers.zendesk.backends.files.mail import is_mail, read_mail
 from servers.zendesk.backends.files.rows import TicketRow, number_attachments, with_listed
 from servers.zendesk.backends.files.text import read_text
 from servers.zendesk.backends.interface import NO_BYTES, UnreadableAttachment
-from servers.zendesk.records import RawAttachment, RawComment, RawTicket, TicketField, TicketRecord, User
+from servers.zendesk.records import NamedRecord, RawAttachment, RawComment, RawTicket, TicketField, TicketRecord, User
 from servers.zendesk.schema import FILE_TICKET_ID
 
 LARGEST_TEXT_BYTES = 20 << 20
@@ -105,7 +105,7 @@ def _from_json(name: str, content: bytes) -> TicketRecord:
     for item in export_items(json_values(name, io.BytesIO(content))):
         if isinstance(item, TicketRow):
             first, count = first or item, count + 1
-        elif isinstance(item, User | TicketField):
+        elif isinstance(item, User | TicketField | NamedRecord):
             listed.append(item)
     if count > 1:
         advice = "Give one ticket, or load them with `python -m servers import`."

@@ -39,7 +39,7 @@ class NoteWriter:
         async def attempt() -> httpx2.Response:
             nonlocal may_have_posted
             # Read the ticket first. If a note arrives after that, `updated_at` is stale and safe_update refuses ours.
-            ticket, _ = await self._tickets.ticket(call.ticket_id)
+            ticket = (await self._tickets.ticket(call.ticket_id)).ticket
             await _wait_out_update_second(ticket)
             due = await self._due_note(call, ticket, may_have_posted)
             request = _update_request(ticket, due.html(self._sentry_url))

@@ -56,6 +56,9 @@ class RestSource:
             await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings])
         )
 
+    async def groups(self) -> dict[int, str]:
+        return await self._tickets.groups()
+
     async def add_note(self, call: AddInternalNote) -> NoteOutcome:
         return await self._notes.add(call)
 

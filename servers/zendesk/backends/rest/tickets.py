@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -18,12 +18,22 @@ from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
 from servers.zendesk.backends.rest.client import Json, ZendeskClient
 from servers.zendesk.note import marker_of
-from servers.zendesk.records import RawComment, RawModel, RawTicket, TicketField, TicketRecord, User, page_url
+from servers.zendesk.records import (
+    RawComment,
+    RawModel,
+    RawTicket,
+    TicketField,
+    TicketRecord,
+    User,
+    named_records,
+    page_url,
+)
 
 PAGE_SIZE = 100
 MOST_PAGES = 200  # four times the comments that Zendesk lets a ticket have
 FIELDS_SECONDS = 600
 FIELDS_RETRY_SECONDS = 60
+GROUPS_SECONDS = 600
 THREADS_BYTES = 32 << 20
 THREAD_SECONDS = 300  # short, in case a comment is redacted without a change to `updated_at`
 SETTLING_TIME = timedelta(seconds=2)
@@ -68,6 +78,9 @@ class TicketFetcher:
         self._fields: dict[str, TicketField] = {}
         self._fields_expire = 0.0
         self._fields_lock = asyncio.Lock()
+        self._groups: dict[int, str] = {}
+        self._groups_expire = 0.0
+        self._groups_lock = asyncio.Lock()
         self._threads: TTLCache[int, _KeptThread] = TTLCache(
             THREADS_BYTES, THREAD_SECONDS, getsizeof=lambda thread: rough_bytes(thread.comments)
         )
@@ -78,14 +91,14 @@ class TicketFetcher:
         kept = self._threads.get(ticket_id)
         read_after = self._client.clock
         if kept and kept.is_settled:
-            ticket, people = await self.ticket(ticket_id)
-            if ticket.updated_at == kept.updated_at:
-                return await self._record(ticket, people, kept)
+            bare = await self.ticket(ticket_id)
+            if bare.ticket.updated_at == kept.updated_at:
+                return await self._record(bare, kept)
             comments, authors = await self._thread(ticket_id)
         else:
             whole = both(self.ticket(ticket_id), self._thread(ticket_id))
-            ((ticket, people), (comments, authors)), _ = await both(whole, self._field_titles())
-        return await self._record(ticket, people, await self._keep(ticket, comments, authors, read_after))
+            (bare, (comments, authors)), _ = await both(whole, self._field_titles())
+        return await self._record(bare, await self._keep(bare.ticket, comments, authors, read_after))
 
     def has_thread(self, ticket: RawTicket) -> bool:
         """Whether `with_thread` would need no request for it."""
@@ -99,7 +112,7 @@ class TicketFetcher:
                 read_after = self._client.clock
                 comments, authors = await self._thread(ticket.id)
                 thread = await self._keep(ticket, comments, authors, read_after)
-        return await self._record(ticket, listed.users, thread)
+        return await self._record(listed, thread)
 
     def _kept_thread(self, ticket: RawTicket) -> _KeptThread | None:
         kept = self._threads.get(ticket.id)
@@ -117,21 +130,31 @@ class TicketFetcher:
             self._threads[ticket.id] = thread
         return thread
 
-    async def _record(self, ticket: RawTicket, people: Sequence[User], thread: _KeptThread) -> TicketRecord:
-        users = await self.users(ticket.user_ids(), [*thread.authors, *people])
-        url = page_url(str(self._client.account.origin), ticket.id)
-        return TicketRecord(ticket, thread.comments, list(users.values()), await self._field_titles(), url)
+    async def _record(self, bare: TicketRecord, thread: _KeptThread) -> TicketRecord:
+        users = await self.users(bare.ticket.user_ids(), [*thread.authors, *bare.users])
+        url = page_url(str(self._client.account.origin), bare.ticket.id)
+        fields = await self._field_titles()
+        return replace(bare, comments=thread.comments, users=list(users.values()), fields=fields, url=url)
 
     async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[RawComment]]:
         """The thread as it is after `ticket` was read, and our notes on it."""
         comments, notes = await self._without_our_notes((await self._thread(ticket.id))[0])
         return TicketRecord(ticket, comments, url=page_url(str(self._client.account.origin), ticket.id)), notes
 
-    async def ticket(self, ticket_id: int) -> tuple[RawTicket, list[User]]:
-        reply = await self._naming_missing_ticket(
-            ticket_id, self._client.get(f"tickets/{ticket_id}", {"include": "users"})
-        )
-        return parsed(RawTicket, reply.get("ticket")), side_loaded_users(reply)
+    async def ticket(self, ticket_id: int) -> TicketRecord:
+        """Without its thread."""
+        request = self._client.get(f"tickets/{ticket_id}", {"include": "users,groups,organizations"})
+        reply = await self._naming_missing_ticket(ticket_id, request)
+        ticket = parsed(RawTicket, reply.get("ticket"))
+        return TicketRecord(ticket, users=side_loaded_users(reply), names=named_records(reply))
+
+    async def groups(self) -> dict[int, str]:
+        async with holding(self._groups_lock):
+            if time.monotonic() >= self._groups_expire:
+                pages = await self._pages("groups", {"exclude_deleted": "true"})
+                self._groups = {each.id: each.name for page in pages for each in named_records(page)}
+                self._groups_expire = time.monotonic() + GROUPS_SECONDS
+        return self._groups
 
     async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
         """The known users, plus any others in `ids`, which are fetched. Redaction needs every name."""

@@ -12,7 +12,7 @@ from servers.common.errors import SourceError
 from servers.zendesk.backends.files.export_files import json_values
 from servers.zendesk.backends.files.exports import ExportItem, OtherRecord, export_items
 from servers.zendesk.backends.files.rows import TicketRow, number_attachments
-from servers.zendesk.backends.sqlite import index, merge, rebuild
+from servers.zendesk.backends.sqlite import index, merge, names, rebuild
 from servers.zendesk.backends.sqlite.indexer import Indexer
 from servers.zendesk.backends.sqlite.layout import (
     DELETIONS_TABLE,
@@ -23,7 +23,7 @@ from servers.zendesk.backends.sqlite.layout import (
     stored_json,
 )
 from servers.zendesk.backends.sqlite.listed import ListedRecords
-from servers.zendesk.records import TicketRecord
+from servers.zendesk.records import NamedRecord, TicketRecord
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class _Import:
         self._others: Counter[str] = Counter()
         db.execute("CREATE TEMP TABLE outcomes (id INTEGER PRIMARY KEY, outcome TEXT, lacks_comments INTEGER)")
         db.execute(DELETIONS_TABLE)
+        names.create_table(db)
 
     def run(self, name: str, items: Iterable[ExportItem]) -> ImportSummary:
         index_was_current = rebuild.is_current(self._db)
@@ -83,6 +84,8 @@ class _Import:
                 self._apply(item)
             elif isinstance(item, OtherRecord):
                 self._others[item.kind] += 1
+            elif isinstance(item, NamedRecord):
+                names.store(self._db, [item])
             else:
                 self._listed.add(item)
         summary = self._summary(name)
@@ -107,12 +110,13 @@ class _Import:
             raise SourceError("invalid", f"{row.place}: ticket {ticket.id} {difference}. {advice}")
         is_outdated = merge.is_older(record, stored) if stored else self._was_deleted_since(record)
         outcome = "outdated" if is_outdated else "imported"
+        names.store(self._db, record.names, is_outdated=is_outdated)
         if ticket.status == "deleted":
             if not (stored and is_outdated):
                 self._delete(record, is_outdated=is_outdated)
                 outcome = "deleted"
         elif stored or not is_outdated:
-            exported = replace(exported, record=self._listed.completed(record))
+            exported = replace(exported, record=self._listed.completed(replace(record, names=())))
             self._store(merge.merged(stored, exported) if stored else exported.record, text)
         # An older row for a ticket that this export has already brought changes nothing that is counted.
         verb = "INSERT OR IGNORE" if outcome == "outdated" else "REPLACE"
@@ -153,5 +157,5 @@ class _Import:
             holds = f"{self._others.most_common(1)[0][0]}, and no tickets" if self._others else "no tickets"
             raise SourceError("invalid", f"{name} holds {holds}. Give a Zendesk JSON export of tickets.")
         [lacking] = self._db.execute("SELECT count(*) FROM outcomes WHERE lacks_comments").fetchone()
-        skipped = [kind for kind in self._others if kind not in ("users", "ticket fields")]
+        skipped = [kind for kind in self._others if kind not in ("users", "ticket fields", "groups", "organizations")]
         return ImportSummary(counts["imported"], counts["outdated"], counts["deleted"], lacking, skipped)

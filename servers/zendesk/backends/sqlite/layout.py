@@ -138,6 +138,11 @@ def _advice(error: sqlite3.DatabaseError) -> str:
     return "Check its path, its permissions and the disk's free space."
 
 
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    """Some tables are made when first written to, so a database may lack them."""
+    return bool(db.execute("SELECT 1 FROM pragma_table_info(?)", (name,)).fetchone())
+
+
 def stored_record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord | None:
     return parsed_record(text) if (text := stored_json(db, ticket_id)) else None
 

@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ from servers.zendesk.backends.interface import (
     SearchPage,
     UnreadableAttachment,
 )
+from servers.zendesk.backends.sqlite import names
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
@@ -99,6 +101,9 @@ class SqliteSource:
         tickets = [(hit, similar.ComparedTicket(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
         return DuplicateCandidates(tickets, self._background)
 
+    async def groups(self) -> dict[int, str]:
+        return await self._read(names.groups)
+
     async def add_note(self, call: AddInternalNote) -> NoteOutcome:
         def write() -> NoteOutcome:
             with connected(self._path, "rw") as db:
@@ -157,7 +162,7 @@ def _record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord:
     if abs(ticket_id) > LARGEST_ID or not (record := stored_record(db, ticket_id)):
         advice = "Check the number, or add it with `python -m servers import`."
         raise SourceError("not_found", f"Ticket {ticket_id} is not in the database. {advice}")
-    return record
+    return replace(record, names=names.of_ticket(db, record.ticket))
 
 
 def _hit(row: tuple[Any, ...]) -> TicketHit:
