@@ -42,6 +42,8 @@ _CUES: dict[str, str] = {
     "label": rf"(?:\b{_LABEL}\b|バージョン)[^.\d]{{0,40}}$",
     "running": rf"\b(?:on|running|run|using|use|in|installed|affects?|unter|mit|nutzen?|verwenden?|sur|sous|avec|en|"
     rf"con|na|com|em|utilis\w+|us(?:o|amos|ando)){_FILLER}$",
+    "now": r"\b(?:now|currently|jetzt|aktuell|inzwischen|maintenant|actuellement|ahora|agora|ac?tualmente)\b "
+    r"(?:\w+ ){0,3}\W*$|(?:現在|今)は",
     "running_after": r"^\s*(?:を(?:使|利用)|で[はす]|から|以降)",
     "moved": rf"{_MOVE}|{_GO_BACK}|\bregress",  # on either side
     "transition": rf"\s*(?:{_TO}|-+>|=>|→|から)(?:\s*[^\W\d]{{1,20}}\b){{0,2}}\s*",  # between two versions

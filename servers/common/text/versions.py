@@ -58,6 +58,7 @@ def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str]
     running = [mention for mention in mentions if mention.role in ("current", "first_bad")]
     # Once one version is plainly the product's, a bare one elsewhere is some other package's.
     running = [each for each in running if each.weight >= min(running[0].weight - 2, 2)]
+    running.sort(key=lambda each: each.role == "first_bad")  # they may have upgraded since it began
     candidates = tuple(dict.fromkeys(each.number for each in running if each.number not in good))
     candidates = candidates or tuple(each.number for each in running[:1])
     current = next(iter(candidates), None)
@@ -111,6 +112,7 @@ def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator
             4 * (subject in products)
             + 3 * bool(follows or has_cue("upgraded_to", clause) or has_cue("upgraded_to_after", after))
             + 2 * has_cue("label", clause)
+            + 3 * has_cue("now", clause)
             + bool(match["v"])
             + (has_cue("running", clause) or has_cue("running_after", after))
             + (role != "current" or bool(partner))

@@ -17,6 +17,14 @@ from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import ChosenBy, FaultCall, Revision
 
 _TRAILING_SHA = re.compile(r"(?:^|[@+._-]g?)([0-9a-f]{7,64})$")
+# An app with a build for each system has tags such as mac-7.1 and ios-7.1. These are the words that imply each label.
+_SYSTEMS = {
+    "mac macos": r"mac ?(?:os|book)?|imac|os ?x",
+    "ios": r"ios|ipad(?:os)?|iphone",
+    "android": "android",
+    "win windows": "windows",
+    "linux": "linux|ubuntu",
+}
 _read_versions = lru_cache(maxsize=64)(read_versions)  # locate_fault and find_commits read the same text
 
 
@@ -75,7 +83,7 @@ async def _choose(repo: GitRepository, repos: Repositories, rev: str | None, cal
     if found := await sentry_release(repo, repos, call.release):
         return Deployment(repo, *found, "sentry", head, releases, versions)
     for version in versions.candidates:
-        if release := releases.named(version, _words_around(version, text)):
+        if release := releases.named(version, _words_around(version, text)) or releases.named(version, _systems(text)):
             return Deployment(repo, release.sha, release.tag, "ticket", head, releases, versions)
     opened = opened_at(call)
     then = await _commit_at(repo, head, opened) if opened else None
@@ -102,6 +110,11 @@ def _words_around(version: str, text: str) -> str:
     """The text beside a version on its line, where a package or an edition would be named."""
     before, _, after = text.partition(version)
     return " ".join([before[-30:].rpartition("\n")[2], after[:12].partition("\n")[0]])
+
+
+def _systems(text: str) -> str:
+    """The labels of the operating systems that the text names."""
+    return " ".join(labels for labels, words in _SYSTEMS.items() if re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
 
 
 async def sentry_release(repo: GitRepository, repos: Repositories, name: str | None) -> tuple[str, str] | None:

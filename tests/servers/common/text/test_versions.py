@@ -41,6 +41,8 @@ from servers.common.text.versions import mentions_version, read_versions, versio
         ("2024-05-01 12:00:01.123 ERROR", None, None),
         ("2.7.6 was fine, 2.7.7 is broken", "2.7.7", "2.7.6"),
         ("2.7.6 worked without problems. With 2.7.7 I cannot save because of an error", "2.7.7", "2.7.6"),
+        ("v8.06: it is slow. Before v8.05 it took a second", "8.06", None),
+        ("It began when we updated from v8.19 to v8.47. We're now on version 8.74", "8.74", "8.19"),
         ("We downgraded from 2.7.7 to 2.7.6", "2.7.7", "2.7.6"),
         ("Laravel 10.2.1, Spring Boot 3.1.0, MongoDB 6.0.4, Ruby on Rails 7.1.2", None, None),
         ("Wir haben von 1.1.0 auf 1.1.1 aktualisiert", "1.1.1", "1.1.0"),

@@ -43,6 +43,26 @@ async def test_the_choice_of_revision(shop, arguments, rev, chosen_by):
     assert revision.head_date == "2024-01-06"
 
 
+@pytest.mark.parametrize(("device", "name"), [("a MacBook", "mac-7.1"), ("an iPad", "ios-7.1"), ("a desk", "HEAD")])
+async def test_the_customers_device_chooses_among_an_apps_builds(tmp_path, device, name):
+    app = GitRepo(tmp_path / "app")
+    for tag in ("v1.0", "mac-7.1", "ios-7.1"):
+        app.commit(tag, {"app.py": tag}, tag=tag)
+    [revision] = await revisions(app, report=f"I have version 7.1. This happens each morning at {device}.")
+    assert revision.name == name
+
+
+async def test_with_no_version_the_revision_is_where_the_branch_stood_at_the_tickets_date(tmp_path):
+    site = GitRepo(tmp_path / "site")
+    deployed = site.commit("Start", {"app.py": "one"})
+    site.git("switch", "-c", "work")
+    site.commit("Not merged yet", {"work.py": "two"})
+    site.git("switch", "main")
+    site.step("merge", "--no-ff", "work", "-m", "Merge")
+    [revision] = await revisions(site, opened="2024-01-03T18:00:00Z")
+    assert (revision.sha, revision.chosen_by, revision.has_releases) == (deployed, "date", False)
+
+
 async def test_a_sentry_release_may_be_a_commit(shop):
     sha = shop.git("rev-parse", "HEAD~2")
     for release in (sha, f"shop@{sha[:12]}", f"4.0-{sha[:8]}"):
