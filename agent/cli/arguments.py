@@ -70,8 +70,8 @@ def parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "check each server and credential, and say what to fix")
 
-    for each in (triage, ask):
-        each.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    triage.add_argument("--format", choices=("text", "markdown", "json", "table"), default="text")
+    ask.add_argument("--format", choices=("text", "markdown", "json"), default="text")
     for each in (triage, ask, doctor):
         _add_sources(each, with_rev=each is not doctor)
         _add_model(each, with_budget=each is not doctor)

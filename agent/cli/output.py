@@ -9,6 +9,8 @@ from agent.report.markdown import as_markdown
 from agent.report.schema import Report
 from agent.report.text import USUAL_WIDTH, Screen, as_text
 
+PIPED_TABLE_WIDTH = 80
+
 
 def screen_of(process: Process) -> Screen:
     if not process.stdout.isatty():
@@ -19,6 +21,9 @@ def screen_of(process: Process) -> Screen:
 
 
 def printer(format: str, process: Process) -> Callable[[Report], None]:
+    """Prints each report as it comes."""
+    if format == "table":
+        return _line_printer(process)
     screen = screen_of(process)
     rule = "\n---\n\n" if format == "markdown" else f"\n{'-' * screen.width}\n\n"
     printed = False
@@ -32,11 +37,53 @@ def printer(format: str, process: Process) -> Callable[[Report], None]:
         else:
             text = rule * printed + (as_markdown(report) if format == "markdown" else as_text(report, screen))
         printed = True
-        if process.stderr.isatty():
-            print("\r\x1b[K", end="", file=process.stderr, flush=True)  # takes the progress bar out of the way
-        print(text, file=process.stdout, flush=True)
+        _print(text, process)
 
     return show
+
+
+@contextmanager
+def batch_printer(format: str, process: Process) -> Iterator[Callable[[Report], None]]:
+    """As `printer`, but a table waits for the end, to be sorted. An interrupted batch shows what it has."""
+    if format != "table":
+        yield printer(format, process)
+        return
+    from agent.report.table import as_table
+
+    reports: list[Report] = []
+    try:
+        yield reports.append
+    finally:
+        if reports:
+            _print(as_table(reports, _table_screen(process)), process)
+
+
+def _line_printer(process: Process) -> Callable[[Report], None]:
+    from agent.report.table import table_heading, table_line
+
+    screen = _table_screen(process)
+    heading = [table_heading(screen)]
+
+    def show(report: Report) -> None:
+        _print("\n".join([*heading, table_line(report, screen)]), process)
+        heading.clear()
+
+    return show
+
+
+def _table_screen(process: Process) -> Screen:
+    """A table uses a wide terminal whole. Through a pipe it takes its width from COLUMNS."""
+    if process.stdout.isatty():
+        width = os.get_terminal_size(process.stdout.fileno()).columns
+    else:
+        width = int(columns) if (columns := process.env.get("COLUMNS", "")).isdecimal() else 0
+    return Screen(width or PIPED_TABLE_WIDTH, screen_of(process).colour)
+
+
+def _print(text: str, process: Process) -> None:
+    if process.stderr.isatty():
+        print("\r\x1b[K", end="", file=process.stderr, flush=True)  # takes the progress bar out of the way
+    print(text, file=process.stdout, flush=True)
 
 
 @contextmanager

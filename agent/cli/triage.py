@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import structlog
 
 from agent.classify.model import configured_model
-from agent.cli.output import printer, progress_bar
+from agent.cli.output import batch_printer, progress_bar
 from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from, team_from
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers, connect
@@ -55,9 +55,11 @@ async def execute(options: Namespace, process: Process) -> Exit:
             post=options.post,
             transcripts=options.transcript,
         )
-        show = printer(options.format, process)
         # With --post the terminal is needed for the question.
-        with progress_bar(process, len(refs), wanted=not options.post) as advance:
+        with (
+            batch_printer(options.format, process) as show,
+            progress_bar(process, len(refs), wanted=not options.post) as advance,
+        ):
 
             def finish(report: Report) -> None:
                 outcomes.add(_outcome(report))

@@ -40,6 +40,11 @@ class Group(ReportPart):
     reasons: list[str]
 
 
+class Incident(ReportPart):
+    id: str = Field(description="The same for every ticket of the burst, however it grows.")
+    tickets: list[str] = Field(description="The whole burst so far, this ticket included, oldest first.")
+
+
 class Citation(ReportPart):
     id: str
     server: str
@@ -88,6 +93,7 @@ class Report(ReportPart):
     possible_fixes: list[PossibleFix] = Field([], description="Later commits to check. `fixed_by`, if set, is first.")
     owners: list[str] = []
     group: Group | None = Field(None, description="The likeliest group: by the team's rules, else by similar tickets.")
+    incident: Incident | None = Field(None, description="A burst of tickets from several customers about one failure.")
     tags: list[str] = Field([], description="The tags that the team's rules give.")
     flags: list[str] = []
     evidence: list[Citation] = []
