@@ -17,7 +17,7 @@ async def trace_fault(investigation: Investigation, revs: Sequence[str]) -> None
     evidence = investigation.evidence
     if not investigation.servers.has("git") or evidence.kind == "other":
         return
-    arguments = _fault_arguments(evidence) | {"revs": list(revs)}
+    arguments = fault_arguments(evidence) | {"revs": list(revs)}
     evidence.located = await investigation.call(LocateFault(**arguments))
     if evidence.located is None:
         return
@@ -50,7 +50,7 @@ async def _find_commits(investigation: Investigation, arguments: dict[str, Any])
         evidence.cite(FindCommits, f"{possible.sha[:10]} {possible.subject}: may be a fix", "possible_fixes")
 
 
-def _fault_arguments(evidence: Evidence) -> dict[str, Any]:
+def fault_arguments(evidence: Evidence) -> dict[str, Any]:
     """The server parses traces out of `report`. Frames from a log, Sentry or a later page are passed apart."""
     text = evidence.report_text[:LONGEST_REPORT]
     error = main_error(evidence)

@@ -87,4 +87,5 @@ class TerseSchema(GenerateJsonSchema):
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         generated = super().model_schema(schema)
-        return {key: value for key, value in generated.items() if key not in ("title", "description")}
+        unsaid = ("title", "description", "additionalProperties")  # an unknown argument is still refused
+        return {key: value for key, value in generated.items() if key not in unsaid}

@@ -180,9 +180,9 @@ class GitCall(Call[R]):
 class FaultCall(GitCall[R]):
     title: str
     report: str = ""
-    frames: list[Frame] = Field([], description="Not already in report; innermost first")
+    frames: list[Frame] = Field([], description="Innermost first")
     revs: list[str] = Field([], description="What the customer runs: REV or REPO=REV")
-    release: str | None = Field(None, description="Sentry release of the customer's event")
+    release: str | None = Field(None, description="Of their Sentry event")
     opened: datetime | None = None  # the ticket's time
 
 
@@ -192,7 +192,7 @@ class LocateFault(FaultCall[Located]):
     tool = "locate_fault"
 
     limit: int = Field(10, ge=1)
-    owners_of: list[str] = Field([], description="Only give the owners of each REPO:PATH")
+    owners_of: list[str] = Field([], description="REPO:PATH; gives only owners")
 
 
 class FindCommits(FaultCall[Culprits]):
