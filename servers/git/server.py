@@ -70,5 +70,10 @@ async def _describe(repo: GitRepository) -> str:
     head = await read_commit(repo, await repo.resolve("HEAD"))
     releases = (await read_releases(repo)).series_of(None)
     latest = f"latest release {releases[-1].tag}" if releases else "no release tags"
-    state = f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."
-    return f"{state} {history.shallow_clone_note(repo)}" if repo.shallow_commits() else state
+    sentences = [f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."]
+    if repo.shallow_commits():
+        sentences.append(history.shallow_clone_note(repo))
+    if repo.is_partial():
+        advice = "Clone it again without --filter."
+        sentences.append(f"Warning: {repo.name} is a partial clone, so older revisions may be unreadable. {advice}")
+    return " ".join(sentences)

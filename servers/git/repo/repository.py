@@ -18,7 +18,7 @@ from servers.common.errors import ConfigError, SourceError
 from servers.common.text.strings import shortened
 from servers.common.withheld import is_withheld
 
-OPEN_SECONDS = 10
+START_SECONDS = 10
 STOP_SECONDS = 0.5
 PIPE_BYTES = 1 << 20
 FEW_OBJECTS = 64  # a larger read gets its own process, so that small ones do not wait while an index is built
@@ -61,6 +61,7 @@ _DIFF_OPTIONS = (
     *_NO_DIFF_PROGRAMS, "--stdin", "--always", "--root", "--diff-merges=first-parent", "-M", "-l200", "--raw",
     "--patch", "--full-index",
 )  # fmt: skip
+_LACKS_OBJECT = re.compile(rb"(?:unable to|cannot|could not) read|bad (?:tree )?object|not a tree", re.IGNORECASE)
 _END = b"end\n"  # cannot be a line of a patch, which always starts with a sign or a space
 # Without ":" and "{", a revision can neither name a file nor search the unredacted messages.
 _REVISION = re.compile(r"(?!-)(?!.*\.\.)[^\x00-\x20\x7f:{}\\?*\[\ud800-\udfff]{1,255}")
@@ -114,7 +115,7 @@ class GitRepository:
         command = (*self._git, "rev-parse", "--git-common-dir", "--quiet", "--verify", "HEAD^{commit}")
         try:
             done = subprocess.run(
-                command, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, timeout=OPEN_SECONDS
+                command, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, timeout=START_SECONDS
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise ConfigError(f"git did not run on {self.path} ({type(error).__name__}). Check both.") from None
@@ -171,15 +172,23 @@ class GitRepository:
             for row in decode(await self.run("ls-tree", "-r", "-l", "-z", "--full-tree", sha)).split("\0")[:-1]:
                 details, _, path = row.partition("\t")
                 mode, _, oid, size = details.split()
-                if mode.startswith("100") and size.isdigit() and not is_withheld(path):
+                if not mode.startswith("100") or is_withheld(path):
+                    continue
+                if size.isdigit():
                     files.append(TreeEntry(path, oid, int(size)))
+                elif self.is_partial():
+                    raise self._partial_clone()
             return files
 
         return await self._trees.get(sha, list_files)
 
     async def read_blobs(self, oids: Sequence[str]) -> list[bytes]:
         """The contents, in the order asked. All are held in memory, so ask for a large tree in parts."""
-        return [found.content if found else b"" for found in await self.read_objects(oids)]
+        objects = await self.read_objects(oids)
+        lacks_one = any(not found and oid.strip("0") for oid, found in zip(oids, objects, strict=True))
+        if lacks_one and self.is_partial():
+            raise self._partial_clone()
+        return [found.content if found else b"" for found in objects]
 
     async def read_file(self, sha: str, path: str) -> bytes | None:
         """None if the commit has no such file, or it is withheld."""
@@ -194,7 +203,18 @@ class GitRepository:
             return []
         open_process = self._process if len(names) > FEW_OBJECTS else self._long_lived_process
         async with open_process("cat-file", "--batch") as process:
-            return await self._cat_file(process, names)
+            objects = await self._cat_file(process, names)
+        missing_files = [name for name, found in zip(names, objects, strict=True) if not found and ":" in name]
+        if missing_files and self.is_partial():
+            await self._check_absent(missing_files)
+        return objects
+
+    async def _check_absent(self, files: Sequence[str]) -> None:
+        """Most versions of git say "missing" both of a SHA:PATH that does not exist and of one left on the remote."""
+        for sha, _, path in (file.partition(":") for file in files):
+            listed = await self.run("ls-tree", "--full-tree", sha, "--", path)
+            if listed and not listed.startswith(b"160000"):  # a submodule
+                raise self._partial_clone()
 
     async def diff_tree(self, shas: Sequence[str], paths: Sequence[str], limit: int) -> bytes:
         """Each commit's SHA, changed files and patch against its first parent. Stops soon after `limit` bytes."""
@@ -243,6 +263,10 @@ class GitRepository:
             asyncio.get_running_loop().call_soon(setattr, self, "_shallow", None)
         return self._shallow
 
+    def is_partial(self) -> bool:
+        """True of a clone made with --filter."""
+        return any(self.common_dir.glob("objects/pack/*.promisor"))
+
     def tags_stamp(self) -> Hashable:
         """A value that changes when a tag is made, moved or deleted. It is far cheaper than asking git."""
         folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs/tags")]
@@ -279,13 +303,16 @@ class GitRepository:
     async def _start(self, *args: str) -> Process:
         pipe = subprocess.PIPE
         try:
-            return await asyncio.create_subprocess_exec(
-                *self._git, *args, cwd=self.common_dir, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe,
-                limit=PIPE_BYTES,
-            )  # fmt: skip
+            # If the event loop shuts down just now, asyncio waits for ever for pipes that it never connected.
+            async with asyncio.timeout(START_SECONDS):
+                return await asyncio.create_subprocess_exec(
+                    *self._git, *args, cwd=self.common_dir, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe,
+                    limit=PIPE_BYTES,
+                )  # fmt: skip
         except OSError as error:
             advice = "Check that the repository is still there."
-            raise SourceError("unavailable", f"git did not start in {self.name} ({error.strerror}). {advice}") from None
+            cause = error.strerror or "it timed out"
+            raise SourceError("unavailable", f"git did not start in {self.name} ({cause}). {advice}") from None
 
     @asynccontextmanager
     async def _process(self, *args: str) -> AsyncIterator[Process]:
@@ -295,12 +322,16 @@ class GitRepository:
         finally:
             await _stop(process)
 
+    def _partial_clone(self) -> PartialClone:
+        advice = "Clone it again without --filter."
+        return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
+
     def _failure(self, command: str, stderr: bytes) -> SourceError:
-        if b"promisor" in stderr or b"lazy fetch" in stderr:
-            advice = "Clone it again without --filter."
-            return PartialClone("unavailable", f"{self.name} is a partial clone that lacks the files needed. {advice}")
+        lacks_object = _LACKS_OBJECT.search(stderr)
+        if b"promisor" in stderr or b"lazy fetch" in stderr or (lacks_object and self.is_partial()):
+            return self._partial_clone()
         advice = "Check the repository with `git fsck`."
-        failure = LostObject if re.search(b"(?:unable to|cannot) read", stderr, re.IGNORECASE) else SourceError
+        failure = LostObject if lacks_object else SourceError
         return failure("unavailable", f"git {command} failed in {self.name} ({_last_error_line(stderr)}). {advice}")
 
 

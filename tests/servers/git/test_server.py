@@ -179,6 +179,30 @@ async def test_a_partial_clone_fetches_nothing(shop, tmp_path):
     assert marker.exists()
 
 
+@pytest.mark.parametrize("options", ["--filter=blob:none", "--filter=tree:0", "--filter=blob:none --bare"])
+async def test_a_partial_clone_gives_the_right_answer_or_says_that_it_cannot(shop, tmp_path, options):
+    shop.commit("Add a pool", {"db/pool.py": "def pool():\n    connect()\n", "CODEOWNERS": "* @old\n"}, tag="v1.1")
+    shop.commit("Fix the pool", {"db/pool.py": ("connect()", "connect(1)"), "CODEOWNERS": "* @new\n"})
+    shop.git("config", "uploadpack.allowFilter", "true")
+    calls = [
+        *BASIC_CALLS,
+        LocateFault(title="pool fails", revs=["v1.1"]),
+        FindCommits(title="pool fails", revs=["v1.1"]),
+        SearchCode(query="connect", rev="v1.1"),
+        ReadFile(path="db/pool.py", rev="v1.1"),
+        ReadFile(path="absent.py"),
+        History(path="db/pool.py"),
+    ]
+    async with git_server(shop.clone(tmp_path / "ci/shop", *options.split())) as server:
+        assert "shop is a partial clone" in (await server.status()).detail
+        answers = [await outcome(server, call) for call in calls]
+    async with git_server(shop) as server:
+        assert "partial" not in (await server.status()).detail
+        for call, answer in zip(calls, answers, strict=True):
+            assert "partial clone" in answer or answer == await outcome(server, call), call
+    assert "--bare" in options or '"path":"app.py"' in answers[0]
+
+
 async def test_the_status_names_each_repository_and_its_gaps(shop, tmp_path):
     async with git_server(shop, shop.clone(tmp_path / "ci", "--depth=1")) as server:
         detail = (await server.status()).detail

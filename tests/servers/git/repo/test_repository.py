@@ -2,6 +2,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -68,6 +69,8 @@ async def test_a_repository_that_another_user_owns_is_read(shop, tmp_path):
     wrapper.write_text(f'#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"\n')
     wrapper.chmod(0o755)
     plain = subprocess.run([wrapper, "log"], cwd=shop.path, env={"HOME": str(tmp_path)}, capture_output=True, text=True)
+    if plain.returncode == 0:
+        pytest.skip("Git checks a repository's owner only since 2.35.2")
     assert "safe.directory" in plain.stderr
     repo = GitRepository("shop", shop.path, {"PATH": str(wrapper.parent)})
     assert [entry.path for entry in await repo.tree(await repo.resolve("HEAD"))] == ["src/app.py"]
@@ -133,6 +136,21 @@ async def test_work_that_fails_or_is_cancelled_at_any_moment_leaves_no_process(s
         assert (await repo.diff_tree([sha, sha], [], 1000)).count(b"+print(1)\n") == 2
         await repo.close()
         assert all(process.returncode is not None for process in started)
+
+
+def test_an_event_loop_that_shuts_down_while_git_starts_still_ends(shop):
+    script = f"""
+import asyncio, os, pathlib
+from servers.git.repo import repository
+
+async def leave_running():
+    return asyncio.create_task(repo.run("log"))
+
+repo = repository.GitRepository("shop", pathlib.Path({str(shop.path)!r}), os.environ)
+repository.START_SECONDS = 0.2
+print(asyncio.run(leave_running()).done())
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60).stdout == "True\n"
 
 
 async def test_many_blobs_come_back_in_order(shop):
