@@ -15,6 +15,7 @@ from servers.git.ranking.files import file_signals, part_signals, support
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.model import SIGNALS, FileWeights, SignalValues, support_values
 from servers.git.ranking.files.query import ReportQuery
+from servers.git.ranking.files.search import prepare_search
 from servers.git.ranking.index.keys import Bools, Floats, top_indices
 from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.snapshot import Snapshot
@@ -54,7 +55,7 @@ async def _examples(cases: Sequence[BugCase], clones: Path) -> list[FileExample]
         for case in cases:
             repo = GitRepository(case.repo.partition("/")[2], case.clone(clones), settings.env)
             try:
-                snapshot = await loader.snapshot(repo, case.base_commit)
+                snapshot = (await prepare_search(loader, repo, case.base_commit, case.title, case.body)).snapshot
             finally:
                 await repo.close()
             unrelated = chooser.choice([each for each in cases if each.repo != case.repo])

@@ -9,8 +9,8 @@ from servers.common.concurrency import unblocking
 from servers.common.text.redact import redact_code
 from servers.common.text.strings import shortened
 from servers.git.ranking.files.model import FileWeights
-from servers.git.ranking.files.query import ReportQuery
 from servers.git.ranking.files.ranking import MOST_FILES, RankedFile, rank
+from servers.git.ranking.files.search import prepare_search
 from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.log import CommitLog
 from servers.git.ranking.index.store import IndexStore
@@ -49,13 +49,12 @@ class Locator:
         """The likeliest files, best first. A repeated question is answered from memory."""
 
         async def load_and_rank() -> list[RankedFile]:
-            snapshots = [(repo.name, await self._index.snapshot(repo, sha)) for repo, sha in targets]
-
-            def work() -> list[RankedFile]:
-                return rank(snapshots, ReportQuery(call.title, call.report, call.frames), self._weights, most)
-
-            size = len(call.report) + sum(snapshot.size for _, snapshot in snapshots)
-            return await unblocking(work, small=size < SMALL_SEARCH)
+            searches = [
+                await prepare_search(self._index, repo, sha, call.title, call.report, call.frames)
+                for repo, sha in targets
+            ]
+            size = len(call.report) + sum(search.snapshot.size for search in searches)
+            return await unblocking(lambda: rank(searches, self._weights, most), small=size < SMALL_SEARCH)
 
         revisions = tuple((repo.name, sha) for repo, sha in targets)
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)

@@ -1,5 +1,6 @@
 """Where one report matches one revision. The signals share these results, so each is computed once."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from servers.git.ranking.index.scoring import KeyCounts, maxima, share_of_best, 
 from servers.git.ranking.index.snapshot import FOCUSED_COMMIT, Snapshot
 
 QUOTED_PAIRS = 3  # four words in a row are a quotation
+LETTERS_IN_A_PAIR = 10  # so that a quoted text is about as strong by its key as it would be in the code
 SHARED_WITH_COMMIT = 3  # the terms that a commit message must share with the report to count as close
 
 
@@ -52,7 +54,8 @@ class ReportMatches:
         self.close_commits = (shared >= SHARED_WITH_COMMIT) & (self.commit_match >= 0.7 * self.commit_match.max())
         self.close_commits &= snapshot.commit_width <= FOCUSED_COMMIT
         self.lines, self.line_match = self._match_lines(words.where(kinds == LineKind.CODE))
-        self.quote_lines, self.quote_strength = self._find_quotations(words)
+        lines, strengths = map(np.concatenate, zip(self._find_quotations(words), *self._find_text_keys(), strict=True))
+        self.quote_lines, self.quote_strength = np.sort(lines), strengths[lines.argsort(kind="stable")]
 
         failures = [list(map(snapshot.paths.trace, failure)) for failure in query.failures]
         traces = [trace for failure in failures for trace in failure]
@@ -125,6 +128,20 @@ class ReportMatches:
         run = starts_run.cumsum() - 1
         is_long = np.bincount(run) >= QUOTED_PAIRS
         return hits.rows[starts_run][is_long], sums(run, 1 / document_frequency[hits.which], len(is_long))[is_long]
+
+    def _find_text_keys(self) -> Iterator[tuple[Ints, Floats]]:
+        """The same for the lines that show a quoted text by its key in a translation catalogue."""
+        if not self.query.text_keys:
+            return
+        terms = self.code.terms
+        starts = terms.find(np.unique([keys[0] for keys, _ in self.query.text_keys])).at
+        for keys, length in self.query.text_keys:
+            at = starts
+            for offset, key in enumerate(keys):
+                at = at[terms.keys.take(at + offset, mode="clip") == key]
+            lines = terms.rows[at]
+            files = len(np.unique(self.code.line_file[lines]))
+            yield lines, np.full(len(lines), length / LETTERS_IN_A_PAIR / max(files, 1))
 
     def _guess_files(self) -> Floats:
         """A rough probability for each file from words alone. Some signals pass it on to related files."""

@@ -1,7 +1,7 @@
 """Parses a report into what the search needs: weighted terms and names, stack traces, and mentioned paths."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache, cached_property
 from itertools import pairwise
@@ -14,6 +14,7 @@ from servers.common.text.terms import STOP_WORDS, stem
 from servers.common.text.traces import parse_errors
 from servers.git.ranking.index.keys import Floats, Ints, encode_terms, find_keys, hash_key, is_name, term_keys
 from servers.git.ranking.index.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
+from servers.git.ranking.texts.quoted import QuotedText
 
 LONGEST_REPORT = 40_000  # characters; errors are read from all of a longer one, and words from this much
 LONGEST_TITLE = 500
@@ -92,7 +93,15 @@ class Vocabulary:
 
 
 class ReportQuery:
-    def __init__(self, title: str, report: str, frames: Sequence[Frame]) -> None:
+    def __init__(
+        self,
+        title: str,
+        report: str,
+        frames: Sequence[Frame] = (),
+        translate: Callable[[str], str] | None = None,
+        quoted: Sequence[QuotedText] = (),
+    ) -> None:
+        """`translate` gives the English words for the title and the prose of a report in another language."""
         causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
         errors = [error for chain in causes for error in chain]
         # For each failure, the trace of its original cause and then those of the errors that it led to.
@@ -106,6 +115,9 @@ class ReportQuery:
         prose, code = _prose_and_code(_NOISE.sub(" ", report))
         opening = " ".join(prose.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
         headlines = "\n".join(shortened(error.headline, LONGEST_TITLE, mark="") for error in errors)
+        as_written = (title, opening, prose, code, headlines)
+        if translate:
+            title, opening, prose = map(translate, (title, opening, prose))
         self._texts = (title, opening, prose, code, headlines)
 
         rows = [term_keys(text) for text in (*self._texts, _related(title))]
@@ -117,13 +129,15 @@ class ReportQuery:
         # Each pair of neighbouring terms, coded as one number, for finding quotations.
         self.pairs = np.unique(np.concatenate([each[:-1] * len(terms.keys) + each[1:] for each in positions]))
 
-        chains = [_chains(text, is_code=field == ReportField.CODE) for field, text in enumerate(self._texts)]
+        chains = [_chains(text, is_code=field == ReportField.CODE) for field, text in enumerate(as_written)]
         self.names = Vocabulary([_keys([name for chain in each for name in chain]) for each in (*chains, [])])
         # Names that the pasted code defines are the reporter's own, so they count less.
         own_names = _keys(["".join(groups) for groups in _DEFINED_NAME.findall(code)])
         self.names.weights[ReportField.CODE, self.names.positions(own_names)] *= 0.3
         # The (owner, member) keys of each dotted name.
         self.members = {pair for each in chains for chain in each for pair in pairwise(map(hash_key, chain))}
+        # For each of the product's texts that the report quotes, the terms of its key and the length quoted.
+        self.text_keys = [(keys, each.length) for each in quoted if len(keys := term_keys(each.entry.key_in_code))]
 
     @cached_property
     def spelling(self) -> dict[int, str]:

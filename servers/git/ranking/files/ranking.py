@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
@@ -11,11 +11,10 @@ import numpy as np
 
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.model import FileWeights, SignalValues
-from servers.git.ranking.files.query import ReportQuery
 from servers.git.ranking.files.reasons import reasons
+from servers.git.ranking.files.search import Search
 from servers.git.ranking.index.keys import top_indices
 from servers.git.ranking.index.records import PartKind
-from servers.git.ranking.index.snapshot import Snapshot
 from servers.git.schema import Location
 
 MOST_FILES = 20
@@ -24,6 +23,7 @@ EXPLAINED_FILES = 3  # the rest get one reason each
 MOST_REASONS = 3
 LEAST_FUNCTION = 0.002  # a function with a lower probability is not listed
 MOST_CONFIDENT = 0.97
+WRONG_TEXT_SHARE = 0.7  # of the probability, for the catalogue behind a report about wording; set by judgment
 
 
 class RankedPart(NamedTuple):
@@ -46,9 +46,9 @@ class RankedFile:
 class _RepositoryScores:
     """The probability of each file and part of one repository."""
 
-    def __init__(self, repo: str, snapshot: Snapshot, query: ReportQuery, weights: FileWeights) -> None:
-        self.repo = repo
-        self.matches = matches = ReportMatches(snapshot, query)
+    def __init__(self, search: Search, weights: FileWeights) -> None:
+        self.repo = search.repo
+        self.matches = matches = ReportMatches(search.snapshot, search.query)
         measured = SignalValues.of(matches)
         within_file, self.files, self.odds = measured.weigh(weights)
         self.parts = np.zeros(matches.part_count)
@@ -60,6 +60,7 @@ class _RepositoryScores:
         direct = matches.file_words.total(matches.weights) + matches.path_words.total(matches.weights)
         direct += matches.best_in_file(matches.named + matches.called)
         direct += matches.snapshot.to_files(matches.close_commits * 1.0)
+        direct[matches.code.line_file[matches.quote_lines]] = 1
         direct[[position.file for position, _ in matches.trace_frames]] = 1
         direct[[position.file for positions in matches.mentions for position in positions]] = 1
         return [file for file in top_indices(self.files * (direct > 0), most).tolist() if direct[file]]
@@ -108,12 +109,8 @@ class _RepositoryScores:
         return chosen
 
 
-def rank(
-    snapshots: Sequence[tuple[str, Snapshot]], query: ReportQuery, weights: FileWeights, most: int = MOST_FILES
-) -> list[RankedFile]:
-    repositories = [
-        _RepositoryScores(repo, snapshot, query, weights) for repo, snapshot in snapshots if snapshot.code.files
-    ]
+def rank(searches: Sequence[Search], weights: FileWeights, most: int = MOST_FILES) -> list[RankedFile]:
+    repositories = [_RepositoryScores(search, weights) for search in searches if search.snapshot.code.files]
     odds = sum(scored.odds for scored in repositories)
     files = [
         (float(scored.files[file]) * scored.odds / odds, scored, file)
@@ -136,7 +133,24 @@ def rank(
         )
         ranking.append(RankedFile(location, probability, spans, entry.oid))
     _add_other_functions(ranking)
-    return ranking
+    return _with_wrong_text(searches, ranking)[:most]
+
+
+def _with_wrong_text(searches: Sequence[Search], ranking: list[RankedFile]) -> list[RankedFile]:
+    """Puts the catalogue first if the report is about the wording of one of its texts."""
+    found = [(search.repo, search.wrong_text) for search in searches if search.wrong_text]
+    if not found:
+        return ranking
+    repo, (file, line) = found[0]
+    reason = "the report is about the wording of this text"
+    location = Location(repo=repo, path=file.path, line=line, confidence=WRONG_TEXT_SHARE, reasons=[reason])
+    part = RankedPart("", line, line, line, probability=1, is_function=False)
+    reranked = [RankedFile(location, WRONG_TEXT_SHARE, [part], file.oid)]
+    rest = 1 - WRONG_TEXT_SHARE
+    for each in ranking:
+        location = each.location.model_copy(update={"confidence": round(rest * each.location.confidence, 2)})
+        reranked.append(replace(each, location=location, probability=rest * each.probability))
+    return reranked
 
 
 def _add_other_functions(ranking: Sequence[RankedFile]) -> None:

@@ -7,6 +7,7 @@ several files are simply concatenated and searched by a scan, so no inverted ind
 import re
 import struct
 import zlib
+from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -21,6 +22,7 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
 END_OF_ROW = bytes(4)
+_SCAN_KEYS = 1 << 16  # at a time, so that the temporary arrays fit in the processor's cache
 _NEWLINE = b"\x01"
 _SEPARATORS = bytes(byte if byte > 127 or re.match(rb"[\w(\n]", bytes([byte])) else 32 for byte in range(256))
 
@@ -33,6 +35,10 @@ def hash_key(text: str) -> int:
 def pack_keys(texts: Iterable[str]) -> bytes:
     keys = [hash_key(text) for text in texts]
     return struct.pack(f"={len(keys)}I", *keys)
+
+
+def distinct_keys(packed: bytes) -> bytes:
+    return array("I", set(memoryview(packed).cast("I"))).tobytes()
 
 
 def code_terms(word: str) -> list[str]:
@@ -151,7 +157,10 @@ def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     # A table of the low 16 bits rules out most keys far faster than a binary search would.
     sieve = np.zeros(1 << 16, np.bool_)
     sieve[wanted.astype(np.uint16)] = True
-    at = sieve.take(keys.astype(np.uint16)).nonzero()[0]
+    passes = np.empty(len(keys), np.bool_)
+    for start in range(0, len(keys), _SCAN_KEYS):
+        passes[start : start + _SCAN_KEYS] = sieve.take(keys[start : start + _SCAN_KEYS].astype(np.uint16))
+    at = passes.nonzero()[0]
     likely = keys[at]
     which = wanted.searchsorted(likely)
     exact = wanted.take(which, mode="clip") == likely

@@ -1,7 +1,8 @@
 """Loads a revision's index from the store. What is missing is built in short steps, so that it can be cancelled."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from servers.common.cache import Memo
@@ -11,6 +12,7 @@ from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap, is_manifest
 from servers.git.ranking.index.keys import hash_key
 from servers.git.ranking.index.log import LOG_OPTIONS, MOST_COMMITS, CommitLog, page_record, paginate
+from servers.git.ranking.index.overview import Overview, overview_record
 from servers.git.ranking.index.records import passage_record, source_record
 from servers.git.ranking.index.roles import FileRole, role_of, suffix_of
 from servers.git.ranking.index.snapshot import Snapshot
@@ -20,38 +22,61 @@ from servers.git.repo.repository import GitRepository, TreeEntry
 LARGEST_CODE = 4 << 20  # a larger file is ranked by its path and history alone
 LARGEST_OTHER = 256 << 10  # the same for a template or resource; a larger test is left out
 STEP_BYTES = 1 << 20
+MOST_FILES_IN_FULL = 8_000  # ranked files; past this, loading them all takes longer than picking some for each report
 FILES_IN_MEMORY = 16_000  # for each repository, over all its cached revisions
+
+
+class _Caches(NamedTuple):
+    snapshots: Memo[Snapshot]
+    overviews: Memo[Overview | None]
+    logs: Memo[CommitLog]
 
 
 class IndexLoader:
     def __init__(self, store: IndexStore) -> None:
         self._store = store
-        self._loaded: WeakKeyDictionary[GitRepository, tuple[Memo[Snapshot], Memo[CommitLog]]] = WeakKeyDictionary()
+        self._loaded: WeakKeyDictionary[GitRepository, _Caches] = WeakKeyDictionary()
         self._building = asyncio.Lock()  # revisions share most files, so building one at a time avoids repeats
 
-    async def snapshot(self, repo: GitRepository, sha: str) -> Snapshot:
-        snapshots, _ = await self._caches(repo, sha)
-        return await snapshots.get(_history_key(repo, sha), lambda: self._load_snapshot(repo, sha))
+    async def snapshot(self, repo: GitRepository, sha: str, pick: Callable[[Overview], list[TreeEntry]]) -> Snapshot:
+        """The index of all of a revision's files or, if it is very large, of those that `pick` chooses."""
+        caches, key = await self._caches(repo, sha), _history_key(repo, sha)
+        if overview := await caches.overviews.get(key, lambda: self._load_overview(repo, sha)):
+            return await self._load_snapshot(repo, sha, await asyncio.to_thread(pick, overview))
+        tree = await repo.tree(sha)
+        return await caches.snapshots.get(key, lambda: self._load_snapshot(repo, sha, tree))
 
     async def log(self, repo: GitRepository, sha: str) -> CommitLog:
-        _, logs = await self._caches(repo, sha)
-        return await logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
+        caches = await self._caches(repo, sha)
+        return await caches.logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
 
-    async def _caches(self, repo: GitRepository, sha: str) -> tuple[Memo[Snapshot], Memo[CommitLog]]:
+    async def _caches(self, repo: GitRepository, sha: str) -> _Caches:
         """The repository's in-memory caches. The fewer files it has, the more revisions they keep."""
         if repo not in self._loaded:
             revisions = 2 + FILES_IN_MEMORY // (len(await repo.tree(sha)) + 1000)
-            self._loaded.setdefault(repo, (Memo(revisions), Memo(revisions)))
+            self._loaded.setdefault(repo, _Caches(Memo(revisions), Memo(revisions), Memo(revisions)))
         return self._loaded[repo]
 
-    async def _load_snapshot(self, repo: GitRepository, sha: str) -> Snapshot:
-        (code, passages), log = await both(self._load_files(repo, sha), self.log(repo, sha))
+    async def _load_overview(self, repo: GitRepository, sha: str) -> Overview | None:
+        """None if the revision is small enough to be indexed in full."""
+        tree = await repo.tree(sha)
+        if len(tree) <= MOST_FILES_IN_FULL:
+            return None
+        ranked, tests = await asyncio.to_thread(_ranked_and_tests, tree)
+        if len(ranked) <= MOST_FILES_IN_FULL:
+            return None
+        names = {file: f"overview {file.oid} {hash_key(file.path)}" for file in (*ranked, *tests)}
+        records, log = await both(self._records(repo, names), self.log(repo, sha))
+        return await asyncio.to_thread(Overview, list(names), [records[name] for name in names.values()], log)
+
+    async def _load_snapshot(self, repo: GitRepository, sha: str, files: Sequence[TreeEntry]) -> Snapshot:
+        (code, passages), log = await both(self._load_files(repo, files), self.log(repo, sha))
         manifests = {file.path: file.oid for file in await repo.tree(sha) if is_manifest(file)}
         contents = dict(zip(manifests, await repo.read_blobs(list(manifests.values())), strict=True))
         return await asyncio.to_thread(Snapshot, code, passages, log, PathMap(code, repo.name, contents))
 
-    async def _load_files(self, repo: GitRepository, sha: str) -> tuple[CodeIndex, PassageIndex]:
-        ranked, tests = await asyncio.to_thread(_ranked_and_tests, await repo.tree(sha))
+    async def _load_files(self, repo: GitRepository, files: Sequence[TreeEntry]) -> tuple[CodeIndex, PassageIndex]:
+        ranked, tests = await asyncio.to_thread(_ranked_and_tests, files)
         records = await self._records(repo, ranked | tests)
         return (
             await asyncio.to_thread(CodeIndex, list(ranked), [records[name] for name in ranked.values()]),
@@ -75,8 +100,12 @@ class IndexLoader:
         records = {}
         for name, file in files.items():
             content = contents[file.oid] if _is_small_enough(file) else b""
-            is_passages = name.startswith("passages")
-            records[name] = passage_record(content) if is_passages else source_record(content, suffix_of(file.path))
+            if name.startswith("overview"):
+                records[name] = overview_record(content, file.path)
+            elif name.startswith("passages"):
+                records[name] = passage_record(content)
+            else:
+                records[name] = source_record(content, suffix_of(file.path))
         self._store.put(records)
         return records
 

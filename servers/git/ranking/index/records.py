@@ -8,6 +8,7 @@ import numpy as np
 
 from servers.git.ranking.index.keys import (
     END_OF_ROW,
+    distinct_keys,
     encode_names,
     encode_terms,
     hash_key,
@@ -45,7 +46,7 @@ class PartKind(IntEnum):
 
 def source_record(content: bytes, suffix: str) -> bytes:
     """Packs a source file as the columns that CodeIndex unpacks."""
-    content = _text_or_empty(content) + b"\n"
+    content = text_or_empty(content) + b"\n"
     line_count = content.count(b"\n")
     found = outline(content, suffix) if len(content) > 1 else outline(b"", "")
     kinds = np.zeros(line_count, np.uint8)
@@ -83,19 +84,15 @@ def source_record(content: bytes, suffix: str) -> bytes:
 
 def passage_record(content: bytes) -> bytes:
     """A test file, as passages of distinct words."""
-    words = split_words(_text_or_empty(content).replace(b"\n", b" "))
+    words = split_words(text_or_empty(content).replace(b"\n", b" "))
     passages = [dict.fromkeys(words[start : start + PASSAGE_WORDS]) for start in range(0, len(words), PASSAGE_WORDS)]
     return join_columns(
-        b"".join(_distinct(encode_terms(passage)) + END_OF_ROW for passage in passages),
+        b"".join(distinct_keys(encode_terms(passage)) + END_OF_ROW for passage in passages),
         b"".join(encode_names(passage) + END_OF_ROW for passage in passages),
     )
 
 
-def _distinct(keys: bytes) -> bytes:
-    return array("I", set(memoryview(keys).cast("I"))).tobytes()
-
-
-def _text_or_empty(content: bytes) -> bytes:
+def text_or_empty(content: bytes) -> bytes:
     """The content, or nothing for a binary or minified file."""
     is_text = b"\0" not in content[:8000] and len(content) <= LONGEST_MEAN_LINE * (content.count(b"\n") + 10)
     return content if is_text else b""
