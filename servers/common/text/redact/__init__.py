@@ -23,6 +23,7 @@ from servers.common.text.redact import (
     strangers,
     streets,
     tables,
+    topics,
 )
 from servers.common.text.redact.people import KnownPeople
 from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
@@ -50,7 +51,9 @@ _PERSONAL_RULES = (
 _CREDENTIALS = RuleSet(*_CREDENTIAL_GROUPS)
 _IN_CODE = RuleSet((*_EVERYWHERE, *fallbacks.RULES, addresses.email, numbers.iban, labelled.IN_CODE))
 _IN_TEXT = RuleSet(*_CREDENTIAL_GROUPS, _PERSONAL_RULES)
-_ONLY_IN_CUSTOMER_TEXT = RuleSet(random_tokens.RULES, (*streets.RULES, *strangers.RULES))
+_ONLY_IN_CUSTOMER_TEXT = RuleSet(
+    random_tokens.RULES, (*streets.RULES, *strangers.RULES), [topics.chosen_password], topics.RULES
+)
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
 

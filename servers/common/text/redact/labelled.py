@@ -26,7 +26,8 @@ Label = Literal["password", "key", "token", "session"]
 PASSWORD = (
     r"pass(?:word|wd|phrase|code|wort)|kennwort|contrase(?:ñ|n)a|senha|palavra.passe|mot.de.passe"
     r"|mdp|wachtwoord|пароль|Пароль|密码"
-    r"|パスワード|暗証番号"
+    r"|パスワード|暗証番号|密碼|비밀번호|pasword|passw(?:rd|od|ard|rod|orld)|passord|lösenord|adgangskode|salasana"
+    r"|hasło|heslo|jelszó|şifre|Şifre"
 )
 _QUALIFIER = r"(?:s|[_.-]?(?:\d|hash|base|data|value|confirm(?:ation)?|prod|live|staging|dev|test|admin|old|new))?"
 _WORD = (
@@ -34,10 +35,10 @@ _WORD = (
     rf"|cv[vc]|otp|pin){_QUALIFIER}"
 )
 _KEY_KINDS = "api|secret|access|private|account|app|auth|client|master|signing|encryption|licen[sc]e|subscription|admin"
-_NO_SECRET = "public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad"
+NO_SECRET = "public|pub|primary|foreign|cache|sort|partition|idempotency|page|next|continuation|sync|unexpected|bad"
 # By how a name ends, written in snake case. The first that fits decides.
 _LABELS: tuple[tuple[Label | None, str], ...] = (
-    (None, rf"_(?:{_NO_SECRET})_?(?:key|token)|_(?:first|second|render|one|test)_pass|_old_?pwd"),
+    (None, rf"_(?:{NO_SECRET})_?(?:key|token)|_(?:first|second|render|one|test)_pass|_old_?pwd"),
     (None, r"_(?:has|is|use|using|show|allow|require|forgot|no|ask|prompt|need)s?_\w+"),
     ("session", r"(?:[cx]srf\w*|authenticity_|verification_?|reset_|security_)token|signature|amz_credential|_sig"),
     ("session", r"sess(?:ion)?(?:_?id|_key)?|_sid|salt"),
@@ -45,7 +46,7 @@ _LABELS: tuple[tuple[Label | None, str], ...] = (
     ("key", rf"secret|(?:{_KEY_KINDS})_?key|(?:api|access|auth|refresh|bearer|bot|private|session)_?token"),
     ("token", r"token|credential|_auth"),
 )
-_NAME_START = rf"(?:\b(?:{_KEY_KINDS}|{_NO_SECRET}|refresh|bearer|using) )?(?<![\w.-])[\w.-]*\Z"
+_NAME_START = rf"(?:\b(?:{_KEY_KINDS}|{NO_SECRET}|refresh|bearer|using) )?(?<![\w.-])[\w.-]*\Z"
 _ALSO_A_WORD = r"pass|pin|pw|otp|sig|auth"
 
 _CLOSE = r"(?:\\*[\"'`\]*]|&quot;|%22){0,3}"
@@ -267,7 +268,7 @@ _SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|o
 def nearby(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """A value that looks generated, within a few words after a label. It covers wordings that no pattern lists."""
     label = match_at(_ANY_LABEL, data, start)
-    if not label or preceded_by(rf"(?:{_NO_SECRET})[ _-]?", data, start, 16) or match_at("%", data, label.end()):
+    if not label or preceded_by(rf"(?:{NO_SECRET})[ _-]?", data, start, 16) or match_at("%", data, label.end()):
         return
     name = label[0].lower()
     if data[start - 1 : start] in (b"[", b"?", b"&") or data.startswith(b"=[", label.end()):

@@ -35,7 +35,7 @@ _FOLDER = (
 )
 
 
-def _is_known_id(data: bytes, start: int, end: int) -> bool:
+def is_known_id(data: bytes, start: int, end: int) -> bool:
     """Whether the token is something that later steps need: an id, a name from code, or part of a file's path."""
     token = data[start : min(end, start + JUDGED_BYTES)]
     if matches_whole(_KNOWN_ID, token) or match_at(_ID_PREFIX, data, start) or preceded_by(_ID_PREFIX, data, start, 9):
@@ -74,7 +74,7 @@ def random_token(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     if end - start < 8:
         return
     for first, last in random_stretches(data[start:end]):
-        if not _is_known_id(data, start + first, start + last):
+        if not is_known_id(data, start + first, start + last):
             padding = match_at(r"={1,2}(?![\w\"'])", data, start + last)
             yield SensitiveSpan(start + first, padding.end() if padding else start + last, "secret")
 
@@ -102,7 +102,7 @@ def password_with_symbols(data: bytes, start: int, end: int) -> Iterator[Sensiti
     chosen = matches_whole(
         r"(?!windows|office|iphone|error|http)(?-i:[A-Z][a-z@$0-4]{3,})(?:\d{2,4}[!#$*]+|[!*]\d{4})", word
     )
-    if (chosen or is_random_with_symbols(word)) and not _is_known_id(data, start, end):
+    if (chosen or is_random_with_symbols(word)) and not is_known_id(data, start, end):
         yield SensitiveSpan(start, start + len(word), "secret")
 
 
@@ -118,7 +118,7 @@ def key_in_a_narrow_alphabet(data: bytes, start: int, end: int) -> Iterator[Sens
         found = mixed >= 3 and len(set(map(len, groups))) == 1 and not preceded_by(r"\w-", data, start, 2)
     else:
         found = len(set(groups[0])) > 10
-    if found and not _is_known_id(data, start, end):
+    if found and not is_known_id(data, start, end):
         yield SensitiveSpan(start, end, "secret")
 
 

@@ -101,7 +101,7 @@ def before_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpa
             yield span
 
 
-_LINKS = r"is|was|are|to|be|now|ist|lautet|war|auf|est|était|es|era|é|foi|para|[:=]|=>|->|は|を"
+_LINKS = r"is|was|are|to|be|now|ist|lautet|war|auf|est|était|es|era|é|foi|para|[:=]|=>|->|は|を|è|är|er|是|为|는"
 _OTHER_SUBJECT = (
     r"\b(?:errors?|codes?|page|field|form|policy|manager|link|e?-?mail|browser|version|phone|device|user(?:name)?|id"
     r"|but|aber|mais|pero|name|fail\w*|reset|ticket|order|invoice|server|host|file|fehler\w*|benutzer\w*|erreur"
