@@ -438,3 +438,14 @@ tickets:
       - text: |
           Overdue reminders always go out after 3, 10 and 21 days. It would be nice to be able to configure those
           days for each customer, since our wholesale buyers pay monthly.
+
+  - id: 1045
+    subject: Can't save a new customer from the Netherlands
+    requester: *teo
+    created_at: 2026-12-01T13:40:00Z
+    status: new
+    comments:
+      - text: |
+          We've just signed a wholesaler in Rotterdam. When I type in their VAT number and press Save, the page spins
+          and nothing is kept. I checked the number with them and it's right. Our German and Irish customers went in
+          fine, and the only difference I can see is that this one has a letter near the end.
