@@ -1,6 +1,5 @@
 """The command line of `python -m evals`. Each command imports its own heavy libraries, so that `--help` is quick."""
 
-import argparse
 import gc
 import os
 import sys
@@ -8,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from servers.common.errors import ConfigError
-from servers.common.usage import positive
+from servers.common.usage import UsageParser, positive, run_and_exit
 
 BENCHMARKS = Path(__file__).parent / "bench"
 EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regression; 2 if nothing could be run."
@@ -17,16 +16,13 @@ EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regressi
 def main() -> None:
     gc.set_threshold(50_000)  # the SDKs' many objects make each full collection slow
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        sys.exit(run(sys.argv[1:]))
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_and_exit(lambda: run(sys.argv[1:]))
 
 
 def run(argv: list[str]) -> int:
     parser = _parser()
-    options, rest = parser.parse_known_args(argv)
     try:
+        options, rest = parser.parse_known_args(argv)
         if options.command == "bench":
             return _run_module(f"evals.bench.{options.name}", rest)
         if options.command == "fit":
@@ -38,6 +34,8 @@ def run(argv: list[str]) -> int:
         from evals.command import execute
 
         return execute(options, os.environ)
+    except BrokenPipeError:
+        raise
     except (ConfigError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -54,8 +52,8 @@ def _run_module(name: str, argv: list[str]) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m evals", description="Evaluate and benchmark the triage agent.")
+def _parser() -> UsageParser:
+    parser = UsageParser(prog="python -m evals", description="Evaluate and benchmark the triage agent.")
     commands = parser.add_subparsers(dest="command", required=True)
 
     purpose = "check that the agent does its job, and refuses what it must"

@@ -1,6 +1,5 @@
 """Crashes, hangs and superlinear cost in everything that parses a customer's bytes."""
 
-import argparse
 import multiprocessing
 import resource
 import signal
@@ -17,7 +16,7 @@ from typing import NamedTuple
 from evals.bench._fuzz_targets import TARGETS, FuzzTarget
 from evals.bench._mutations import Growth, growth, mutated
 from servers.common.errors import SourceError
-from servers.common.usage import positive
+from servers.common.usage import UsageParser, positive
 
 GROWN_SHARE = 0.15
 SIZES = (2_000, 8_000, 32_000, 128_000, 512_000)  # bytes of repeated fragments
@@ -46,7 +45,7 @@ class FuzzRun:
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m evals bench fuzz", description=__doc__)
+    parser = UsageParser(prog="python -m evals bench fuzz", description=__doc__)
     add = parser.add_argument
     add("--only", action="append", choices=TARGETS, help="a target to run; repeatable (default: all)")
     add("--seconds", type=positive, default=300, help="of CPU time for each target (default 300)")

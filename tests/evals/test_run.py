@@ -272,3 +272,8 @@ def test_the_examples_in_the_docs_pass(evals, folder):
     first, second = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     _, cases = evals("--cases", folder(first=first, second=second))
     assert [case["outcome"] for case in cases.values()] == ["pass", "pass"], [case["reason"] for case in cases.values()]
+
+
+def test_a_usage_error_is_one_line(capsys):
+    assert run(["run", "--trials", "0"]) == 2
+    assert capsys.readouterr().err.count("\n") == 1

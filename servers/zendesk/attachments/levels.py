@@ -64,7 +64,7 @@ ANY_LEVEL = (
 
 def level_in(fields: Mapping[str, Any]) -> LogLevel | None:
     """The level that a record states, if it is understood. A name is trusted before a number."""
-    stated = [(name, str(fields[name]).strip().lower()) for name in LEVEL_FIELDS if name in fields]
+    stated = [(name, str(fields[name]).strip().lower().removesuffix(".0")) for name in LEVEL_FIELDS if name in fields]
     named = (LEVEL_OF.get(value.removeprefix("severity_number_").rstrip("12345")) for _, value in stated)
     numbered = (_numbered(name, int(value), fields) for name, value in stated if value.isdecimal() and len(value) <= 3)
     return next((level for levels in (named, numbered) for level in levels if level is not None), None)

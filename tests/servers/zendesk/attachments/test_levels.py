@@ -13,6 +13,7 @@ CALM = "Listening on port 8080"
 LINES = {
     "monolog": ("[2026-12-02T09:00:00.123456+00:00] app.LEVEL: TEXT [] []", "INFO", "EMERGENCY"),
     "monolog json": ('{"message":"TEXT","context":{},"level":LEVEL,"channel":"app","datetime":"2026-12-02T09:00:00+00:00"}', 200, 550),
+    "whole floats": ('{"message":"TEXT","level":LEVEL}', 200.0, 500.0),
     "journald": ('{"__REALTIME_TIMESTAMP":"1796202000000000","PRIORITY":"LEVEL","_COMM":"billing","MESSAGE":"TEXT"}', 6, 2),
     "mongodb": ('{"t":{"$date":"2026-12-02T09:00:00.000+00:00"},"s":"LEVEL",  "c":"STORAGE",  "id":22435,   "ctx":"conn1","msg":"TEXT"}', "I", "F"),
     "old mongodb": ("2026-12-02T09:00:00.000+0000 LEVEL  STORAGE  [conn1] TEXT", "I", "F"),
