@@ -26,7 +26,7 @@ def encoding_of(data: bytes, label: str | None = None) -> str:
     """The name of Python's codec for these bytes, which must not end in the middle of a character."""
     if (marked := json.detect_encoding(data)) != "utf-8":  # by its byte-order mark, or the zeros of UTF-16
         return marked
-    label = (label or "").encode("ascii", "ignore").decode().strip().lower()
+    label = (label or "").encode("ascii", "ignore").decode().strip().lower().replace("cp-", "cp")
     declared = None if label in _SAYS_NOTHING else webencodings.lookup(label)
     if declared and declared.name not in ("replacement", "x-user-defined"):
         return _WIDER_CODECS.get(declared.name) or str(declared.codec_info.name)

@@ -24,6 +24,7 @@ _PROPERTIES = {
     *_SIZES,
     *_OVERFLOWS,
 }
+_COMPUTED_COLOURS = ("var", "color", "color-mix", "light-dark", "lab", "lch", "oklab", "oklch")
 _SHORTHANDS = {"font": ("font-size",), "background": ("background-color", "background-image")}
 
 Colour = tuple[float, float, float, float]  # red, green, blue and alpha, from 0 to 1
@@ -47,6 +48,7 @@ class CssValue:
     colour: Colour | None = None
     gradient: tuple[Colour, ...] = ()
     has_picture: bool = False
+    has_unknown_colour: bool = False  # such as a variable
     vanishes: bool = False  # as an opacity or a transform
 
 
@@ -62,15 +64,19 @@ class TextStyle:
     invisible: bool = False
     maybe_hidden: bool = False
     pixels: float = BASE_PIXELS
-    colour: Colour = (0, 0, 0, 1)
-    backgrounds: tuple[Colour, ...] = ((1, 1, 1, 1),)  # several for a gradient, and none for a picture
+    colour: Colour | None = (0, 0, 0, 1)  # None if it is unknown
+    backgrounds: tuple[Colour, ...] = ((1, 1, 1, 1),)  # several for a gradient, and none if unknown
     preformatted: bool = False
 
     @cached_property
     def hidden(self) -> bool:
+        return self.removed or self.invisible or self._is_faint() or self.pixels < SMALLEST_LEGIBLE_PIXELS
+
+    def _is_faint(self) -> bool:
+        if not self.colour:
+            return False
         differences = (abs(self.colour[at] - background[at]) for background in self.backgrounds for at in range(3))
-        faint = max(differences, default=1) * self.colour[3] < FAINTEST_LEGIBLE
-        return self.removed or self.invisible or faint or self.pixels < SMALLEST_LEGIBLE_PIXELS
+        return max(differences, default=1) * self.colour[3] < FAINTEST_LEGIBLE
 
 
 def styled(parent: TextStyle, declared: Declarations) -> TextStyle:
@@ -85,8 +91,9 @@ def styled(parent: TextStyle, declared: Declarations) -> TextStyle:
         elif size.keyword not in ("inherit", "unset", "smaller", "larger"):
             changes["pixels"] = BASE_PIXELS
     for name in ("color", "-webkit-text-fill-color"):
-        if colour := declared.get(name, _UNDECLARED).colour:
-            changes["colour"] = colour
+        value = declared.get(name, _UNDECLARED)
+        if value.colour or value.has_unknown_colour:
+            changes["colour"] = value.colour
     return replace(parent, backgrounds=_backgrounds(declared, parent.backgrounds), **changes)
 
 
@@ -94,7 +101,11 @@ def _backgrounds(declared: Declarations, behind: tuple[Colour, ...]) -> tuple[Co
     if (colour := declared.get("background-color", _UNDECLARED).colour) and colour[3] > 0.5:
         behind = (colour,)
     image = declared.get("background-image", _UNDECLARED)
-    if image.has_picture:
+    if (
+        image.has_picture
+        or image.has_unknown_colour
+        or declared.get("background-color", _UNDECLARED).has_unknown_colour
+    ):
         return ()
     opaque = tuple(stop for stop in image.gradient if stop[3] > 0.5)
     if opaque and len(opaque) == len(image.gradient):
@@ -135,7 +146,7 @@ def declarations(contents: Iterable[Any]) -> Declarations:
 def _value(name: str, declaration: Any) -> CssValue:
     tokens = [token for token in declaration.value if token.type not in ("whitespace", "comment")]
     functions = [token for token in tokens if token.type == "function"]
-    stops = (token for each in functions if each.lower_name.endswith("gradient") for token in each.arguments)
+    stops = [token for each in functions if each.lower_name.endswith("gradient") for token in each.arguments]
     scales = (token for each in functions if each.lower_name.startswith("scale") for token in each.arguments)
     return CssValue(
         important=declaration.important,
@@ -144,6 +155,9 @@ def _value(name: str, declaration: Any) -> CssValue:
         colour=next(_colours(tokens), None) if name.endswith("color") else None,
         gradient=tuple(dict.fromkeys(_colours(stops)))[:MOST_VALUES],
         has_picture=any(map(_is_picture, tokens)),
+        has_unknown_colour=any(
+            each.type == "function" and each.lower_name in _COMPUTED_COLOURS for each in tokens + stops
+        ),
         vanishes=(name == "opacity" and any(_fraction(token) < FAINTEST_LEGIBLE for token in tokens))
         or (name == "transform" and 0 in map(_fraction, scales)),
     )

@@ -188,6 +188,8 @@ def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[Sensit
 def _may_be_a_handle(labelled: _LabelledValue) -> bool:
     """Whether a "token" may be only a lock's or a window's id, as it often is in a system's log."""
     name, label, _, value = labelled[:4]
+    if name == b"secret" and matches_whole(r"(?-i:(?:[a-z]+-)+(?:token|secret|tls|certs?)-[a-z0-9]{1,10})", value):
+        return True  # the name of one of Kubernetes' secrets
     if label != "token" or name.isupper() or name.startswith(b"--"):
         return False
     is_generated = values.is_random(value) or contains(r"[a-z0-9+/]{24}", value)

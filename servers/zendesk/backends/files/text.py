@@ -13,10 +13,11 @@ PREAMBLE_CHARACTERS = 8000  # how far front matter or headers may reach
 
 _CONTROL = re.compile(r"\0+|[\1-\6\x0e-\x1a]")
 _TITLE_MARK = re.compile(r"(?:\x1b\[[\d;]*m)*(?:#{1,6}\s+)?(?:(?:subject|title):\s*)?", re.I)
+_TEMPLATE_COMMENTS = re.compile(r"(?:<!--.*?-->\s*+)++", re.S)
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})[ \t]*(?:\n|$)")
 _FRONT_MATTER = re.compile(r"(?P<fence>---|\+\+\+)[ \t]*\n(?P<block>(?:.*\n)*?)(?:(?P=fence)|\.\.\.)[ \t]*(?:\n|$)")
 _FORWARD_MARK = re.compile(r"(?:-{2,}[^\n-]*-*|_{5,}|Begin forwarded message:)[ \t]*\n+")
-_HEADER = re.compile(r"(?P<label>\w[\w -]{0,30}?) ?:(?P<value>.*(?:\n[ \t]+\S.*)*)(?:\n|$)")
+_HEADER = re.compile(r"(?:\*\*)?(?P<label>\w[\w -]{0,30}?)(?:\*\*)? ?:(?:\*\*)?(?P<value>.*(?:\n[ \t]+\S.*)*)(?:\n|$)")
 # As mail programs label them in English, German, French, Spanish, Portuguese, Italian and Dutch.
 _SUBJECT_LABELS = ("subject", "betreff", "objet", "asunto", "assunto", "oggetto", "onderwerp")
 _CUSTOMER_LABELS = ("from", "von", "de", "da", "van", "reply-to", "cc")
@@ -41,6 +42,10 @@ def _ticket(subject: str, body: str, users: list[User] | None = None) -> TicketR
 
 
 def _split_subject(text: str) -> tuple[str, str]:
+    """An issue template's opening comments are no subject, so they go below the report."""
+    comments = _TEMPLATE_COMMENTS.match(text, 0, PREAMBLE_CHARACTERS)
+    if comments and text[comments.end() :]:
+        text = f"{text[comments.end() :]}\n\n{comments[0]}"
     first, _, body = text.partition("\n")
     subject = first[len(mark[0]) :] if (mark := _TITLE_MARK.match(first)) else first
     if underline := _UNDERLINE.match(body):

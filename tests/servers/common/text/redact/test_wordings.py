@@ -167,6 +167,7 @@ def test_text_that_only_resembles_these_stays(text):
     "line",
     [
         "lock token=0b9f6a52-7c1e-4f0a-9d3b-2a6c8e1f4b7d released",
+        "mounting secret: default-token-x7k2p",
         "window token: 0x00007f8a1c004b20",
         "resume token: shard-12-offset-4471",
         "token=AppWindowToken{9f4ef63 token=Token{a64f992 ActivityRecord{de9231d u0 com.acme/.Main t761}}}",

@@ -5,6 +5,7 @@ from email.message import EmailMessage
 import pytest
 
 from servers.common.errors import SourceError
+from servers.zendesk.backends.files.text import read_text
 from servers.zendesk.schema import FILE_TICKET_ID, GetTicket, ReadAttachment
 
 REPORT = "Export fails in Zürich\n\nIt says:\n    KeyError: 'JPY'\n"
@@ -36,6 +37,7 @@ def mail(body="It says: café", charset="utf-8", **content):
         ("-", f"From: rita@customer.example\nMIME-Version: 1.0\nSubject: {REPORT}".encode()),
         ("-", json.dumps(dict(zip(("subject", "description"), REPORT.split("\n\n"), strict=True))).encode()),
         ("a.txt", f"Subject: {REPORT}".encode()),
+        ("a.md", f"**From:** Rita Okafor\n**Subject:** {REPORT}".encode()),
         ("a.md", f"\n\n# {REPORT}".encode()),
         ("a.md", REPORT.replace("\n\n", "\n=====\n").encode()),
     ],
@@ -163,3 +165,8 @@ async def test_a_saved_page_is_read_without_what_it_hides(from_file):
 async def test_each_shape_of_json_keeps_its_text(from_file, row):
     ticket = await from_file("a.json", json.dumps(row).encode())
     assert (ticket.subject, [each.text for each in ticket.comments]) == ("Export", ["It fails"])
+
+
+def test_a_templates_comment_is_not_the_subject():
+    record = read_text("a.md", "<!-- Fill in\nevery part -->\n# Export fails\n\nSince Monday.")
+    assert (record.ticket.subject, "Since Monday." in record.comments[0].body) == ("Export fails", True)
