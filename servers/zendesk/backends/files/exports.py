@@ -10,14 +10,23 @@ from servers.zendesk.backends.files.json_stream import TICKET_LISTS
 from servers.zendesk.backends.files.rows import TEXT_KEYS, Row, TicketRow, blamed_on
 from servers.zendesk.records import NamedRecord, TicketField, User, named_records
 
-_API_URL = re.compile(r"/api/v2/(?:help_center/[\w-]+/)?(\w+)/\d+(?:\.json)?$")
+_API_URL = re.compile(r"/api/v2/(?:(?:help_center|community)/(?:[\w-]+/)?)?(\w+)/\d+(?:\.json)?$")
 _TICKET_KEYS = frozenset(("subject", "comments", "comment", "requester", "requester_id"))
 _NOT_IN_COMMENTS_REPLY = ("id", "subject", "title", "ticket", "request", *TEXT_KEYS, *TICKET_LISTS)
-# Keys that a ticket never has, and what has them.
+# Keys that a ticket never has, and what has them. These may come with a description:
+_DESCRIBED_KINDS = {
+    "domain_names": "organizations",
+    "actions": "macros, triggers or automations",
+    "conditions": "views",
+    "filter": "SLA policies",
+    "section_id": "articles",
+    "topic_id": "community posts",
+    "position": "fields, forms or other settings",
+}
 _OTHER_KINDS = {
     "role": "users",
     "email": "users",
-    "domain_names": "organizations",
+    **_DESCRIBED_KINDS,
     "name": "users, organizations or groups",
     "ticket_id": "audits, metrics or ratings",
     "author_id": "comments or articles",
@@ -93,7 +102,7 @@ def _row(place: str, row: Row) -> TicketRow | OtherRecord:
         return OtherRecord(url[1].replace("_", " "))
     if not url and row.keys().isdisjoint(_TICKET_KEYS):
         # A group has a description too, but nothing with a description has an email address.
-        keys = ("name",) if "description" in row else _OTHER_KINDS
+        keys = (*_DESCRIBED_KINDS, "name") if "description" in row else _OTHER_KINDS
         if kind := next((_OTHER_KINDS[key] for key in keys if key in row), None):
             return OtherRecord(kind)
     return TicketRow(place, row)
