@@ -20,6 +20,7 @@ def findings(report: Report, *, asks_to_close: bool) -> dict[str, str | None]:
         "error": "\n".join(sorted(set(map(_identity, report.errors)))),
         "location": "".join(f"{each.repo} {each.path} {each.function}" for each in likely),
         "fix": f"{fix.sha} {fix.release}" if fix else "",
+        "incident": report.incident.id if report.incident else None,  # joining one is news; its growth is not
     }
     if asks_to_close:  # a thank-you lowers the priority, and must not earn the ticket a note
         found |= {"priority": None, "raised": None}
@@ -32,6 +33,8 @@ def _unaffected_by_failures(report: Report) -> list[str]:
     """A failed source can change a verdict, lower a priority or lose a fix, and none of that is news."""
     failed = {problem.server for problem in report.problems}
     names = []
+    if report.incident:
+        names.append("incident")
     if "model" not in failed:  # a model may overrule any of these
         names += ["fix", "raised"]
         if report.priority == "urgent":

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,12 @@ import structlog
 from agent.classify.model import WordingModel, shipped_model
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
+from agent.incidents.finder import IncidentFinder
 from agent.investigate.pipeline import investigate
 from agent.note import post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
+from agent.rules.incident import with_incident
 from agent.rules.judge import judge
 from agent.rules.team import Team
 from agent.rules.team_rules import with_team
@@ -41,6 +44,10 @@ class Triage:
     post: bool = False
     transcripts: Path | None = None
 
+    @cached_property
+    def _incidents(self) -> IncidentFinder:
+        return IncidentFinder(self.wording_model)
+
     async def __call__(self, ref: TicketRef) -> Report:
         """Always gives a report, so that one bad ticket never stops a batch."""
         began = time.monotonic()
@@ -64,10 +71,11 @@ class Triage:
             else:
                 servers, request = self.servers, GetTicket(ticket_id=ref.id, host=ref.host)
 
-            evidence = await investigate(request, ref.label, servers, self.revs, self.wording_model)
+            evidence = await investigate(request, ref.label, servers, self.revs, self.wording_model, self._incidents)
             report = by_rules = judge(evidence)
             if self.model:
                 report = await self.model.refine(evidence, report, servers)
+            report = with_incident(report, evidence)
             if self.team:
                 report = with_team(report, by_rules, evidence, self.team)
             report.usage.seconds = round(time.monotonic() - began, 3)

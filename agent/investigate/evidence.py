@@ -15,6 +15,19 @@ from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit,
 LONGEST_EXCERPT = 240
 
 
+@dataclass(frozen=True)
+class FoundIncident:
+    tickets: list[int]  # oldest first
+    customers: int
+    severe_customers: int  # whose tickets read as stopped work, or as lost data or money
+    minutes: int
+    about: str  # in our own words, never a customer's
+
+    def __str__(self) -> str:
+        time = "a minute" if self.minutes == 1 else f"{self.minutes} minutes"
+        return f"{len(self.tickets)} tickets from {self.customers} customers in {time}, about {self.about}"
+
+
 @dataclass
 class Evidence:
     ticket: Ticket
@@ -29,6 +42,7 @@ class Evidence:
     language: str | None = None  # the customer's, as ISO 639-1; None if it could not be told
     asks_to_close: bool = False  # the customer's last comment says that nothing more is needed
     similar: list[TicketHit] | None = None
+    incident: FoundIncident | None = None  # also None if there is none
     located: Located | None = None
     culprits: Culprits | None = None
     citations: list[Citation] = field(default_factory=list)

@@ -19,7 +19,10 @@ class Investigation:
         try:
             return await self.servers.call(call)
         except CallFailed as failure:
-            problem = Problem(server=failure.server, message=str(failure))
-            if problem not in self.evidence.problems:
-                self.evidence.problems.append(problem)
+            self.record(failure)
             return None
+
+    def record(self, failure: CallFailed) -> None:
+        problem = Problem(server=failure.server, message=str(failure))
+        if problem not in self.evidence.problems:
+            self.evidence.problems.append(problem)

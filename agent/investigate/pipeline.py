@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from agent.classify.model import WordingModel
 from agent.connect.servers import Servers
+from agent.incidents.finder import IncidentFinder
 from agent.investigate.attachments import read_attachments
 from agent.investigate.classification import classify
 from agent.investigate.code import trace_fault
 from agent.investigate.errors import collect_errors
 from agent.investigate.evidence import Evidence
+from agent.investigate.incident import cite_incident, find_incident
 from agent.investigate.investigation import Investigation
 from agent.investigate.sentry import match_issues
 from agent.investigate.similar import cite_similar, find_similar
@@ -18,7 +20,12 @@ from servers.zendesk.schema import GetTicket
 
 
 async def investigate(
-    request: GetTicket, label: str, servers: Servers, revs: Sequence[str], wording_model: WordingModel
+    request: GetTicket,
+    label: str,
+    servers: Servers,
+    revs: Sequence[str],
+    wording_model: WordingModel,
+    incidents: IncidentFinder,
 ) -> Evidence:
     ticket = await servers.call(request)
     evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
@@ -36,6 +43,8 @@ async def investigate(
         steps.create_task(find_similar(investigation))
         await sentry
         classify(evidence, wording_model)
+        steps.create_task(find_incident(investigation, incidents))
         await trace_fault(investigation, revs)
     cite_similar(evidence)
+    cite_incident(evidence)
     return evidence

@@ -13,6 +13,7 @@ from servers.sentry.schema import Issue
 
 CONTEXT_LINES = 3
 MOST_SHOWN = 3
+MOST_INCIDENT_TICKETS = 20
 LONGEST_ERROR = 200
 LONGEST_REASONS = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
@@ -70,6 +71,7 @@ def sections(report: Report) -> list[Section]:
         unread[MOST_SHOWN:] = [f"Not read: {len(rest)} more"]
     everything = [
         section("Failed", "", [TextItem(f"{each.server}: {each.message}", "alert") for each in report.problems]),
+        section("Incident", "incident", _incident(report)),
         section("Why", "root_cause", [TextItem(report.root_cause)] if report.root_cause else []),
         section("Error", "errors", _errors(report)),
         section("Code", "locations", _code(report)),
@@ -112,6 +114,13 @@ def footer(report: Report) -> str:
 def _revision(revision: Revision) -> str:
     name = revision.sha[:8] if revision.sha.startswith(revision.name) else revision.name
     return f"Read {revision.repo} at {name} ({_CHOSEN_BY[revision.chosen_by]}); HEAD is dated {revision.head_date}."
+
+
+def _incident(report: Report) -> Iterator[TextItem]:
+    if incident := report.incident:
+        rest = len(incident.tickets) - MOST_INCIDENT_TICKETS
+        listed = ", ".join(f"#{each}" for each in incident.tickets[:MOST_INCIDENT_TICKETS])
+        yield TextItem(f"{listed} and {rest} more" if rest > 0 else listed)
 
 
 def _errors(report: Report) -> Iterator[TextItem]:

@@ -73,7 +73,7 @@ def _history(evidence: Evidence, verdict: Verdict) -> str | None:
     if verdict == "known_issue":
         known = [issue.short_id for issue in evidence.issues or []] + [f"#{each}" for each in _earlier(evidence)]
         return f"Already known as {', '.join(known[:4])}."
-    searched = {"Sentry issue": evidence.issues, "earlier ticket": evidence.similar}
+    searched = {"Sentry issue": evidence.issues, "earlier ticket": None if evidence.incident else evidence.similar}
     names = [name for name, found in searched.items() if found is not None]
     return f"No {' or '.join(names)} matches." if names else None
 

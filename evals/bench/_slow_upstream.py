@@ -4,7 +4,7 @@ import base64
 import json
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -85,8 +85,12 @@ def _replaying(answers_at: Callable[[str], Answers], delay: float) -> Iterator[U
             server.shutdown()
 
 
-def _tickets(rows: Iterable[dict[str, Any]]) -> Answers:
-    answers: Answers = {}
+def _tickets(rows: Collection[dict[str, Any]]) -> Answers:
+    def show_many(params: dict[str, str]) -> dict[str, Any]:
+        found = [row for row in rows if str(row["id"]) in params["ids"].split(",")]
+        return {"tickets": found, "users": [user for row in found for user in row["users"]]}
+
+    answers: Answers = {"/api/v2/tickets/show_many": show_many}
     for row in rows:
         path = f"/api/v2/tickets/{row['id']}"
         answers[path] = {"ticket": row, "users": row["users"]}

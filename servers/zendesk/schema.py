@@ -9,6 +9,7 @@ from servers.common.schema import Call, Illustrated, R, Result, Role
 from servers.common.text.schema import ParsedError
 
 FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
+ARRIVALS_A_PAGE = 100  # as many as Zendesk gives in one request
 
 
 class Comment(Result):
@@ -68,8 +69,26 @@ class TicketHit(Result):
     strong: bool = False  # very likely the same fault
 
 
+class Arrival(Result):
+    id: int
+    created_at: datetime | None = None
+    subject: str = ""
+    text: str = ""  # its errors' signature, then the start of its first comment
+    organization_id: int | None = None
+    requester_id: int | None = None
+
+
+class ArrivalsPage(Result):
+    """Pages are the same whichever of their tickets is asked for, so a caller can keep them by number."""
+
+    number: int
+    tickets: list[Arrival] = []  # oldest first
+    room: int = 0  # how many more tickets can still arrive on this page
+
+
 class TicketHits(Result):
     tickets: list[TicketHit] = []
+    arrivals: ArrivalsPage | None = None  # when searching with `near`
     more: str | None = None
 
 
@@ -128,7 +147,7 @@ class GetTicket(ZendeskCall[Ticket]):
 
 class SearchTickets(ZendeskCall[TicketHits]):
     """Search tickets by words, or status:open and the like. To find duplicates of a report, give its subject as
-    query and its text as like."""
+    query and its text as like. near (a ticket id) lists the 100 opened around it instead; shift moves by 100s."""
 
     tool = "search_tickets"
 
@@ -136,6 +155,8 @@ class SearchTickets(ZendeskCall[TicketHits]):
     limit: int = Field(10, ge=1)
     like: str | None = None
     around: datetime | None = None  # when the report in `like` was opened
+    near: int | None = None
+    shift: int = 0
     page: int = Field(1, ge=1)
 
 

@@ -9,7 +9,7 @@ from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
 from servers.zendesk import attachments, query, similar
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
-from servers.zendesk.records import RawAttachment, TicketRecord
+from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import (
     AttachmentDigest,
     GetTicket,
@@ -23,6 +23,7 @@ from servers.zendesk.thread.pages import page_of
 from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_HITS = 100
+FARTHEST_SHIFT = 100
 SHORT_THREAD = 10_000  # characters, which even at worst take a small part of a second
 CHARACTERS_PER_ITEM = 100  # a comment, tag, field, file or user costs about as much, however short
 READINGS_KEPT = 128
@@ -107,11 +108,19 @@ def _refuse_unsafe(file: RawAttachment) -> None:
 
 
 async def search_tickets(source: TicketSource, call: SearchTickets) -> TicketHits:
+    if call.near is not None:
+        return await _arrivals(source, call.near, call.shift)
     limit = min(call.limit, MOST_HITS)
     if call.like is not None:
         return await _similar(source, call, call.like, limit)
     found = await source.search(query.parse(call.query), call.page, limit)
     return TicketHits(tickets=found.hits, more=_next_page(call.page) if found.more else None)
+
+
+async def _arrivals(source: TicketSource, ticket_id: int, shift: int) -> TicketHits:
+    if abs(ticket_id) > LARGEST_ID or abs(shift) > FARTHEST_SHIFT:
+        raise SourceError("invalid", f"Give a ticket's id as near, and a shift of at most {FARTHEST_SHIFT} either way.")
+    return TicketHits(arrivals=await source.arrivals(ticket_id, shift))
 
 
 async def _similar(source: TicketSource, call: SearchTickets, text: str, limit: int) -> TicketHits:

@@ -192,6 +192,9 @@ class FakeZendesk:
             return JSONResponse(self._paged("ticket_fields", self.fields, seen.params))
         if path == "groups":
             return JSONResponse(self._paged("groups", _named(self.groups, self.groups), seen.params))
+        if path == "tickets/show_many":  # leaves out the numbers that do not exist
+            found = [self.tickets[each] for each in map(int, seen.params["ids"].split(",")) if each in self.tickets]
+            return JSONResponse({"tickets": found, **self._side_load(each["requester_id"] for each in found)})
         if path == "users/show_many":
             return JSONResponse(self._users(map(int, seen.params["ids"].split(","))))
         if (found := re.fullmatch(r"tickets/(\d+)(/comments)?", path)) and (ticket := self.tickets.get(int(found[1]))):

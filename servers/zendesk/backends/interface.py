@@ -6,7 +6,7 @@ from typing import BinaryIO, Protocol, Self
 
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome, TicketHit
 from servers.zendesk.similar import ComparedTicket, TermFrequencies
 
 CANDIDATES = 50
@@ -49,6 +49,9 @@ class TicketSource(TicketReader, Protocol):
     async def search(self, query: TicketQuery, page: int, limit: int) -> SearchPage: ...
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates: ...
+
+    async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
+        """The page that holds the ticket, or the one so many pages later. Its text is redacted."""
 
     async def groups(self) -> dict[int, str]:
         """The names of the groups of agents, by id. A database may know none."""

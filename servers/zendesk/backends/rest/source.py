@@ -11,6 +11,7 @@ from servers.common.errors import SourceError
 from servers.zendesk import attachments
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
+from servers.zendesk.backends.rest.arrivals import ArrivalLister
 from servers.zendesk.backends.rest.client import ZendeskClient
 from servers.zendesk.backends.rest.duplicates import DuplicateFinder
 from servers.zendesk.backends.rest.notes import NoteWriter
@@ -18,7 +19,7 @@ from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.tickets import TicketFetcher
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, NoteOutcome
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome
 
 
 class RestSource:
@@ -28,6 +29,7 @@ class RestSource:
         self._client = ZendeskClient(account)
         self._tickets = TicketFetcher(self._client)
         self._search = ZendeskSearch(self._client, self._tickets)
+        self._arrivals = ArrivalLister(self._client, self._tickets)
         self._duplicates = DuplicateFinder(self._client, self._search)
         self._notes = NoteWriter(self._client, self._tickets, sentry_url)
 
@@ -55,6 +57,9 @@ class RestSource:
         return DuplicateCandidates(
             await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings])
         )
+
+    async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
+        return await self._arrivals.page(ticket_id, shift)
 
     async def groups(self) -> dict[int, str]:
         return await self._tickets.groups()

@@ -23,13 +23,14 @@ from servers.zendesk.backends.interface import (
     UnreadableAttachment,
 )
 from servers.zendesk.backends.sqlite import names
+from servers.zendesk.backends.sqlite.arrivals import arrivals_page
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
 from servers.zendesk.note_marker import marker_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, NoteOutcome, TicketHit
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome, TicketHit
 
 KEY_TERMS = 40
 POSTINGS_SCORED = 4000  # bounds a candidate search, however many tickets there are
@@ -100,6 +101,9 @@ class SqliteSource:
         found = [(_hit(row), row[4]) for row in await self._index.read(find)]
         tickets = [(hit, similar.ComparedTicket(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
         return DuplicateCandidates(tickets, self._background)
+
+    async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
+        return await self._index.read(lambda db: arrivals_page(db, ticket_id, shift))
 
     async def groups(self) -> dict[int, str]:
         return await self._read(names.groups)

@@ -1,0 +1,1 @@
+"""Finds bursts of tickets from different customers about one failure."""

@@ -1,0 +1,135 @@
+"""Goes through tickets in order of arrival, and joins those that are about one failure.
+
+A burst starts when more customers share a trait than its usual rate can explain. No decision looks at a later ticket,
+and none is undone, so a burst keeps its id as it grows, whichever of its tickets is triaged, and when.
+The thresholds were chosen on the development set of `python -m evals bench incidents`.
+"""
+
+import math
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from agent.incidents.chance import TicketFlow, UsualFlow, runs_a_day
+from agent.incidents.traits import ProfiledTicket, Trait, arrival_order
+
+WINDOW_MINUTES = 60  # a burst starts within this time, and ends after this long without a ticket
+WINDOW_TICKETS = 100  # a busy queue's window, if that is shorter
+FEWEST_CUSTOMERS = {"error": 3, "topic": 3, "word": 4}  # by the kind of trait that they share
+RUNS_A_DAY = 0.004  # a run starts a burst if chance alone brings one like it less often
+THREE_TICKETS_FACTOR = 10  # so short a run must be this much rarer still
+JOINING_ODDS = 2.0
+CORE_SHARE = 0.3  # of a burst's customers. A ticket joins only through a trait that so many have
+ORDINARY_TICKETS = 2  # a burst's shares are blended with this many, since it has few tickets of its own
+OTHER_TOPIC = 0.5  # multiplies a ticket's odds, for each of its topics that the burst lacks
+NEAREST_TICKETS = 4  # of a burst, which give its rate at a moment
+RECENT_TICKETS = 30  # of the queue, likewise
+
+
+class Burst:
+    def __init__(self, trait: Trait, usual: UsualFlow, tickets: Sequence[ProfiledTicket]) -> None:
+        self.trait = trait  # that started it
+        self.tickets: list[ProfiledTicket] = []  # oldest first
+        self.customers: set[str] = set()
+        self._usual = usual
+        self._customers_with: dict[Trait, set[str]] = defaultdict(set)
+        for ticket in tickets:
+            self.add(ticket)
+
+    @property
+    def id(self) -> int:
+        return self.tickets[0].id
+
+    def add(self, ticket: ProfiledTicket) -> None:
+        insort(self.tickets, ticket, key=arrival_order)
+        self.customers.add(ticket.customer)
+        for trait in ticket.traits:
+            self._customers_with[trait].add(ticket.customer)
+
+    def customers_with(self, trait: Trait) -> int:
+        return len(self._customers_with.get(trait, ()))
+
+    def odds(self, ticket: ProfiledTicket, others_rate: float) -> float:
+        """How many times likelier the ticket is to be of this burst than one of the others that are arriving."""
+        core = max(2, CORE_SHARE * len(self.customers))
+        if not any(trait.kind != "symptom" and self.customers_with(trait) >= core for trait in ticket.traits):
+            return 0
+        ratios = sorted((self._share(trait) / self._usual.share(trait) for trait in ticket.traits), reverse=True)
+        # Traits are not independent: a topic's own words come with it. So each further one counts for less.
+        odds = math.prod(ratio ** (1 / place) for place, ratio in enumerate(ratios, 1) if ratio > 1)
+        odds *= OTHER_TOPIC ** sum(trait.kind == "topic" and not self.customers_with(trait) for trait in ticket.traits)
+        if self.trait not in ticket.traits:
+            odds *= 1 - self._share(self.trait)
+        return float(odds * self._rate_at(ticket.minute) / max(others_rate, self._usual.rate))
+
+    def _share(self, trait: Trait) -> float:
+        """One customer with a trait is not counted: every ticket has something of its own."""
+        count = max(self.customers_with(trait) - 1, 0) + ORDINARY_TICKETS * self._usual.share(trait)
+        return count / (len(self.customers) + ORDINARY_TICKETS)
+
+    def _rate_at(self, minute: float) -> float:
+        gaps = sorted(abs(each.minute - minute) for each in self.tickets[-WINDOW_TICKETS:])[:NEAREST_TICKETS]
+        return len(gaps) / max(gaps[-1], 1)
+
+
+def find_bursts(tickets: Sequence[ProfiledTicket]) -> dict[int, Burst]:
+    """By ticket, for those that are in one. Give the tickets in `arrival_order`."""
+    flow = TicketFlow(tickets)
+    open_bursts: list[Burst] = []
+    joined: dict[int, Burst] = {}
+    for place, ticket in enumerate(tickets):
+        if not ticket.traits:
+            continue
+        open_bursts = [each for each in open_bursts if ticket.minute - each.tickets[-1].minute <= WINDOW_MINUTES]
+        odds = {each: each.odds(ticket, _others_rate(tickets, place, joined)) for each in open_bursts}
+        if odds and odds[likeliest := max(odds, key=odds.__getitem__)] >= JOINING_ODDS:
+            likeliest.add(ticket)
+            joined[ticket.id] = likeliest
+        elif burst := _new_burst(flow, place, joined):
+            open_bursts.append(burst)
+            joined |= {each.id: burst for each in burst.tickets}
+    return joined
+
+
+def _others_rate(tickets: Sequence[ProfiledTicket], place: int, joined: dict[int, Burst]) -> float:
+    """Tickets a minute that have lately arrived outside any burst."""
+    recent = tickets[max(0, place - RECENT_TICKETS) : place]
+    minutes = tickets[place].minute - recent[0].minute
+    return sum(each.id not in joined for each in recent) / max(minutes, 1)
+
+
+def _new_burst(flow: TicketFlow, place: int, joined: dict[int, Burst]) -> Burst | None:
+    """The burst that the ticket at `place` completes, if any."""
+    tickets = flow.tickets
+    earliest = tickets[place].minute - WINDOW_MINUTES
+    window = [
+        each
+        for each in range(max(0, place - WINDOW_TICKETS), place + 1)
+        if tickets[each].minute >= earliest and tickets[each].id not in joined
+    ]
+    runs = [
+        (runs_a_day(flow, trait, run) * (THREE_TICKETS_FACTOR if len(run) == 3 else 1), trait, run)
+        for trait, run in _runs(flow, window)
+    ]
+    if not runs or min(runs)[0] >= RUNS_A_DAY:
+        return None
+    _, trait, run = min(runs)
+    burst = Burst(trait, UsualFlow(flow, run[0]), [tickets[each] for each in run])
+    others_rate = _others_rate(tickets, place, joined | {each.id: burst for each in burst.tickets})
+    for each in reversed(window):
+        if each not in run and burst.odds(tickets[each], others_rate) >= JOINING_ODDS:
+            burst.add(tickets[each])
+    return burst
+
+
+def _runs(flow: TicketFlow, window: Sequence[int]) -> Iterator[tuple[Trait, list[int]]]:
+    """For each trait of the window's last ticket, each run of the latest that have it, from enough customers."""
+    free = set(window)
+    for trait in flow.tickets[window[-1]].traits:
+        if fewest := FEWEST_CUSTOMERS.get(trait.kind):
+            sharing = [each for each in flow.places_with(trait, window[0], window[-1] + 1) if each in free]
+            customers = set()
+            for start in reversed(range(len(sharing))):
+                customers.add(flow.tickets[sharing[start]].customer)
+                if len(customers) >= fewest:
+                    yield trait, sharing[start:]
