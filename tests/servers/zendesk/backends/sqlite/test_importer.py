@@ -163,7 +163,7 @@ CSV = '"Summation column","Id","Requester","Subject"\n"1","7","Rita Okafor","Exp
         (gzip.compress(b"a.json".ljust(257, b"\0") + b"ustar\0"), "Unpack it"),
         (LINES[:-5].encode(), "line 2: it ends too soon"),
     ],
-    ids=range(22),
+    ids=range(25),
 )
 async def test_a_wrong_export_is_named_and_changes_nothing(tmp_path, imported, db, content, cause):
     tools = imported({"id": 1, "subject": "Before"})
