@@ -51,6 +51,7 @@ _TROUBLE_WORDS = "|".join(words for each in (_LEVELS, _IN_FIELDS) for level, wor
 TROUBLE_LEVEL = (
     rf"{_SYSLOG_KEY}[0-4]\b|{_SCALE_KEY}(?:[3-6]\d\d|[3-6]\d)\b|{_OTEL_KEY}(?:1[3-9]|2[0-4]|SEVERITY_NUMBER_[WEF])"
     rf"|{_AZURE_KEY}[2-4]\b|{_FIELD_KEY}(?i:{_TROUBLE_WORDS})\d?\\?\"|(?m:^)<\d{{1,3}}>"
+    r"|(?:=\"?|[\[<])(?i:err|erro|eror|fail|ftl|wrn)\b|\b(?:EROR|FAIL)\b"
 )
 # For RE2: any level that is understood.
 ANY_LEVEL = (

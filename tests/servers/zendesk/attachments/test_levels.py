@@ -6,6 +6,8 @@ import json
 
 import pytest
 
+from servers.zendesk.attachments import levels
+
 DISK = "No space left on device"
 CALM = "Listening on port 8080"
 
@@ -94,3 +96,9 @@ def test_no_errors_found_is_not_said_of_levels_that_are_not_understood(read, lin
 def test_a_log_in_a_windows_encoding_is_read(read, encoding, message):
     content = f"09:00:00 INFO {CALM}\n" * 20_000 + f"09:00:01 ERROR {message}\n"
     assert [group.message for group in read(content.encode(encoding)).groups] == [message]
+
+
+@pytest.mark.parametrize("word", "|".join(words for level, words in levels._LEVELS.items() if level).split("|"))
+@pytest.mark.parametrize("line", ["lvl={} msg=TEXT", "09:00:00 [{}] TEXT", "09:00:00 {upper} TEXT"])
+def test_every_level_that_is_understood_is_also_searched_for(read, line, word):
+    assert read(line.format(word, upper=word.upper()).replace("TEXT", DISK)).groups
