@@ -62,4 +62,4 @@ def _normalised(sentences: Sequence[str]) -> str:
 
 
 def _powers(base: int, count: int) -> NDArray[np.uint64]:
-    return np.cumprod(np.full(count, base, np.uint64))
+    return np.cumprod(np.full(count, base, np.uint64), dtype=np.uint64)

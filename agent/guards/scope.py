@@ -90,7 +90,8 @@ class Scope:
 
     async def search_tickets(self, call: SearchTickets) -> TicketHits:
         """Words that the model chose match other customers' tickets by subject only, so that it cannot probe them."""
-        call = call.model_copy(update={"limit": min(call.limit, MOST_HITS), "like": self._like(call)})
+        allowed = {"limit": min(call.limit, MOST_HITS), "like": self._like(call), "precedent_for": None}
+        call = call.model_copy(update=allowed)
         words = set() if call.like else _words(_OPEN_FILTER.sub(" ", call.query)) - _words(self.request)
         if not words:
             found: TicketHits = await self.fetch(call)

@@ -10,7 +10,7 @@ from servers.common.text.schema import ParsedError
 from servers.common.text.versions import ReportedVersions, read_versions
 from servers.git.schema import Culprits, Located, Revision
 from servers.sentry.schema import Issue
-from servers.zendesk.schema import AttachmentDigest, Comment, Ticket, TicketHit, Unread
+from servers.zendesk.schema import AttachmentDigest, Comment, Precedent, Ticket, TicketHit, Unread
 
 LONGEST_EXCERPT = 240
 
@@ -43,6 +43,7 @@ class Evidence:
     asks_to_close: bool = False  # the customer's last comment says that nothing more is needed
     similar: list[TicketHit] | None = None
     incident: FoundIncident | None = None  # also None if there is none
+    precedent: Precedent = field(default_factory=Precedent)  # from other customers' threads, so never for a model
     located: Located | None = None
     culprits: Culprits | None = None
     citations: list[Citation] = field(default_factory=list)

@@ -1,9 +1,9 @@
-"""Step: find other tickets about the same fault."""
+"""Step: find other tickets about the same fault, and what the team did with such tickets."""
 
 from agent.investigate.evidence import Evidence
 from agent.investigate.investigation import Investigation
 from servers.common.text.signature import signature
-from servers.zendesk.schema import FILE_TICKET_ID, SearchTickets, TicketHit
+from servers.zendesk.schema import FILE_TICKET_ID, Precedent, SearchTickets, TicketHit
 
 MOST_SIMILAR = 10
 LONGEST_LIKE = 6000
@@ -17,12 +17,17 @@ async def find_similar(investigation: Investigation) -> None:
     refs = [*(issue.short_id for issue in evidence.issues or []), *ticket.sentry_refs]
     like = "\n".join([*signature(evidence.errors[: max(1, len(ticket.errors))], refs), evidence.report_text])
     search = SearchTickets(
-        query=ticket.subject, like=like[:LONGEST_LIKE], around=ticket.created_at, limit=MOST_SIMILAR + 1
+        query=ticket.subject,
+        like=like[:LONGEST_LIKE],
+        around=ticket.created_at,
+        precedent_for=ticket.id,
+        limit=MOST_SIMILAR + 1,
     )
     found = await investigation.call(search)
     if found is None:
         return
     evidence.similar = [hit for hit in found.tickets if not _is_same_ticket(evidence, hit)][:MOST_SIMILAR]
+    evidence.precedent = found.precedent or Precedent()
 
 
 def cite_similar(evidence: Evidence) -> None:
@@ -30,6 +35,7 @@ def cite_similar(evidence: Evidence) -> None:
     for place, hit in enumerate(evidence.similar or []):
         if hit.strong or place == 0:
             evidence.cite(SearchTickets, f"#{hit.id} ({hit.status}, {hit.score:.2f}): {hit.subject}", "similar_tickets")
+    evidence.gaps += evidence.precedent.gaps
 
 
 def _is_same_ticket(evidence: Evidence, hit: TicketHit) -> bool:

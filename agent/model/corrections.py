@@ -12,6 +12,7 @@ from agent.model.briefing import prompt
 from agent.model.toolbox import Toolbox
 from agent.report.schema import Report
 from agent.rules.advice import next_steps
+from agent.rules.precedent import resolution_steps
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide
 from servers.git.schema import MOST_POSSIBLE_FIXES, Culprits, Fix, History, PossibleFix, ShowCommit
@@ -187,7 +188,7 @@ def _correct_words(report: Report, findings: Findings, evidence: Evidence, check
     if report.root_cause and not checker.cites.get("root_cause"):
         checker.add_gap("The model's root cause cites no file, commit or issue that could be checked.")
     if steps := list(filter(None, (checker.prose("next_steps", step) for step in findings.next_steps or []))):
-        report.next_steps = steps
+        report.next_steps = [*resolution_steps(report), *steps]
     if text := filters.from_model(findings.draft_reply or ""):
         public = [report.draft_reply, *_published_names(report)]
         if leak := draft.leak_in(text, evidence.ticket.id, checker.seen, public, prompt("triage")):

@@ -18,6 +18,7 @@ LONGEST_ERROR = 200
 LONGEST_REASONS = 170  # characters: two lines
 WORTH_SHOWING = 0.05  # a runner-up below this confidence is noise
 WORTH_READING = 0.2  # code is quoted, and a commit's author named, only from this confidence
+WORTH_ROUTING = 0.6  # a less likely group is left to the JSON
 _CHOSEN_BY = {
     "caller": "from --rev",
     "sentry": "from Sentry",
@@ -85,6 +86,7 @@ def sections(report: Report) -> list[Section]:
         section(
             "Similar", "similar_tickets", [TextItem(f"#{each.id} {each.subject} ({each.status})") for each in strong]
         ),
+        section("Solved", "resolution", _resolution(report)),
         section(
             "Owners",
             "owners",
@@ -200,8 +202,13 @@ def _suspects(report: Report) -> Iterator[TextItem]:
             yield TextItem(f"or {name}", "detail")
 
 
+def _resolution(report: Report) -> Iterator[TextItem]:
+    if resolution := report.resolution:
+        yield TextItem(f'#{resolution.ticket_id} was answered: "{resolution.excerpt}"')
+
+
 def _route(report: Report) -> Iterator[TextItem]:
-    if group := report.group:
+    if (group := report.group) and group.confidence >= WORTH_ROUTING:
         sure = "" if group.confidence == 1 else f" ({_percent(group.confidence)})"
         yield TextItem(f"{group.name}{sure}: {'; '.join(group.reasons)}")
     if report.tags:

@@ -45,6 +45,11 @@ class Incident(ReportPart):
     tickets: list[str] = Field(description="The whole burst so far, this ticket included, oldest first.")
 
 
+class Resolution(ReportPart):
+    ticket_id: str
+    excerpt: str
+
+
 class Citation(ReportPart):
     id: str
     server: str
@@ -85,6 +90,9 @@ class Report(ReportPart):
     errors: list[ParsedError] = []
     sentry_issues: list[Issue] = []
     similar_tickets: list[SimilarTicket] = []
+    resolution: Resolution | None = Field(
+        None, description="What our agents answered on a solved ticket that matches strongly. Not for the customer."
+    )
     revisions: list[Revision] = []
     locations: list[Location] = []
     likely_area: Area | None = Field(None, description="The first few locations together, if no one is likely.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, Verdict
 from agent.rules.missing_details import missing_details
+from agent.rules.precedent import resolution_steps
 from agent.rules.verdict import (
     LIKELY,
     earlier_duplicates,
@@ -107,11 +108,11 @@ def next_steps(report: Report, evidence: Evidence) -> list[str]:
         lasting = [_FLAGS[flag][1] for flag in ("security_report", "legal") if flag in report.flags]
         return [*lasting, "Send the draft reply, and solve the ticket.", *warnings]
     flagged = [step for flag, (_, step) in _FLAGS.items() if flag in report.flags]
-    steps = [*flagged, *warnings]
+    steps = [*resolution_steps(report), *flagged, *warnings]
     steps += [f"Continue in #{each.ticket_id}, which this ticket was merged into." for each in _merges(evidence)]
     if report.verdict != "not_a_bug":
         steps += _bug_steps(evidence, report.verdict)
-    elif not flagged:
+    elif not flagged and not report.resolution:
         steps.append(_NOT_A_BUG[report.kind][1])
     if missing := [_DETAIL_NAMES.get(each, f"the {each}") for each in missing_details(report, evidence)]:
         listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if missing[1:] else missing[0]
@@ -143,7 +144,7 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     if (location or area) and evidence.located and evidence.located.owners:
         yield f"Assign it to {evidence.located.owners[0]}."
     if earlier := _earlier(evidence):
-        yield f"Link it to #{earlier[0]}, which may have a workaround."
+        yield f"Link it to #{earlier[0]}."
 
 
 def _earlier(evidence: Evidence) -> list[int]:

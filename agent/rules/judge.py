@@ -3,6 +3,7 @@
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, SimilarTicket, TicketHeader, Usage
 from agent.rules.advice import next_steps, summarise
+from agent.rules.precedent import learnt_group, resolution
 from agent.rules.priority import prioritise
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide, lacks_version
@@ -29,6 +30,7 @@ def judge(evidence: Evidence) -> Report:
             SimilarTicket(id=str(hit.id), subject=hit.subject, score=hit.score, status=hit.status, strong=hit.strong)
             for hit in evidence.similar or []
         ],
+        resolution=resolution(evidence),
         revisions=located.revisions,
         locations=located.locations,
         likely_area=located.area,
@@ -37,6 +39,7 @@ def judge(evidence: Evidence) -> Report:
         fixed_by=culprits.fixed_by,
         possible_fixes=culprits.possible_fixes,
         owners=located.owners,
+        group=learnt_group(evidence),
         flags=flags,
         evidence=evidence.citations,
         cites=evidence.cites,

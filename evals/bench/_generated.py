@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from servers.demo.spec import recorded_trace
-from servers.demo.ticket_data import CommentSpec, TicketSpec, export_row
+from servers.demo.ticket_data import GROUPS, CommentSpec, Person, TicketSpec, export_row
 from servers.demo.world import DATA
 
 FILES, COMMITS = 2_750, 32_000  # about Django's Python files and commits
+_AGENT = Person(name="Sam Example", email="sam@vendor.example", agent=True)
 _SYMPTOMS = ("fails", "is wrong", "crashes", "times out", "shows an error")
 
 
@@ -54,7 +55,11 @@ def report_of_one_fault(number: int, status: str) -> dict[str, Any]:
     subject = f"{feature} {seeded.choice(_SYMPTOMS)} for {seeded.choice(('yen', 'Japan', 'our Tokyo office', 'JPY'))}"
     texts = [f"{subject}. {words(seeded, 30)}.", recorded_trace("export-jpy") if number % 2 else words(seeded, 20)]
     comments = [CommentSpec(text=text) for text in texts]
-    return export_row(TicketSpec(id=number, subject=subject, status=status, comments=comments))
+    group = None
+    if status == "solved":
+        comments.append(CommentSpec(by=_AGENT, text="This is fixed in 4.18.1. Please upgrade, and export again."))
+        group = seeded.choice(GROUPS)
+    return export_row(TicketSpec(id=number, subject=subject, status=status, comments=comments, group=group))
 
 
 def write_export(file: Path, rows: Iterator[dict[str, Any]]) -> Path:

@@ -24,6 +24,7 @@ _LAST_PAGE = {"meta": {"has_more": False}}
 _ACCOUNT = {
     "/oauth/tokens": {"access_token": "made-up", "expires_in": 1800},
     "/api/v2/users/me": {"user": {"id": 1, "name": "Bench", "role": "agent"}},
+    "/api/v2/groups": {"groups": [], **_LAST_PAGE},
     "/api/v2/ticket_fields": {"ticket_fields": [], **_LAST_PAGE},
 }
 
@@ -38,10 +39,12 @@ def searchable_queue(rows: Sequence[dict[str, Any]]) -> AbstractContextManager[U
     """Its search knows `status:` and words, all of which must be in a ticket."""
 
     def search(params: dict[str, str]) -> dict[str, Any]:
-        terms = params["query"].lower().replace('"', "").split()[1:]  # after type:ticket
+        query = params["query"].lower().replace('"', "").replace("status>=", "status:")
+        terms = query.split()[1:]  # after type:ticket
         found = [row for row, text in zip(rows, texts, strict=True) if all(term in text for term in terms)]
         end = int(params["page"]) * int(params["per_page"])
         page = found[end - int(params["per_page"]) : end]
+        page = [row | {"group_id": (row["group"] or {}).get("id")} for row in page]
         users = [user for row in page for user in row["users"]]
         return {"results": page, "users": users, "next_page": "more" if len(found) > end else None}
 

@@ -1,4 +1,4 @@
-"""Remembers answers that cannot change, since each is keyed by a SHA."""
+"""Remembers answers that cannot change, since each key names one state of its source, as a SHA does."""
 
 import asyncio
 from collections import OrderedDict

@@ -86,9 +86,29 @@ class ArrivalsPage(Result):
     room: int = 0  # how many more tickets can still arrive on this page
 
 
+class LearntGroup(Result):
+    id: int
+    name: str | None = None
+    confidence: float
+    words: list[str] = []  # of the report's own, those that speak most for the group
+    learnt_from: int  # how many solved tickets
+
+
+class EarlierAnswer(Result):
+    ticket_id: int
+    excerpt: str
+
+
+class Precedent(Result):
+    group: LearntGroup | None = None
+    answer: EarlierAnswer | None = None  # on a solved ticket that matches strongly
+    gaps: list[str] = []
+
+
 class TicketHits(Result):
     tickets: list[TicketHit] = []
     arrivals: ArrivalsPage | None = None  # when searching with `near`
+    precedent: Precedent | None = None
     more: str | None = None
 
 
@@ -147,7 +167,8 @@ class GetTicket(ZendeskCall[Ticket]):
 
 class SearchTickets(ZendeskCall[TicketHits]):
     """Search tickets by words, or status:open and the like. To find duplicates of a report, give its subject as
-    query and its text as like. near (a ticket id) lists the 100 opened around it instead; shift moves by 100s."""
+    query and its text as like. near (a ticket id) lists the 100 opened around it instead; shift moves by 100s.
+    With like, precedent_for (its id, or 0) adds the group that solves such tickets, and an earlier answer."""
 
     tool = "search_tickets"
 
@@ -157,6 +178,7 @@ class SearchTickets(ZendeskCall[TicketHits]):
     around: datetime | None = None  # when the report in `like` was opened
     near: int | None = None
     shift: int = 0
+    precedent_for: int | None = None
     page: int = Field(1, ge=1)
 
 

@@ -69,7 +69,7 @@ def _source(settings: Settings) -> TicketSource | None:
         from servers.zendesk.backends.rest.account import ZendeskAccount
         from servers.zendesk.backends.rest.source import RestSource
 
-        return RestSource(ZendeskAccount.of(settings), settings.env.get("SENTRY_URL"))
+        return RestSource(ZendeskAccount.of(settings), settings.env.get("SENTRY_URL"), settings.cache_dir)
     return None
 
 

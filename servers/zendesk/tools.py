@@ -9,6 +9,7 @@ from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
 from servers.zendesk import attachments, query, similar
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
+from servers.zendesk.precedent.lookup import find_precedent
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import (
     AttachmentDigest,
@@ -128,9 +129,14 @@ async def _similar(source: TicketSource, call: SearchTickets, text: str, limit: 
     hits = {hit.id: hit for hit, _ in pool.tickets}
     candidates = [candidate for _, candidate in pool.tickets]
     ranked = similar.rank(call.query, text, candidates, pool.background, call.around)
-    shown = ranked[(page - 1) * limit : page * limit]
-    tickets = [hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in shown]
-    return TicketHits(tickets=tickets, more=_next_page(page) if len(ranked) > page * limit else None)
+    scored = [
+        hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in ranked[: page * limit]
+    ]
+    return TicketHits(
+        tickets=scored[(page - 1) * limit :],
+        precedent=None if call.precedent_for is None else await find_precedent(source, call, scored),
+        more=_next_page(page) if len(ranked) > page * limit else None,
+    )
 
 
 def _next_page(page: int) -> str:

@@ -19,6 +19,7 @@ CLIENT_ID, CLIENT_SECRET = "triage", "made-up-client-secret"
 OAUTH_TOKEN = "made-up-oauth-token"
 EMAIL, API_TOKEN = "bot@vendor.example", "made-up-api-token"
 BOT, AGENT, CUSTOMER = 1, 2, 3
+STATUSES = ("new", "open", "pending", "hold", "solved", "closed")
 
 
 @dataclass
@@ -234,11 +235,11 @@ class FakeZendesk:
         page, size = int(params.get("page", 1)), min(100, int(params.get("per_page", 100)))
         if "page[size]" in params or (page - 1) * size >= 1000:
             return JSONResponse({"error": "invalid"}, 400 if "page[size]" in params else 422)
-        terms = re.findall(r'(-?)(?:(\w+):)?("[^"]*"\*?|\S+)', params["query"].lower())
+        terms = re.findall(r'(-?)(?:(\w+):|(status>=|created<|updated>))?("[^"]*"\*?|\S+)', params["query"].lower())
         found = [
             ticket | {"result_type": "ticket"}
             for ticket in reversed(self.tickets.values())
-            if all(self._has(ticket, key, value) != bool(negated) for negated, key, value in terms)
+            if all(self._has(ticket, key or bound, value) != bool(negated) for negated, key, bound, value in terms)
         ]
         results = found[(page - 1) * size : page * size]
         following = f"{self.url}/never" if len(found) > page * size else None
@@ -249,6 +250,12 @@ class FakeZendesk:
         value = given.rstrip("*").strip('"')
         if key in ("status", "priority"):
             return ticket[key] == value
+        if key == "status>=":
+            return ticket["status"] in STATUSES[STATUSES.index(value) :]
+        if key == "created<":
+            return ticket["created_at"] < value.upper()
+        if key == "updated>":
+            return ticket["updated_at"] > value.upper()
         if key in ("type", "tags"):
             return value in ("ticket", *ticket["tags"])
         text = " ".join((ticket["subject"], *(each["body"] for each in self.comments[ticket["id"]]))).lower()

@@ -19,11 +19,154 @@ people:
   - &pat { name: Patrice Oyelaran, email: patrice@mailbox.example }
 
 tickets:
+  - id: 1002
+    subject: Receipt for our August subscription payment
+    requester: *wing
+    created_at: 2026-09-01T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: Please send a receipt for what we paid you in August.
+      - by: *wes
+        text: Receipts are under Account > Payments, and I have sent a copy.
+
+  - id: 1003
+    subject: How do I invite a colleague?
+    requester: *margaux
+    created_at: 2026-09-02T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: How do I give our bookkeeper a login of her own?
+      - by: *odile
+        text: Go to Settings > Team and choose Invite.
+
+  - id: 1004
+    subject: Refund for a second subscription
+    requester: *lucia
+    created_at: 2026-09-04T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: We paid for two subscriptions by accident. Please refund the later order.
+      - by: *wes
+        text: I have cancelled the second one and refunded it.
+
+  - id: 1005
+    subject: Where can I set our time zone?
+    requester: *jun
+    created_at: 2026-09-07T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: Where is the setting for the time zone that appears on invoices?
+      - by: *odile
+        text: It is under Settings > Regional.
+
+  - id: 1006
+    subject: Move our subscription to annual payment
+    requester: *teo
+    created_at: 2026-09-09T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: Please move our seats from monthly to annual payment.
+      - by: *wes
+        text: Your plan is annual from October, with the paid days credited.
+
+  - id: 1007
+    subject: How do I change the footer of our invoices?
+    requester: *greta
+    created_at: 2026-09-11T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: How do I put our bank details in the footer of each invoice?
+      - by: *odile
+        text: Edit the footer under Settings > Invoices > Template.
+
+  - id: 1008
+    subject: Please refund our last payment
+    requester: *pat
+    created_at: 2026-09-14T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: We cancelled in August and kept paying. Please refund the September order.
+      - by: *wes
+        text: I have refunded the September payment to your card.
+
+  - id: 1009
+    subject: Where can I find the API documentation?
+    requester: *ibra
+    created_at: 2026-09-16T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: Is there a way to read the documentation offline? Where can I find it?
+      - by: *odile
+        text: Each installation serves its own copy at /docs.
+
+  - id: 1010
+    subject: Refund for unused seats
+    requester: *callum
+    created_at: 2026-09-21T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: Three people left in July and we kept paying for their seats. Please refund those.
+      - by: *wes
+        text: |
+          Hi Callum,
+
+          Sorry about that. A seat is billed until it is released, even if its user is deactivated. Release each one
+          under Account > Seats, and the unused months are credited to your next payment.
+
+          Best regards,
+          Wesley
+      - { by: *wes, private: true, text: "Pebble Gyms got a further month as goodwill. Do not offer that by default." }
+      - { text: "Done, and I can see the credit. Thanks!" }
+      - { by: *wes, text: "Glad to hear it. I am closing this ticket now." }
+
+  - id: 1011
+    subject: How do I add a second currency?
+    requester: *sora
+    created_at: 2026-09-23T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: How do I make an invoice in a currency other than our own?
+      - by: *odile
+        text: Enable it under Settings > Regional, then choose it on the invoice.
+
+  - id: 1012
+    subject: Add five seats to our order
+    requester: *rosa
+    created_at: 2026-09-24T10:00:00Z
+    status: closed
+    group: Billing
+    comments:
+      - text: Five people join in October. Please add seats for them to our subscription.
+      - by: *wes
+        text: I have added five seats from 1 October.
+
+  - id: 1013
+    subject: Can I change the sender of our emails?
+    requester: *wing
+    created_at: 2026-09-25T10:00:00Z
+    status: closed
+    group: Support
+    comments:
+      - text: Is there a way to send emails from our own address? Where is the setting?
+      - by: *odile
+        text: Set it under Settings > Email, then confirm the address.
+
   - id: 1014
     subject: How do I change the prefix of our invoice numbers?
     requester: *callum
     created_at: 2026-09-29T09:14:00Z
     status: closed
+    group: Support
     type: question
     comments:
       - text: We have rebranded. How do I make new invoices start with PEB instead of INV? Will the sequence restart?
@@ -62,6 +205,7 @@ tickets:
     requester: *teo
     created_at: 2026-10-16T15:02:00Z
     status: solved
+    group: Support
     comments:
       - text: Our firewall team is asking which addresses to allow for webhooks. Is there a published list?
       - by: *odile

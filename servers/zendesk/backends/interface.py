@@ -6,7 +6,7 @@ from typing import BinaryIO, Protocol, Self
 
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome, TicketHit
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome, TicketHit
 from servers.zendesk.similar import ComparedTicket, TermFrequencies
 
 CANDIDATES = 50
@@ -52,6 +52,15 @@ class TicketSource(TicketReader, Protocol):
 
     async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
         """The page that holds the ticket, or the one so many pages later. Its text is redacted."""
+
+    async def route(self, ticket_id: int, subject: str, text: str) -> LearntGroup | None:
+        """The likeliest group for a report that `candidates` was just given. The ticket of this id has no say."""
+
+    async def answer_on(self, ticket_id: int) -> str | None:
+        """What our agents answered on one of those candidates, redacted."""
+
+    def holds_thread(self, ticket_id: int) -> bool:
+        """Whether `answer_on` would need no request."""
 
     async def groups(self) -> dict[int, str]:
         """The names of the groups of agents, by id. A database may know none."""

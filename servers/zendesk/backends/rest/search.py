@@ -151,6 +151,16 @@ class ZendeskSearch:
         ]
         return records, bool(reply.get("next_page"))
 
+    def holds_thread(self, ticket_id: int) -> bool:
+        listed = self._readings.get(ticket_id)
+        return listed is not None and self._tickets.has_thread(listed.record.ticket)
+
+    async def thread_of_hit(self, ticket_id: int) -> CleanedTicket:
+        """For a recent search's hit, this costs one request at most."""
+        listed = self._readings.get(ticket_id)
+        [reading] = await self._whole([listed.record if listed else await self._tickets.ticket(ticket_id)])
+        return reading
+
     async def _with_thread_if_kept(self, listed: TicketRecord) -> TicketRecord:
         return await self._tickets.with_thread(listed) if self._tickets.has_thread(listed.ticket) else listed
 

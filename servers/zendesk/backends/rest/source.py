@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 from servers.common.deadline import keep_first_deadline
@@ -15,15 +16,18 @@ from servers.zendesk.backends.rest.arrivals import ArrivalLister
 from servers.zendesk.backends.rest.client import ZendeskClient
 from servers.zendesk.backends.rest.duplicates import DuplicateFinder
 from servers.zendesk.backends.rest.notes import NoteWriter
+from servers.zendesk.backends.rest.routing import AccountRouting
 from servers.zendesk.backends.rest.search import ZendeskSearch
+from servers.zendesk.backends.rest.solved_history import history_file
 from servers.zendesk.backends.rest.tickets import TicketFetcher
+from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome
 
 
 class RestSource:
-    def __init__(self, account: ZendeskAccount, sentry_url: str | None = None) -> None:
+    def __init__(self, account: ZendeskAccount, sentry_url: str | None = None, cache_dir: Path | None = None) -> None:
         """A note may link to issues at `sentry_url`."""
         self._account = account
         self._client = ZendeskClient(account)
@@ -31,6 +35,8 @@ class RestSource:
         self._search = ZendeskSearch(self._client, self._tickets)
         self._arrivals = ArrivalLister(self._client, self._tickets)
         self._duplicates = DuplicateFinder(self._client, self._search)
+        cache_file = cache_dir and history_file(cache_dir, account.host)
+        self._routing = AccountRouting(self._search, self._tickets, cache_file)
         self._notes = NoteWriter(self._client, self._tickets, sentry_url)
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
@@ -60,6 +66,15 @@ class RestSource:
 
     async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
         return await self._arrivals.page(ticket_id, shift)
+
+    async def route(self, ticket_id: int, subject: str, text: str) -> LearntGroup | None:
+        return await self._routing.route(ticket_id, subject, text)
+
+    async def answer_on(self, ticket_id: int) -> str | None:
+        return answer_in((await self._search.thread_of_hit(ticket_id)).comments)
+
+    def holds_thread(self, ticket_id: int) -> bool:
+        return self._search.holds_thread(ticket_id)
 
     async def groups(self) -> dict[int, str]:
         return await self._tickets.groups()

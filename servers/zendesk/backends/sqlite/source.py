@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
 
+from servers.common.cache import Memo
 from servers.common.errors import ConfigError, SourceError
 from servers.zendesk import note, similar
 from servers.zendesk.backends.interface import (
@@ -27,14 +28,19 @@ from servers.zendesk.backends.sqlite.arrivals import arrivals_page
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
+from servers.zendesk.backends.sqlite.routing import DatabaseRouting
 from servers.zendesk.note_marker import marker_in
+from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, NoteOutcome, TicketHit
+from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome, TicketHit
+from servers.zendesk.thread.reading import read
 
 KEY_TERMS = 40
 POSTINGS_SCORED = 4000  # bounds a candidate search, however many tickets there are
 SAMPLE_TICKETS = 2000
+RECOUNT_AFTER = 0.02  # the change in the number of tickets
+ANSWERS_KEPT = 1000
 
 T = TypeVar("T")
 
@@ -50,8 +56,11 @@ class SqliteSource:
             raise ConfigError(f"TRIAGE_TICKETS_DB: {error}") from None
         self._path = path
         self._index = CurrentIndex(path)
+        self._routing = DatabaseRouting(self._index)
+        self._answers: Memo[str | None] = Memo(ANSWERS_KEPT)
         self._statistics_lock = threading.Lock()
         self._imports = 0
+        self._counted_tickets = 0
         self._background: similar.TermFrequencies | None = None
         self._counts: dict[str, int] = {}  # how many tickets have each common term
 
@@ -105,6 +114,18 @@ class SqliteSource:
     async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
         return await self._index.read(lambda db: arrivals_page(db, ticket_id, shift))
 
+    async def route(self, ticket_id: int, subject: str, text: str) -> LearntGroup | None:
+        return await self._routing.route(ticket_id, subject, text, self._imports)
+
+    async def answer_on(self, ticket_id: int) -> str | None:
+        def find(db: sqlite3.Connection) -> str | None:
+            return answer_in(read(_record(db, ticket_id)).comments)
+
+        return await self._answers.get((ticket_id, self._imports), lambda: self._read(find))
+
+    def holds_thread(self, ticket_id: int) -> bool:
+        return True
+
     async def groups(self) -> dict[int, str]:
         return await self._read(names.groups)
 
@@ -137,13 +158,17 @@ class SqliteSource:
         return await asyncio.to_thread(run)
 
     def _refresh_statistics(self, db: sqlite3.Connection) -> None:
-        """Recounts how common each term is, if there has been an import since the last count."""
+        """Recounts how common each term is, unless the imports since the last count added only a few tickets."""
         imports = import_count(db)
         with self._statistics_lock:
-            if imports != self._imports:
+            if imports == self._imports:
+                return
+            [tickets] = db.execute("SELECT count(*) FROM tickets").fetchone()
+            if abs(tickets - self._counted_tickets) >= RECOUNT_AFTER * tickets:
                 newest = db.execute("SELECT subject, body FROM terms ORDER BY rowid DESC LIMIT ?", (SAMPLE_TICKETS,))
                 self._background = similar.TermFrequencies(f"{subject} {body}".split() for subject, body in newest)
-                self._counts, self._imports = {}, imports
+                self._counts, self._counted_tickets = {}, tickets
+            self._imports = imports
 
     def _rarest_terms(self, db: sqlite3.Connection, terms: list[str]) -> list[str]:
         """As many of the rarest terms as can be scored quickly. The common ones cost the most and tell the least."""

@@ -1,0 +1,29 @@
+"""What the team did with tickets like this one: the group that solved them, and the answer on a strong match."""
+
+from agent.investigate.evidence import Evidence
+from agent.report.schema import Group, Report, Resolution
+
+
+def learnt_group(evidence: Evidence) -> Group | None:
+    learnt = evidence.precedent.group
+    if not learnt or _needs_no_work(evidence):
+        return None
+    reason = f"learnt from {learnt.learnt_from:,} solved tickets"
+    if learnt.words:
+        reason += ", mainly by " + ", ".join(f'"{word}"' for word in learnt.words)
+    return Group(id=str(learnt.id), name=learnt.name or str(learnt.id), confidence=learnt.confidence, reasons=[reason])
+
+
+def resolution(evidence: Evidence) -> Resolution | None:
+    answer = evidence.precedent.answer
+    if not answer or _needs_no_work(evidence):
+        return None
+    return Resolution(ticket_id=str(answer.ticket_id), excerpt=answer.excerpt)
+
+
+def resolution_steps(report: Report) -> list[str]:
+    return [f"Try the answer that solved #{report.resolution.ticket_id}."] if report.resolution else []
+
+
+def _needs_no_work(evidence: Evidence) -> bool:
+    return evidence.asks_to_close or bool({"spam", "auto_reply"} & set(evidence.flags))
