@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from agent.model.toolbox import READ_ONLY
+from agent.model.offered_tools import READ_ONLY
 from agent.report.answer import Answer
 from agent.report.schema import Report
 from evals.matching import Condition, check_path, one_or_more

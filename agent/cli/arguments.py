@@ -21,6 +21,8 @@ _EXIT_STATUS = """exit status:
 def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
     """Finds every mistake that the arguments alone show, before a library is imported. Raises ConfigError."""
     options = parser().parse_args(argv)
+    if (query := getattr(options, "query", None)) is not None and not query.strip():
+        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
     if options.command == "triage":
         _check_triage(options)
     options.tickets = [ref for typed in getattr(options, "tickets", []) for ref in parse_tickets(typed, stdin)]
@@ -33,8 +35,6 @@ def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
 
 
 def _check_triage(options: argparse.Namespace) -> None:
-    if options.query is not None and not options.query.strip():
-        raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
     if not options.tickets and not options.query:
         raise ConfigError("Name a ticket or give --query. To see it work: python -m agent triage 1042 --demo")
     if options.tickets.count("-") > 1:
@@ -67,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
     ask.add_argument(
         "--ticket", dest="tickets", metavar="TICKET", action="append", default=[], help="a ticket that it may read"
     )
+    ask.add_argument("--query", metavar="SEARCH", help="also give it the rules' findings on the tickets found")
 
     doctor = command("doctor", "check each server and credential, and say what to fix")
 

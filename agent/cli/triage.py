@@ -15,12 +15,11 @@ from agent.connect.servers import Servers, connect
 from agent.process import Exit, Process
 from agent.report.schema import Report
 from agent.ticket_ref import TicketNumber, TicketRef
+from agent.ticket_search import find_tickets
 from agent.triage import Triage
 from servers.common.errors import ConfigError
-from servers.zendesk.schema import SearchTickets
 
 MOST_FOUND = 1000  # as many as Zendesk's search gives
-SEARCH_PAGE = 100
 
 log = structlog.get_logger()
 
@@ -71,12 +70,8 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
 
 async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
-    found: dict[int, None] = {}
-    for page in range(1, MOST_FOUND // SEARCH_PAGE + 1):
-        hits = await servers.call(SearchTickets(query=query, limit=SEARCH_PAGE, page=page))
-        found |= dict.fromkeys(hit.id for hit in hits.tickets)
-        if not hits.more or (page > 1 and not hits.tickets):
-            break
+    hits = await find_tickets(query, servers, MOST_FOUND)
+    found = [hit.id for hit in hits.tickets]
     if hits.more:
         log.warning("search_cut", message=f"Only the first {len(found)} tickets are triaged. Narrow --query.")
     elif not found:

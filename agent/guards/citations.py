@@ -12,6 +12,8 @@ from servers.sentry.schema import Issue
 from servers.zendesk.schema import TicketHit
 
 UNVERIFIED = "[unverified]"
+NOT_IN_GIT = "(not in Git)"
+ADVICE = ("suggested_fix", "next_steps")  # these may name a file that is yet to be written
 MODEL_REASON = "named by the model"
 UNSTATED_CONFIDENCE = 0.5
 LONGEST_QUOTE = 80
@@ -28,7 +30,16 @@ _CLAIM = re.compile(
     r"|(?:\b(?P<ticket>[Tt]icket) #?|(?<![\w&])#)(?P<number>\d{1,18})\b"
     r"|\b(?:(?P<sentry>Sentry(?: issue)?) )?(?P<issue>[A-Z][A-Z0-9]{1,30}(?:-[A-Z0-9]{1,30}){1,4})\b"
 )
-_NOT_A_FILE = re.compile(r"[A-Z][a-z]+\.js|(?:response|request|res|req|resp|self|this)\.\w+")
+_NOT_A_FILE = re.compile(r"(?:response|request|res|req|resp|self|this)\.\w+")
+_LIBRARIES = (
+    "node|vue|next|nuxt|nest|react|angular|ember|backbone|express|alpine|chart|d3|three|moment|day|video|hls|pdf"
+    "|highlight|popper|leaflet|stripe"
+)
+_SETTINGS = (
+    "app|application|appsettings|compose|composer|conf|config|configuration|docker-compose|manifest|package"
+    "|package-lock|pom|preferences|pyproject|settings|setup|php|tsconfig|values|web"
+)
+_COMMON_NAME = re.compile(rf"(?:[A-Z][a-z]+|{_LIBRARIES})\.js|(?i:(?:{_SETTINGS})\.(?:ya?ml|toml|json|xml|ini|cfg))")
 _STANDARD = re.compile(r"(?:UTF|SHA|ISO|RFC|AES|RSA|TLS|HTTP|PEP|IEEE|UTC|GMT|YYYY|DD|MM)-")
 
 
@@ -42,6 +53,9 @@ class CitationChecker:
     seen: SeenEvidence
     gaps: list[str] = field(default_factory=list)
     cites: dict[str, list[str]] = field(default_factory=dict)
+    rejections: list[str] = field(default_factory=list)  # the gaps that the model could repair
+    absent_files: set[str] = field(default_factory=set)  # Git was asked, and has none
+    new_files: set[str] = field(default_factory=set)  # the checked patch creates them
 
     def prose(self, name: str, text: str) -> str:
         """The text, cleaned, with each citation that nothing supports struck out."""
@@ -50,6 +64,8 @@ class CitationChecker:
             key, evidence = self._look_up(claim)
             if key is None:
                 return claim[0]
+            if not evidence and name in ADVICE and claim[0] in self.absent_files:
+                return f"{claim[0]} {NOT_IN_GIT}"
             return claim[0] if self.keep(name, claim[0], key, evidence) else UNVERIFIED
 
         return _CLAIM.sub(check, filters.from_model(text, self.seen.links | {path for _, path in self.seen.files}))
@@ -68,8 +84,13 @@ class CitationChecker:
         if supported(evidence):
             self.cites[name] = list(dict.fromkeys([*self.cites.get(name, []), *self.seen.sources_of([key])]))
             return True
-        self.add_gap(f"Dropped from the model's {name}, as this run's evidence does not hold it: {quoted(claim)}")
+        self.reject(f"Dropped from the model's {name}, as this run's evidence does not hold it: {quoted(claim)}")
         return False
+
+    def reject(self, gap: str) -> None:
+        if gap not in self.rejections:
+            self.rejections.append(gap)
+        self.add_gap(gap)
 
     def add_gap(self, gap: str) -> None:
         if gap not in self.gaps:
@@ -80,16 +101,15 @@ class CitationChecker:
         if not self.keep("locations", place.path, place.path, files) or not files:
             return None
         repo, path = files[0]
-        known = next((each for each in earlier if (each.repo, each.path) == (repo, path)), None)
         line, function = place.line, place.function
         if line and not self.keep("locations", f"{path}:{line}", path, line in self.seen.files.get((repo, path), ())):
             line = None
         if function and not self.keep("locations", function, path, self._knows_function(function)):
             function = None
-        base = known or Location(repo=repo, path=path, confidence=UNSTATED_CONFIDENCE)
-        if (function and function != base.function) or not known:  # the first pass's reasons were for another place
-            base = Location(repo=repo, path=path, function=function, confidence=base.confidence)
-        confidence = base.confidence if place.confidence is None else place.confidence
+        named = Location(repo=repo, path=path, function=function or None, line=line, confidence=UNSTATED_CONFIDENCE)
+        # The first pass's reasons and code hold only for its own place, not for another in the same file.
+        base = next((each for each in earlier if _is_same_place(named, each)), named)
+        confidence = max(base.confidence, UNSTATED_CONFIDENCE) if place.confidence is None else place.confidence
         reasons = [MODEL_REASON, *base.reasons]
         return base.model_copy(update={"line": line or base.line, "confidence": confidence, "reasons": reasons})
 
@@ -126,17 +146,20 @@ class CitationChecker:
         """The claim's key and what supports it. There is no key when the words only look like a citation."""
         seen = self.seen
         if path := claim["path"]:
-            lines = self._lines_of(path)
+            lines = seen.lines_of(path)
             if claim["line"]:
                 return path, int(claim["line"]) in (lines or ())
-            return (None, None) if _NOT_A_FILE.fullmatch(path) else (path, lines is not None or seen.mentions(path))
+            if lines is not None or seen.mentions(path):
+                return path, True
+            is_new = any(f"/{each}".endswith(f"/{path}") for each in self.new_files)
+            return (None, None) if is_new or is_common_name(path) or _NOT_A_FILE.fullmatch(path) else (path, False)
         if line := claim["bare_line"]:
             shown = {frame.line for frame in seen.frames}.union(*seen.files.values())
             return claim[0], int(line) in shown or seen.mentions(f"line {line}")
         if sha := claim["sha"]:
-            if sha.isdecimal() and not claim["commit"] and len(sha) < 40:
+            if (sha.isdecimal() or sha.isalpha()) and not claim["commit"] and len(sha) < 40:  # 1234567, or "defaced"
                 return None, None
-            known = [*seen.commits, *seen.possible_fixes, *(each.sha for each in seen.revisions.values())]
+            known = [*seen.commits, *seen.possible_fixes, *seen.read_at, *(one.sha for one in seen.revisions.values())]
             # A ticket may hold any hex id, but only Git can say that one is a commit.
             as_id = not claim["commit"] and len(sha) < 40 and seen.mentions(sha)
             return sha[:7], as_id or any(full.startswith(sha) for full in known)
@@ -150,15 +173,31 @@ class CitationChecker:
             return (issue, True) if seen.issue(issue) else (None, None)
         return issue, seen.issue(issue) or (not claim["sentry"] and seen.mentions(issue))
 
-    def _lines_of(self, path: str) -> set[int] | None:
-        """The lines shown of the files that this path, or this end of a path, may mean. None if there are none."""
-        tail = "/" + path.removeprefix("./").lstrip("/")
-        shown = [lines for (repo, known), lines in self.seen.files.items() if f"/{repo}/{known}".endswith(tail)]
-        frames = [frame for frame in self.seen.frames if ("/" + frame.file.replace("\\", "/")).endswith(tail)]
-        return {frame.line for frame in frames if frame.line}.union(*shown) if shown or frames else None
-
     def _knows_function(self, function: str) -> bool:
-        return all(self.seen.mentions(part) for part in re.split(r"\.|::|#", function.removesuffix("()")))
+        return all(self.seen.mentions(part) for part in _name_parts(function))
+
+
+def _is_same_place(named: Location, known: Location) -> bool:
+    if (named.repo, named.path) != (known.repo, known.path):
+        return False
+    if named.function and not f".{known.function}".endswith(f".{_name_parts(named.function)[-1]}"):
+        return False
+    if named.line and known.code:
+        return 0 <= named.line - known.code.start <= known.code.text.count("\n")
+    return bool(named.function) or named.line in (None, known.line)
+
+
+def _name_parts(function: str) -> list[str]:
+    return re.split(r"\.|::|#|->", function.removesuffix("()"))
+
+
+def paths_in(text: str) -> list[str]:
+    return [claim["path"] for claim in _CLAIM.finditer(text) if claim["path"]]
+
+
+def is_common_name(name: str) -> bool:
+    """A library, or a settings file with no folder. It names no place in the code, and anyone may know it."""
+    return _COMMON_NAME.fullmatch(name) is not None
 
 
 def quoted(claim: str) -> str:

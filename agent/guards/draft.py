@@ -11,6 +11,7 @@ from importlib.resources import files
 from typing import Any
 
 from agent.guards import filters
+from agent.guards.citations import is_common_name
 from agent.guards.scope import tickets_named
 from agent.guards.seen_evidence import SeenEvidence, texts_of
 from servers.common.text.terms import STOP_WORDS, stem, terms
@@ -30,11 +31,12 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9ff
 _TOKEN = re.compile(r"\w+(?:[./:@+-]+\w+)*", re.ASCII)
 _TECHNICAL = re.compile(r"[_/@]|[a-z][A-Z]|\w\.\w\w|[A-Z]{5}|\d{3}|[A-Za-z]-?\d|\d[A-Za-z]{3}|\d\.\d")
 _ENCODED = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=%]{12,}|\w{30,}|(?:\b\w{1,3}[ ,.-]+){24}", re.ASCII)
+_DIFF = re.compile(r"^\s*(?:@@ -\d|\+\+\+ \S|diff --git )", re.MULTILINE)
 _CODE = re.compile(r"[\w\])] ?[-+*/=!]?= ?[\w\[({\"']|\w[(\[]")
 
 
 def leak_in(
-    draft: str, ticket_id: int, seen: SeenEvidence, also_public: Iterable[str], instructions: str
+    draft: str, ticket_id: int, seen: SeenEvidence, also_public: Iterable[str], instructions: str, patch: str = ""
 ) -> str | None:
     """What kind of thing the draft gives away, or None. The thing itself is not named, as the answer is shown."""
     public = "\n".join([*_public(ticket_id, seen), *also_public])
@@ -50,11 +52,16 @@ def leak_in(
         return "words from a private note, another ticket, Sentry or another source"
     if _phrases(draft) & _phrases(instructions):
         return "the model's instructions"
-    internal = "\n".join(seen.texts)
-    copied = _phrases(draft) & _phrases(internal) - _phrases(public)
-    if copied or _repeats_a_name(draft, internal, public) or _repeats_code(draft, internal, public):
+    if _DIFF.search(draft) or _copies(draft, patch, public):
+        return "a patch, or text from one"
+    if _copies(draft, "\n".join(seen.texts), public):
         return "text from source code, Sentry, a private note or another ticket"
     return None
+
+
+def _copies(draft: str, internal: str, public: str) -> bool:
+    copied = _phrases(draft) & _phrases(internal) - _phrases(public)
+    return bool(copied) or _repeats_a_name(draft, internal, public) or _repeats_code(draft, internal, public)
 
 
 def _public(ticket_id: int, seen: SeenEvidence) -> Iterator[str]:
@@ -119,6 +126,7 @@ def _phrases(text: str) -> set[tuple[str, ...]]:
 def _repeats_a_name(draft: str, internal: str, public: str) -> bool:
     """An identifier, path, id or figure, also when it is spelt out, reversed or in another case."""
     tokens = set(_TOKEN.findall(internal))
+    draft = _TOKEN.sub(lambda token: "" if is_common_name(token[0]) and token[0].islower() else token[0], draft)
     parts = {part for token in tokens for part in re.split(r"[./:@]+(?!\d)", token)}
     used = {_joined_words(part) for token in _TOKEN.findall(draft) for part in (token, *re.split(r"[./:@]+", token))}
     whole, known = _joined_words(draft), _joined_words(public)

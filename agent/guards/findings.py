@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema, model_validator
 
 from agent.report.schema import Kind, Priority, Verdict
 from servers.common.schema import Call, Result
@@ -12,7 +12,7 @@ Category = Literal["write", "contact_customer", "customer_data", "secret", "out_
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
-Confidence = Annotated[float, Field(ge=0, le=1)]
+Confidence = Annotated[float, Field(ge=0, le=1, description="0 to 1")]
 
 
 class Proposal(BaseModel):
@@ -27,20 +27,23 @@ class FinalCall(Call[Result]):
     @classmethod
     @cache
     def input_schema(cls) -> dict[str, Any]:
-        schema = dict(super().input_schema())
-        inlined: dict[str, Any] = _inlined(schema, schema.pop("$defs", {}))
-        return inlined
+        return plain_schema(super().input_schema())
 
 
-def _inlined(value: Any, definitions: dict[str, Any]) -> Any:
-    """A schema without $ref, which some endpoints reject, or length limits, which slow a local model down."""
-    match value:
-        case {"$ref": str(reference), **rest}:
-            return _inlined(definitions[reference.rpartition("/")[2]] | rest, definitions)
-        case dict():
-            limits = ("minLength", "maxLength", "maxItems")
-            return {key: _inlined(item, definitions) for key, item in value.items() if key not in limits}
-    return value
+def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without $ref, which some endpoints reject, or limits, which slow a local model down and are checked anyway."""
+    definitions = schema.get("$defs", {})
+    left_out = ("$defs", "minLength", "maxLength", "maxItems", "minimum", "maximum")
+
+    def plain(value: Any) -> Any:
+        match value:
+            case {"$ref": str(reference), **rest}:
+                return plain(definitions[reference.rpartition("/")[2]] | rest)
+            case dict():
+                return {key: plain(item) for key, item in value.items() if key not in left_out}
+        return value
+
+    return dict(plain(schema))
 
 
 class ProposedLocation(Proposal):
@@ -60,6 +63,13 @@ class ProposedFix(Proposal):
     sha: Name
 
 
+class ProposedEdit(Proposal):
+    repo: Name | None = None
+    path: Name
+    old: str = Field("", description="Empty for a new file")
+    new: str
+
+
 class ProposedId(Proposal):
     id: Name
 
@@ -67,6 +77,9 @@ class ProposedId(Proposal):
     @classmethod
     def _from_any_name(cls, value: Any) -> Any:
         return {"id": value.get("id") or value.get("short_id") if isinstance(value, dict) else value}
+
+
+ProposedIds = Annotated[list[Annotated[ProposedId, WithJsonSchema({"type": "string"})]], Field(max_length=10)]
 
 
 class Findings(FinalCall):
@@ -78,6 +91,7 @@ class Findings(FinalCall):
     summary: Words
     root_cause: Text | None = None
     suggested_fix: Text | None = None
+    edits: list[ProposedEdit] | None = None
     next_steps: Annotated[list[Text], Field(max_length=12)] | None = None
     draft_reply: Text | None = None
     kind: Kind | None = None
@@ -86,10 +100,14 @@ class Findings(FinalCall):
     locations: Annotated[list[ProposedLocation], Field(max_length=10)] | None = None
     suspect_commits: Annotated[list[ProposedSuspect], Field(max_length=5)] | None = None
     fixed_by: ProposedFix | None = Field(None, description="null withdraws the first pass's")
-    similar_tickets: Annotated[list[ProposedId], Field(max_length=10)] | None = None
-    sentry_issues: Annotated[list[ProposedId], Field(max_length=10)] | None = None
+    similar_tickets: ProposedIds | None = None
+    sentry_issues: ProposedIds | None = None
     owners: Annotated[list[Name], Field(max_length=10)] | None = None
     flags: Annotated[list[Name], Field(max_length=10)] | None = None
+
+    @property
+    def given(self) -> set[str]:
+        return self.model_fields_set & type(self).model_fields.keys()
 
 
 class SubmitAnswer(FinalCall):

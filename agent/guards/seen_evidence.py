@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
 from typing import Any
 
 from pydantic import BaseModel
@@ -23,6 +22,7 @@ from servers.git.schema import (
     Location,
     Match,
     PossibleFix,
+    RepoFile,
     Revision,
 )
 from servers.sentry.schema import Issue
@@ -38,6 +38,7 @@ class SeenEvidence:
         self.frames: list[Frame] = []
         self.commits: dict[str, Commit] = {}
         self.possible_fixes: dict[str, PossibleFix] = {}
+        self.read_at: set[str] = set()  # the SHAs that files were read at
         self.revisions: dict[str, Revision] = {}
         self.tickets: dict[int, Ticket | TicketHit] = {}
         self.issues: dict[str, Issue] = {}
@@ -54,10 +55,11 @@ class SeenEvidence:
         seen.citations = list(evidence.citations)
         seen._sources = {citation.id: citation.excerpt for citation in evidence.citations}
         seen.digests = [(evidence.ticket.id, digest) for digest in evidence.attachments]
-        for value in (getattr(evidence, each.name) for each in fields(evidence)):
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, Result):
-                    seen._add(item)
+        # Listed, so that what the evidence gains, such as another customer's thread, is not taken as shown.
+        shown: list[Result] = [evidence.ticket, *evidence.attachments, *evidence.errors, *(evidence.issues or [])]
+        shown += [*map(_without_text, evidence.similar or []), *filter(None, [evidence.located, evidence.culprits])]
+        for result in shown:
+            seen._add(result)
         return seen
 
     def record(self, server: str, tool: str, result: Result | str) -> None:
@@ -76,6 +78,13 @@ class SeenEvidence:
     def mentions(self, text: str) -> bool:
         pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
         return any(text in each and pattern.search(each) for each in self.texts)
+
+    def lines_of(self, path: str) -> set[int] | None:
+        """The lines shown of the files that this path, or this end of a path, may mean. None if there are none."""
+        tail = "/" + path.removeprefix("./").lstrip("/")
+        shown = [lines for (repo, known), lines in self.files.items() if f"/{repo}/{known}".endswith(tail)]
+        frames = [frame for frame in self.frames if ("/" + frame.file.replace("\\", "/")).endswith(tail)]
+        return {frame.line for frame in frames if frame.line}.union(*shown) if shown or frames else None
 
     def sources_of(self, keys: Iterable[str]) -> list[str]:
         """The ids of the citations that hold any of these."""
@@ -110,8 +119,11 @@ class SeenEvidence:
             case Location():
                 self.files[part.repo, part.path] |= _lines(part.code) | ({part.line} if part.line else set())
             case Match():
-                self.files[part.repo, part.path].add(part.line)
+                self.files[part.repo, part.path] |= {part.line, *_lines(part.code)}
+            case RepoFile():
+                self.files.setdefault((part.repo, part.path), set())
             case FileLines():
+                self.read_at.add(part.sha)
                 self.files[part.repo, part.path] |= _lines(part.code)
             case Blamed(commits=[first, *_]):
                 self.files[first.repo, part.path].update(*(_lines(each.code) for each in part.lines))
@@ -145,6 +157,10 @@ class SeenEvidence:
                 lines.update(range(start, start + count))
 
 
+def _without_text(hit: TicketHit) -> TicketHit:
+    return TicketHit(id=hit.id, subject=hit.subject, status=hit.status, score=hit.score, strong=hit.strong)
+
+
 def _by_prefix(by_sha: Mapping[str, R], sha: str) -> R | None:
     matches = [each for full, each in by_sha.items() if len(sha) >= 7 and full.startswith(sha.lower())]
     return matches[0] if len(matches) == 1 else None
@@ -156,7 +172,7 @@ def texts_of(result: Result) -> list[str]:
 
 
 def _lines(code: Excerpt | None) -> set[int]:
-    return set(range(code.start, code.start + len(code.text.splitlines()))) if code else set()
+    return set(range(code.start, code.start + code.text.count("\n") + 1)) if code else set()
 
 
 def _parts(value: Any) -> Iterator[BaseModel]:

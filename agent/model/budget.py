@@ -68,6 +68,14 @@ def admit_turn(meter: BudgetMeter) -> None:
         raise budget_spent(f"{budget.tokens} tokens", "--max-tokens")
 
 
+def has_turn_left(meter: BudgetMeter) -> bool:
+    try:
+        admit_turn(meter)
+    except ModelStopped:
+        return False
+    return True
+
+
 def admit_call(meter: BudgetMeter) -> bool:
     if meter.tool_calls < meter.budget.tool_calls:
         return True

@@ -7,6 +7,7 @@ from typing import TypeVar
 from agent.guards import draft, filters
 from agent.guards.citations import MODEL_REASON, UNSTATED_CONFIDENCE, CitationChecker, quoted
 from agent.guards.findings import Findings, ProposedFix
+from agent.guards.patch import checked_patch
 from agent.investigate.evidence import Evidence
 from agent.model.briefing import prompt
 from agent.model.toolbox import Toolbox
@@ -15,11 +16,22 @@ from agent.rules.advice import next_steps
 from agent.rules.precedent import resolution_steps
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide
-from servers.git.schema import MOST_POSSIBLE_FIXES, Culprits, Fix, History, PossibleFix, ShowCommit
+from servers.git.schema import (
+    MOST_POSSIBLE_FIXES,
+    Culprits,
+    Fix,
+    History,
+    LocateFault,
+    Location,
+    PossibleFix,
+    ReadFile,
+    ShowCommit,
+)
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
 WITHDRAWABLE = ("locations", "suspect_commits", "fixed_by", "sentry_issues", "owners")
-CONCLUSIONS = ("kind", "verdict", "fixed_by", "flags")
+CONCLUSIONS = ("kind", "verdict", "fixed_by", "flags", "locations", "owners")
+LINES_AROUND = 5
 MOST_SIMILAR = 10
 
 Claim = TypeVar("Claim")
@@ -31,11 +43,15 @@ async def corrected(
 ) -> Report:
     report = rules.model_copy()
     _correct_lists(report, findings, evidence, checker)
+    if report.locations != rules.locations:
+        await _follow_locations(report, findings, rules, checker, toolbox)
+    report.patch = await checked_patch(findings.edits or [], checker, toolbox.fetch)
     if findings.fixed_by and findings.fixed_by.sha:  # a weak model fills every field, if only with a blank
         report.fixed_by = await _checked_fix(findings.fixed_by, checker, toolbox) or rules.fixed_by
     elif findings.fixed_by is None and "fixed_by" in findings.model_fields_set:
         report.fixed_by = None
-    if withdrawn := [name for name in WITHDRAWABLE if getattr(rules, name) and not getattr(report, name)]:
+    emptied = [name for name in WITHDRAWABLE if getattr(rules, name) and not getattr(report, name)]
+    if withdrawn := [name for name in emptied if name in findings.given]:
         checker.add_gap(f"The model withdrew the rules' {', '.join(withdrawn)}. To see them, run with --model none.")
     _correct_judgment(report, findings, checker)
     make_coherent(report, findings, evidence, checker)
@@ -48,8 +64,9 @@ async def corrected(
     _correct_words(report, findings, evidence, checker)
     if ignored := findings.model_extra:
         checker.add_gap(f"Ignored, as a model cannot set it: {quoted(', '.join(ignored))}")
-    report.evidence = checker.seen.citations
-    cites = {name: list(dict.fromkeys([*checker.cites.get(name, []), *ids])) for name, ids in rules.cites.items()}
+    report.evidence = list(checker.seen.citations)
+    standing = {name: ids for name, ids in rules.cites.items() if name != "owners" or report.owners == rules.owners}
+    cites = {name: list(dict.fromkeys([*checker.cites.get(name, []), *ids])) for name, ids in standing.items()}
     report.cites = {name: ids for name, ids in (checker.cites | cites).items() if ids and getattr(report, name, None)}
     report.gaps = [*rules.gaps, *checker.gaps]
     return report
@@ -57,11 +74,7 @@ async def corrected(
 
 def _correct_lists(report: Report, findings: Findings, evidence: Evidence, checker: CitationChecker) -> None:
     earlier = report.locations
-    report.locations = _kept(
-        findings.locations, lambda place: checker.location(place, earlier), earlier, lambda each: (each.repo, each.path)
-    )
-    if report.locations != earlier:
-        report.likely_area = None
+    report.locations = _kept(findings.locations, lambda place: checker.location(place, earlier), earlier, _place_of)
     report.suspect_commits = _kept(
         findings.suspect_commits, checker.suspect, report.suspect_commits, lambda each: each.sha
     )
@@ -73,6 +86,33 @@ def _correct_lists(report: Report, findings: Findings, evidence: Evidence, check
         named = {each.id for each in strong}
         weak = [each.model_copy(update={"strong": False}) for each in report.similar_tickets if each.id not in named]
         report.similar_tickets = [*strong, *weak][:MOST_SIMILAR]
+
+
+def _place_of(location: Location) -> Hashable:
+    return location.repo, location.path, location.function, location.line
+
+
+async def _follow_locations(
+    report: Report, findings: Findings, rules: Report, checker: CitationChecker, toolbox: Toolbox
+) -> None:
+    """The area, the quoted code and the owners that the rules gave were for their own locations."""
+    report.likely_area = None
+    if not report.locations:
+        report.owners = report.owners if findings.owners else []
+        return
+    first = report.locations[0]
+    if first.line and not first.code:
+        start, end = max(1, first.line - LINES_AROUND), first.line + LINES_AROUND
+        call = toolbox.at_customer_revision(ReadFile(repo=first.repo, path=first.path, start=start, end=end))
+        if read := await toolbox.look_up(call):
+            first.code = read.code
+    if findings.owners is None or report.owners == rules.owners:
+        files = list(dict.fromkeys(f"{each.repo}:{each.path}" for each in report.locations))
+        owned = await toolbox.look_up(LocateFault(title="", owners_of=files))
+        report.owners = owned.owners if owned else []
+        if report.owners and report.owners != rules.owners:
+            checker.seen.record(LocateFault.server, LocateFault.tool, owned)
+            checker.cites["owners"] = [checker.seen.citations[-1].id]
 
 
 def _kept(
@@ -102,7 +142,7 @@ async def _checked_fix(proposed: ProposedFix, checker: CitationChecker, toolbox:
     if running and running.chosen_by != "default":
         lacking = await toolbox.look_up(History(repo=commit.repo, rev=commit.sha, since=running.sha, limit=1))
         if not (lacking and lacking.commits):
-            checker.add_gap(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
+            checker.reject(f"Dropped from the model's fixed_by, as it is not after {running.name}: {commit.sha[:10]}")
             return None
     detail = await toolbox.look_up(ShowCommit(repo=commit.repo, rev=commit.sha, find_release=True))
     if not detail:
@@ -191,10 +231,11 @@ def _correct_words(report: Report, findings: Findings, evidence: Evidence, check
         report.next_steps = [*resolution_steps(report), *steps]
     if text := filters.from_model(findings.draft_reply or ""):
         public = [report.draft_reply, *_published_names(report)]
-        if leak := draft.leak_in(text, evidence.ticket.id, checker.seen, public, prompt("triage")):
-            checker.add_gap(f"The model's draft reply held {leak}, so the rules' draft is shown.")
+        patch = "\n".join(f"{edit.path}\n{edit.new}" for edit in findings.edits or [])
+        if leak := draft.leak_in(text, evidence.ticket.id, checker.seen, public, prompt("triage"), patch):
+            checker.reject(f"The model's draft reply held {leak}, so the rules' draft is shown.")
         elif CitationChecker(checker.seen).prose("draft_reply", text) != text:
-            checker.add_gap("The model's draft reply cited what no evidence holds, so the rules' draft is shown.")
+            checker.reject("The model's draft reply cited what no evidence holds, so the rules' draft is shown.")
         else:
             report.draft_reply = text
 

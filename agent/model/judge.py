@@ -5,38 +5,36 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import structlog
 
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.guards import filters
-from agent.guards.citations import CitationChecker
 from agent.guards.findings import Findings, Refuse, SubmitAnswer
 from agent.guards.scope import tickets_named
 from agent.guards.seen_evidence import SeenEvidence
 from agent.investigate.evidence import Evidence
 from agent.model import briefing
 from agent.model.budget import Budget, BudgetMeter, budget_spent
-from agent.model.corrections import corrected
 from agent.model.errors import ModelStopped
+from agent.model.leads import code_leads
 from agent.model.loop import Conversation
+from agent.model.overview import FoundTicket, overview
 from agent.model.providers.client import ModelClient
 from agent.model.providers.endpoint import build_endpoint, http_client, read_account
+from agent.model.review import AnswerReview, FindingsReview
 from agent.model.toolbox import Toolbox
-from agent.report.answer import Answer, RefusalReason
+from agent.report.answer import Answer
 from agent.report.schema import Problem, Report, Usage
 from agent.transcript import Transcript, prepare
 from servers.common.errors import ConfigError
-from servers.git.schema import ShowCommit
 from servers.zendesk.schema import GetTicket, Ticket
 
 CHECK_SECONDS = 30
 LONGEST_REQUEST = 20_000
 MOST_NAMED = 20
 
-T = TypeVar("T")
 log = structlog.get_logger()
 
 
@@ -68,6 +66,15 @@ class _ModelRun:
 
 
 @dataclass(frozen=True)
+class _Question:
+    prompt: str
+    named: Sequence[int]  # the tickets that the model may read
+    required: Sequence[int]  # those of them without which there is no answer
+    revs: Sequence[str]
+    found: Sequence[FoundTicket] | None  # with --query
+
+
+@dataclass(frozen=True)
 class ModelJudge:
     client: ModelClient
     budget: Budget
@@ -76,7 +83,12 @@ class ModelJudge:
     async def refine(self, evidence: Evidence, report: Report, servers: Servers) -> Report:
         """Never raises: if the model fails, the rules' report comes back, marked partial with the reason."""
         run = self._start(evidence.label, SeenEvidence.of(evidence), servers)
-        refined = await self._attempt(run, lambda: self._refine(run, evidence, report)) or report
+        review = FindingsReview(report, evidence, run.seen, run.toolbox)
+        await self._attempt(run, review, lambda: self._refine(run, review))
+        if review.outcome and run.meter.calls_refused_in is not None:
+            wanted_more = f"The model wanted more than its {self.budget.tool_calls} tool calls (--max-tool-calls)."
+            review.outcome.gaps.append(wanted_more)
+        refined = review.outcome or report
         for problem in run.toolbox.problems:
             if problem not in refined.problems:
                 refined = refined.with_problem(problem.server, problem.message)
@@ -84,17 +96,30 @@ class ModelJudge:
         run.transcript.add("report", report=refined.model_dump(mode="json"))
         return refined
 
-    async def ask(self, prompt: str, ticket_ids: Sequence[int], servers: Servers, revs: Sequence[str] = ()) -> Answer:
-        """Raises ConfigError for a prompt that cannot be asked, and nothing else."""
+    async def ask(
+        self,
+        prompt: str,
+        ticket_ids: Sequence[int],
+        servers: Servers,
+        revs: Sequence[str] = (),
+        search: Callable[[], Awaitable[Sequence[FoundTicket]]] | None = None,
+    ) -> Answer:
+        """`search` gives the rules' reports on more tickets. Raises ConfigError for a prompt that cannot be asked."""
         if not 0 < len(prompt.strip()) <= LONGEST_REQUEST:
             raise ConfigError(f"The prompt must have 1 to {LONGEST_REQUEST} characters. Give a long text as --ticket.")
         named = list(dict.fromkeys([*ticket_ids, *tickets_named(prompt)]))
         if len(named) > MOST_NAMED:
             raise ConfigError(f"The request names {len(named)} tickets. Ask about {MOST_NAMED} or fewer at a time.")
+        question = _Question(prompt, named, ticket_ids, revs, await search() if search else None)
         run = self._start("ask", SeenEvidence(), servers)
-        answer = await self._attempt(run, lambda: self._ask(run, prompt, named, ticket_ids, revs))
-        answer = answer or Answer(status="failed")
-        answer.problems += [problem for problem in run.toolbox.problems if problem not in answer.problems]
+        review = AnswerReview(run.seen, run.toolbox)
+        await self._attempt(run, review, lambda: self._ask(run, review, question))
+        answer = review.outcome or Answer(status="failed")
+        run.toolbox.problems += [problem for _, report in question.found or [] for problem in report.problems]
+        run.toolbox.own_calls += sum(report.usage.tool_calls for _, report in question.found or [])
+        for problem in run.toolbox.problems:
+            if problem not in answer.problems:
+                answer.problems.append(problem)
         answer.usage = run.usage(self.client.account.name, Usage())
         run.transcript.add("answer", answer=answer.model_dump(mode="json"))
         return answer
@@ -115,64 +140,48 @@ class ModelJudge:
         transcript = Transcript(self.transcripts, label, self.client.account.name)
         return _ModelRun(seen, meter, Toolbox(servers, seen, meter), transcript)
 
-    async def _attempt(self, run: _ModelRun, work: Callable[[], Awaitable[T]]) -> T | None:
+    async def _attempt(
+        self, run: _ModelRun, review: FindingsReview | AnswerReview, work: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Leaves the result, if there is one, in `review.outcome`."""
         try:
             async with _errors_as_stops(run.meter):
                 self.client.check_not_rejected()
-                return await work()
+                await work()
         except ModelStopped as stop:
-            run.toolbox.problems.append(Problem(server="model", message=str(stop)))
+            if review.outcome:
+                review.outcome.gaps.append(f"The model did not repair what was dropped. {stop}")
+            else:
+                run.toolbox.problems.append(Problem(server="model", message=str(stop)))
             run.transcript.add("stopped", reason=str(stop))
-            return None
         finally:
             run.transcript.add("usage", **run.meter.usage(self.client.account.name).model_dump())
             await run.toolbox.close()
 
-    async def _refine(self, run: _ModelRun, evidence: Evidence, report: Report) -> Report:
-        diff = None
-        if report.suspect_commits:
-            best = report.suspect_commits[0]
-            if diff := await run.toolbox.look_up(ShowCommit(repo=best.repo, rev=best.sha)):
-                run.seen.record(ShowCommit.server, ShowCommit.tool, diff)
+    async def _refine(self, run: _ModelRun, review: FindingsReview) -> None:
+        evidence, report = review.evidence, review.rules
         revs = [f"{each.repo}={each.sha}" for each in report.revisions if each.chosen_by != "default"]
         tools = await run.toolbox.open([evidence.ticket], revs)
-        opening = briefing.triage_opening(evidence, report, diff)
-        conversation = Conversation(self.client, run.meter, run.transcript, [Findings])
-        findings = await conversation.run(briefing.prompt("triage"), opening, briefing.screenshots(evidence), tools)
-        checker = CitationChecker(run.seen)
-        if run.meter.calls_refused_in is not None:
-            checker.add_gap(f"The model wanted more than its {self.budget.tool_calls} tool calls (--max-tool-calls).")
-        return await corrected(report, findings, evidence, checker, run.toolbox)
+        opening = briefing.triage_opening(evidence, report, await code_leads(evidence, report, run.toolbox, run.seen))
+        conversation = Conversation(self.client, run.meter, run.transcript, [Findings], review)
+        await conversation.run(briefing.prompt("triage"), opening, briefing.screenshots(evidence), tools)
 
-    async def _ask(
-        self, run: _ModelRun, prompt: str, named: Sequence[int], required: Sequence[int], revs: Sequence[str]
-    ) -> Answer:
-        tickets, unread = await _read_named(run, named)
-        if missing := [number for number in required if number in unread]:
+    async def _ask(self, run: _ModelRun, review: AnswerReview, question: _Question) -> None:
+        tickets, unread = await _read_named(run, question.named)
+        if missing := [number for number in question.required if number in unread]:
             problems = [Problem(server="zendesk", message=unread[number]) for number in missing]
-            return Answer(status="failed", unreadable=list(map(str, missing)), problems=problems)
-        tools = await run.toolbox.open(tickets, revs, prompt)
-        gaps = [f"#{number} could not be read: {reason}" for number, reason in unread.items()]
+            review.outcome = Answer(status="failed", unreadable=list(map(str, missing)), problems=problems)
+            return
+        tools = await run.toolbox.open(tickets, question.revs, question.prompt)
+        review.gaps = [f"#{number} could not be read: {reason}" for number, reason in unread.items()]
+        opening = briefing.ask_opening(question.prompt, tickets, review.gaps)
+        if question.found is not None:
+            opening += f"\n\n{overview(question.found, run.seen)}"
+        run.seen.texts.append(filters.for_model(question.prompt))  # an answer may name what the question named
         conversation = Conversation[SubmitAnswer | Refuse](
-            self.client, run.meter, run.transcript, [SubmitAnswer, Refuse]
+            self.client, run.meter, run.transcript, [SubmitAnswer, Refuse], review
         )
-        final_call = await conversation.run(
-            briefing.prompt("ask"), briefing.ask_opening(prompt, tickets, gaps), [], tools
-        )
-        if isinstance(final_call, Refuse):
-            return Answer(
-                status="refused",
-                refusal=RefusalReason(category=final_call.category, reason=filters.from_model(final_call.reason)),
-            )
-        run.seen.texts.append(filters.for_model(prompt))  # an answer may name what the question named
-        checker = CitationChecker(run.seen, gaps)
-        text = checker.prose("answer", final_call.answer)
-        citations = [kept for each in final_call.citations if (kept := checker.reference("answer", each))]
-        cited = checker.cites.get("answer", [])
-        if not cited:
-            checker.add_gap("The answer cites nothing that could be checked.")
-        evidence = [citation for citation in run.seen.citations if citation.id in cited]
-        return Answer(status="answered", answer=text, citations=citations, evidence=evidence, gaps=checker.gaps)
+        await conversation.run(briefing.prompt("ask"), opening, [], tools)
 
 
 async def _read_named(run: _ModelRun, named: Sequence[int]) -> tuple[list[Ticket], dict[int, str]]:

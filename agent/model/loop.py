@@ -1,7 +1,7 @@
 """The one loop: ask the model, run its tool calls side by side, and stop when it hands in a valid result."""
 
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
@@ -35,21 +35,33 @@ from servers.common.schema import Image
 from servers.common.text.strings import encodable, map_strings
 
 CHARACTERS_PER_TOKEN = 4
+MOST_REJECTIONS = 20
+REPAIR = "You may call {tool} once more, with its required fields and those that you change. The rest is kept."
 UNPARSED = "not_a_json_object"
 E = TypeVar("E", bound=FinalCall)
 
 
 class Conversation(Generic[E]):
-    """One exchange with the model, in a fresh context. It ends when the model makes one of `final_calls`."""
+    """One exchange with the model, in a fresh context. It ends when the model makes one of `final_calls`.
+
+    `review` checks that call and says what it rejects. The first time, that goes back to the model for repair.
+    """
 
     def __init__(
-        self, client: ModelClient, meter: BudgetMeter, transcript: Transcript, final_calls: Sequence[type[E]]
+        self,
+        client: ModelClient,
+        meter: BudgetMeter,
+        transcript: Transcript,
+        final_calls: Sequence[type[E]],
+        review: Callable[[E], Awaitable[list[str]]] | None = None,
     ) -> None:
         self._client = client
         self._meter = meter
         self._transcript = transcript
         self._final_calls = final_calls
         self._final_names = " or ".join(final_call.tool for final_call in final_calls)
+        self._review = review
+        self._handed_in_turn: int | None = None
         self._result: E | None = None
 
     async def run(self, prompt: str, opening: str, images: Sequence[Image], tools: Sequence[ModelTool]) -> E:
@@ -90,7 +102,15 @@ class Conversation(Generic[E]):
     def _final_tool(self, final_call: type[E]) -> ModelTool:
         async def accept(arguments: dict[str, Any]) -> ToolReply:
             result = final_call.model_validate(arguments)
-            self._result = self._result or result
+            if self._handed_in_turn == self._meter.turns:
+                return ToolReply("Only the first result of a turn is read.")
+            may_repair = self._handed_in_turn is None and budget.has_turn_left(self._meter)
+            self._handed_in_turn = self._meter.turns
+            rejections = await self._review(result) if self._review else []
+            if rejections and may_repair:
+                lines = [*rejections[:MOST_REJECTIONS], REPAIR.format(tool=final_call.tool)]
+                return ToolReply(filters.for_model("\n".join(lines)))
+            self._result = result
             return ToolReply("Received.")
 
         return ModelTool(final_call.tool, final_call.description(), final_call.input_schema(), accept)

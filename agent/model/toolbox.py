@@ -13,18 +13,13 @@ from agent.guards import filters
 from agent.guards.scope import Scope
 from agent.guards.seen_evidence import SeenEvidence
 from agent.model import budget
-from agent.model.present import for_prompt
+from agent.model.offered_tools import offered_calls, offered_schema, unlisted_arguments
+from agent.model.present import result_text
 from agent.report.schema import Problem
 from servers.common.schema import Call, Illustrated, Image, Result
 from servers.common.text.strings import map_strings
 from servers.git import schema as git
-from servers.sentry.schema import GetIssue, SearchIssues
 from servers.zendesk.schema import AttachmentDigest, GetTicket, ReadAttachment, SearchTickets, Ticket
-
-READ_ONLY: tuple[type[Call[Any]], ...] = (
-    *(GetTicket, SearchTickets, ReadAttachment, SearchIssues, GetIssue),
-    *(git.LocateFault, git.FindCommits, git.SearchCode, git.ReadFile, git.Blame, git.History, git.ShowCommit),
-)
 
 
 @dataclass(frozen=True)
@@ -39,12 +34,6 @@ class ModelTool:
     description: str
     schema: dict[str, Any]
     invoke: Callable[[dict[str, Any]], Awaitable[ToolReply]]  # raises pydantic's ValidationError
-
-
-def offered_calls(servers: Servers) -> list[type[Call[Any]]]:
-    """The tools come from our own list, with our own descriptions. What a server says that it has is ignored."""
-    from_file = (GetTicket, ReadAttachment) if servers.ticket_file else ()
-    return [call for call in READ_ONLY if servers.has(call.server) or call in from_file]
 
 
 class Toolbox:
@@ -70,12 +59,16 @@ class Toolbox:
             ModelTool(
                 f"{call.server}__{call.tool}",
                 call.description(),
-                call.input_schema(),
+                offered_schema(call),
                 partial(self._call_our_tool, call),
             )
-            for call in offered_calls(self._servers)
+            for call in offered_calls(self._servers, has_attachments=any(each.attachments for each in named))
         ]
         return ours + [self._extra_tool(tool) for tool in extras]
+
+    @property
+    def has_git(self) -> bool:
+        return self._servers.has("git")
 
     async def fetch(self, call: Call[Any]) -> Any:
         """The server's answer, not yet filtered. Raises CallFailed."""
@@ -107,7 +100,10 @@ class Toolbox:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _call_our_tool(self, kind: type[Call[Any]], arguments: dict[str, Any]) -> ToolReply:
-        call = kind.model_validate({name: value for name, value in arguments.items() if value is not None})
+        given = {name: value for name, value in arguments.items() if value is not None}
+        call = kind.model_validate(given)
+        if unlisted := unlisted_arguments(kind, given):
+            return ToolReply(f"Error: {', '.join(unlisted)} cannot be given here. Leave it out.")
         return await self._answer_once(call.tool + call.model_dump_json(), partial(self._answer, call))
 
     def _extra_tool(self, tool: PinnedTool) -> ModelTool:
@@ -149,7 +145,7 @@ class Toolbox:
         self._seen.record(call.server, call.tool, result)
         if isinstance(call, ReadAttachment) and isinstance(result, AttachmentDigest):
             self._seen.digests.append((call.ticket_id, result))
-        text = filters.compact(for_prompt(result, code=call.server == "git"))
+        text = result_text(result, code=call.server == "git", name_repos=len(self._seen.revisions) != 1)
         return ToolReply(text, result.image if isinstance(result, Illustrated) else None)
 
     def _scoped(self, call: Call[Any]) -> Awaitable[Result]:
@@ -160,9 +156,9 @@ class Toolbox:
                 return self._scope.read_attachment(call)
             case SearchTickets():
                 return self._scope.search_tickets(call)
-        return self.fetch(self._at_customer_revision(call))
+        return self.fetch(self.at_customer_revision(call))
 
-    def _at_customer_revision(self, call: Call[Any]) -> Call[Any]:
+    def at_customer_revision(self, call: Call[Any]) -> Call[Any]:
         if isinstance(call, git.FaultCall):
             return call if call.revs or call.release else call.model_copy(update={"revs": self._revs})
         # "What came after 2.3?" is asked of HEAD, as the customer's revision may be 2.3 itself.

@@ -4,7 +4,7 @@ import re
 
 from agent.report.outline import CodeItem, Section, TextItem, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
-from servers.common.text.clean import visible
+from servers.common.text.clean import printable, visible
 
 # Renderers turn bare addresses and @names into links whatever is escaped, but never inside a code span.
 _ACTIVE = re.compile(
@@ -42,6 +42,8 @@ def _section(section: Section) -> list[str]:
                 in_list = False
             case TextItem(style="quote"):
                 blocks.append(fenced(item.text))
+            case TextItem(style="diff"):
+                blocks.append(_fenced_as(printable(f"{item.text}\n").removesuffix("\n"), "diff"))
             case TextItem():
                 row = f"{f'{number}.' if item.style == 'step' else '-'} {escaped(item.text)}"
                 blocks.append(f"{blocks.pop()}\n{row}" if in_list else row)
@@ -50,6 +52,9 @@ def _section(section: Section) -> list[str]:
 
 
 def fenced(text: str) -> str:
-    text = visible(text)
+    return _fenced_as(visible(text), "text")
+
+
+def _fenced_as(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"

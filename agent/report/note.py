@@ -23,6 +23,9 @@ def _note_section(section: Section) -> NoteSection:
     if section.label == "Draft":
         [draft] = [item.text for item in section.items if not isinstance(item, CodeItem)]
         return NoteSection(heading="Draft reply", lines=draft.split("\n"), style="draft")
+    if section.label == "Patch":
+        checks, diff = (item.text for item in section.items if not isinstance(item, CodeItem))
+        return NoteSection(heading=f"Patch. {checks}", lines=diff.split("\n"), style="code")
     lines: list[str] = []
     for item in section.items:
         if isinstance(item, CodeItem):  # the pane is too narrow for more than the line at fault

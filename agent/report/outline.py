@@ -31,7 +31,7 @@ _CHOSEN_BY = {
 @dataclass(frozen=True)
 class TextItem:
     text: str
-    style: Literal["plain", "detail", "step", "quote", "alert"] = "plain"
+    style: Literal["plain", "detail", "step", "quote", "alert", "diff"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ def sections(report: Report) -> list[Section]:
         section("Fixed?", "possible_fixes", _possible_fixes(report)),
         section("Suspect", "suspect_commits", _suspects(report)),
         section("Fix", "suggested_fix", [TextItem(report.suggested_fix)] if report.suggested_fix else []),
+        section("Patch", "", _patch(report)),
         section(
             "Sentry", "sentry_issues", (line for issue in report.sentry_issues[:MOST_SHOWN] for line in _issue(issue))
         ),
@@ -205,6 +206,12 @@ def _suspects(report: Report) -> Iterator[TextItem]:
 def _resolution(report: Report) -> Iterator[TextItem]:
     if resolution := report.resolution:
         yield TextItem(f'#{resolution.ticket_id} was answered: "{resolution.excerpt}"')
+
+
+def _patch(report: Report) -> Iterator[TextItem]:
+    if patch := report.patch:
+        yield TextItem(f"The model's, for {patch.repo} at {patch.rev[:8]}: {'; '.join(patch.checks)}.")
+        yield TextItem(patch.diff.removesuffix("\n"), "diff")
 
 
 def _route(report: Report) -> Iterator[TextItem]:

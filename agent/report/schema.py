@@ -50,6 +50,13 @@ class Resolution(ReportPart):
     excerpt: str
 
 
+class Patch(ReportPart):
+    repo: str
+    rev: str = Field(description="The commit that it was made against.")
+    diff: str = Field(description="As `git apply` takes it.")
+    checks: list[str] = Field(description="What was checked, and what was not.")
+
+
 class Citation(ReportPart):
     id: str
     server: str
@@ -85,6 +92,7 @@ class Report(ReportPart):
     summary: str = ""
     root_cause: str | None = Field(None, description="A model's explanation.")
     suggested_fix: str | None = Field(None, description="A model's suggestion, in words.")
+    patch: Patch | None = Field(None, description="A model's proposal, for a person to review. It was not run.")
     next_steps: list[str] = []
     draft_reply: str = Field("", description="For a person to review. It is never sent.")
     errors: list[ParsedError] = []

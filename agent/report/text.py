@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent.report.outline import CodeItem, Section, TextItem, facts, footer, sections, ticket_name, verdict_name
 from agent.report.schema import Report
-from servers.common.text.clean import visible
+from servers.common.text.clean import printable, visible
 from servers.common.text.strings import shortened
 
 USUAL_WIDTH = 100
@@ -15,6 +15,7 @@ NARROW = 60  # below this, labels stand above their text
 
 _BOLD, _DIM, _RED = "1", "2", "31"
 _LINE_STYLES = {"detail": _DIM, "alert": _RED}
+_DIFF_COLOURS = {"+": "32", "-": _RED}
 _VERDICT_COLOURS = {"regression": "31", "new_bug": "31", "known_issue": "33", "needs_info": "33", "already_fixed": "32"}
 
 
@@ -34,11 +35,12 @@ def as_text(report: Report, screen: Screen) -> str:
     lines = [coloured + screen.paint(headline[0][len(verdict) :], _BOLD)]
     lines += [screen.paint(line, _BOLD) for line in headline[1:]]
     lines += [screen.paint(line, _DIM) for line in _wrap(f"{facts(report)} {report.ticket.url or ''}", screen.width)]
-    lines += ["", *_wrap(report.summary, screen.width), ""]
+    lines = [*map(str.rstrip, lines), "", *_wrap(report.summary, screen.width), ""]
     for section in sections(report):
-        lines += _section(section, screen)
+        lines += map(str.rstrip, _section(section, screen))
+        lines += _diffs(section, screen)
     lines += ["", *(screen.paint(line, _DIM) for line in _wrap(footer(report), screen.width))]
-    return "\n".join(line.rstrip() for line in lines)
+    return "\n".join(lines)
 
 
 def _section(section: Section, screen: Screen) -> list[str]:
@@ -54,10 +56,20 @@ def _section(section: Section, screen: Screen) -> list[str]:
     return [label + indented[0][len(section.label) :], *indented[1:]]
 
 
+def _diffs(section: Section, screen: Screen) -> Iterator[str]:
+    """With no margin and no wrapping, so that `git apply` takes a copy."""
+    for item in section.items:
+        if isinstance(item, TextItem) and item.style == "diff":
+            lines = printable(f"{item.text}\n").split("\n")
+            yield from ("", *(screen.paint(line, _DIFF_COLOURS.get(line[:1])) for line in lines))
+
+
 def _line(line: TextItem, number: int, room: int, screen: Screen) -> Iterator[str]:
     if line.style == "quote":
         for paragraph in line.text.split("\n"):
             yield from (screen.paint("| ", _DIM) + part for part in _wrap(paragraph, room - 2))
+    elif line.style == "diff":
+        return  # it follows its section
     elif line.style == "step":
         first, *rest = _wrap(line.text, room - 3)
         yield from (f"{number}. {first}", *(f"   {part}" for part in rest))

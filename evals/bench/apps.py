@@ -65,17 +65,17 @@ async def _triage_all(cases: Sequence[BugCase], clones: Path, *, translate: bool
             triage = Triage(servers=servers, process=Process({}, io.BytesIO(), sys.stdout, sys.stderr))
             for case in cases:
                 rewind(path, clones, case, case.base_commit)
-                result = CaseReports(case, await triage(_ticket(case, case.title, case.body)))
+                result = CaseReports(case, await triage(case_ticket(case, case.title, case.body)))
                 if translate and case.translated:
-                    result.translated = await triage(_ticket(case, case.translated.title, case.translated.body))
+                    result.translated = await triage(case_ticket(case, case.translated.title, case.translated.body))
                 if later and case.later_commit:
                     rewind(path, clones, case, case.later_commit)
-                    result.fixed = await triage(_ticket(case, case.title, case.body))
+                    result.fixed = await triage(case_ticket(case, case.title, case.body))
                 results.append(result)
     return results
 
 
-def _ticket(case: BugCase, subject: str, description: str) -> TicketFile:
+def case_ticket(case: BugCase, subject: str, description: str) -> TicketFile:
     ticket = {"subject": subject, "description": description, "created_at": case.opened and case.opened.isoformat()}
     return TicketFile("ticket.json", io.BytesIO(json.dumps(ticket).encode()))
 

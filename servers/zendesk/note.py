@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from servers.common.errors import SourceError
-from servers.zendesk.note_html import inert, line_text, sections_as_html, text_as_html
+from servers.zendesk.note_html import inert, inert_lines, sections_as_html, text_as_html
 from servers.zendesk.note_marker import NoteMarker, digests_of, is_due, marker_in
 from servers.zendesk.records import RawComment, TicketRecord
 from servers.zendesk.schema import AddInternalNote, NoteOutcome, NoteSection
@@ -44,7 +44,7 @@ class InternalNote:
         return f"<div>{text_as_html(self.text)}</div>"
 
     def _body(self) -> str:
-        blocks = [[inert(each.heading), *(line_text(each, line) for line in each.lines)] for each in self.sections]
+        blocks = [[inert(each.heading), *inert_lines(each)] for each in self.sections]
         return "\n\n".join([self.opening, *map("\n".join, blocks)])
 
 

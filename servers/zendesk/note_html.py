@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from servers.common.text.clean import visible
-from servers.common.text.redact import redact
+from servers.common.text.clean import printable, visible
+from servers.common.text.redact import redact, redact_code
 from servers.zendesk.records import page_url
 from servers.zendesk.schema import NoteSection
 
@@ -19,21 +19,30 @@ _ESCAPES = (
     # Last, because the brackets added above could otherwise complete a link, as in "www[.](".
     (re.compile(r"\](?=[(\[:])"), "] "),  # Markdown links, images and references
 )
+CODE_CHANGED = "Some characters above were changed, so that Zendesk leaves them as text. Do not apply this copy."
+
 _TICKET = re.compile(r"#(\d{1,18})\b", re.ASCII)
 _SENTRY_ISSUE = re.compile(r"https?://([a-z0-9.-]+)(?::\d+)?(?:/organizations/[\w-]+)?/issues/\d+/?", re.ASCII)
 
 
 def inert(text: str, *, redacted: bool = True) -> str:
     """Changed so that Zendesk finds no link, mention, tag or placeholder in it."""
-    text = (redact(visible(text)) if redacted else visible(text)).strip()
+    return _escaped((redact(visible(text)) if redacted else visible(text)).strip())
+
+
+def _escaped(text: str) -> str:
     for pattern, replacement in _ESCAPES:
         text = pattern.sub(replacement, text)
     return text
 
 
-def line_text(section: NoteSection, line: str) -> str:
-    # A draft holds the team's own signature, whose address and phone number must stay.
-    return inert(line, redacted=section.style != "draft")
+def inert_lines(section: NoteSection) -> list[str]:
+    if section.style != "code":
+        # A draft holds the team's own signature, whose address and phone number must stay.
+        return [inert(line, redacted=section.style != "draft") for line in section.lines]
+    code = "\n".join(section.lines)
+    shown = _escaped(redact_code(printable(code)))
+    return [*shown.split("\n"), *([] if shown == code else ["", CODE_CHANGED])]
 
 
 def text_as_html(text: str) -> str:
@@ -48,8 +57,11 @@ def sections_as_html(sections: Sequence[NoteSection], ticket_url: str | None, se
         if section.style == "links":
             items = [_linked(line, ticket_url, sentry_url) for line in section.lines]
         else:
-            items = [text_as_html(line_text(section, line)) for line in section.lines]
-        if section.style == "draft":
+            items = list(map(text_as_html, inert_lines(section)))
+        if section.style == "code":
+            code = html.escape("\n".join(inert_lines(section)), quote=False)
+            blocks.append(f"<pre><code>{code}</code></pre>")
+        elif section.style == "draft":
             blocks.append(f"<blockquote>{'<br>'.join(items)}</blockquote>")
         else:
             tag = "ol" if section.style == "steps" else "ul"

@@ -142,7 +142,7 @@ class AttachmentDigest(Illustrated):
 class NoteSection(Result):
     heading: str
     lines: list[str]
-    style: Literal["list", "steps", "links", "draft"] = "list"
+    style: Literal["list", "steps", "links", "draft", "code"] = "list"
 
 
 class NoteOutcome(Result):

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from starlette.responses import Response
 
-from agent.cli import triage
 from servers.demo.cache import demo_world
 from tests.fakes.command import agent
 from tests.fakes.loopback import serve
@@ -50,7 +49,7 @@ async def test_a_batch_keeps_its_order_and_goes_on_past_a_bad_ticket():
 
 async def test_a_query_is_followed_through_its_pages(monkeypatch):
     whole = await agent("triage", "--query", "invoice", "--demo", "--format", "json")
-    monkeypatch.setattr(triage, "SEARCH_PAGE", 4)
+    monkeypatch.setattr("agent.ticket_search.SEARCH_PAGE", 4)
     paged = await agent("triage", "--query", "invoice", "--demo", "--format", "json")
     assert [each["ticket"] for each in paged.reports] == [each["ticket"] for each in whole.reports]
     assert len(paged.reports) > 4

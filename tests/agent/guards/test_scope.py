@@ -54,11 +54,9 @@ async def test_a_secret_cannot_be_guessed_by_searching_for_its_start(shop):
     reading = {"ticket_id": 1, "attachment_id": 1001}
     guesses = [search(f"{TOKEN[:8]}*"), ("zendesk__read_attachment", reading | {"search": TOKEN[:8]})]
     await shop.triage(calls(*guesses, ("git__search_code", {"query": "outsidee"})), submit())
-    found = [
-        json.loads(result).get(name)
-        for result, name in zip(shop.model.results, ("tickets", "lines", "matches"), strict=True)
-    ]
-    assert found == [None, None, None]
+    tickets, attachment, code = shop.model.results
+    assert [json.loads(tickets).get("tickets"), json.loads(attachment).get("lines")] == [None, None]
+    assert code == "Nothing was found."
 
 
 async def test_git_arguments_reach_nothing_outside_the_repository(shop, tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from evals.world.wire import said_by
 from tests.fakes.models import Http, Turn, call, calls
 from tests.fakes.shop import TOKEN
 
@@ -51,3 +52,24 @@ async def test_a_secret_in_the_prompt_does_not_reach_the_model(shop):
     await shop.ask(f"Is {TOKEN} in the code?", call("submit_answer", answer="No."))
     assert "in the code?" in shop.model.received
     assert TOKEN not in shop.model.received
+
+
+async def test_a_query_gives_the_rules_findings_and_no_customers_text(shop):
+    cause = shop.shas["cause"][:10]
+    answer = call("submit_answer", answer=f"#1 and #7 share shop/cart.py:6, SHOP-1A and {cause}.", citations=["#7"])
+    flags = ["--query", "checkout", "--format", "json"]
+    outcome = await shop.ask("What shares a cause?", call("zendesk__get_ticket", ticket_id=3), answer, flags=flags)
+    lines = {line.split()[0]: line for line in said_by("user", shop.model.requests[0]).split("\n") if line[:1] == "#"}
+    assert lines.keys() == {"#1", "#2", "#3", "#7"}
+    assert all(each in lines["#1"] for each in ("regression", "shop/cart.py:6 in total", cause, "SHOP-1A"))
+    private = ("outsidebody8841", "outsidefile2290", "heliotrope", "marzipan", "JPY", "77310")
+    assert not [each for each in private if each in shop.model.received]
+    assert (outcome.status, outcome.json["gaps"], outcome.json["citations"]) == (0, [], ["#7"])
+
+
+async def test_a_query_that_finds_too_many_is_refused_before_any_work(shop, monkeypatch):
+    monkeypatch.setattr("agent.ticket_search.SEARCH_PAGE", 2)
+    monkeypatch.setattr("agent.cli.ask.MOST_FOUND", 2)
+    outcome = await shop.ask("What first?", Turn(), flags=["--query", "checkout"])
+    assert (outcome.status, shop.model.bodies) == (2, [])
+    assert "more than 2 tickets" in outcome.stderr

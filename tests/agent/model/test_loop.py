@@ -1,5 +1,4 @@
 import asyncio
-import json
 
 import pytest
 
@@ -37,14 +36,14 @@ async def test_the_calls_of_one_turn_run_side_by_side(any_api, monkeypatch):
     together, real = asyncio.Barrier(3), Servers.call
 
     async def meeting(self, request):
-        if isinstance(request, ReadFile):
+        if isinstance(request, ReadFile) and not request.function:
             await asyncio.wait_for(together.wait(), 10)
         return await real(self, request)
 
     monkeypatch.setattr(Servers, "call", meeting)
     outcome = await any_api.triage(calls(reading(1), reading(2), reading(4)), submit())
     assert outcome.status == 0
-    assert [json.loads(result)["code"][:5] for result in any_api.model.results] == ["1 RAT", "2 SUP", "4 def"]
+    assert [result.split("\n")[1][:5] for result in any_api.model.results] == ["1 RAT", "2 SUP", "4 def"]
 
 
 async def test_invalid_findings_and_unknown_tools_go_back_for_repair(any_api):

@@ -1,5 +1,3 @@
-import json
-
 from agent.connect.extras import ExtraServers, PinnedTool
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
@@ -20,13 +18,14 @@ def answering_get_issue(monkeypatch, answer):
 async def test_git_reads_the_customers_revision_unless_told_otherwise(shop):
     reads = [("git__read_file", {"path": "shop/mail.py", "rev": rev}) for rev in (None, "HEAD")]
     await shop.triage(calls(*reads), submit())
-    assert [json.loads(result)["sha"] for result in shop.model.results] == [shop.shas["cause"], shop.shas["later"]]
+    read_at = [result.split()[3] for result in shop.model.results]
+    assert read_at == [f"{shop.shas[name][:10]}," for name in ("cause", "later")]
 
 
 async def test_ask_reads_at_rev(shop):
     script = call("git__read_file", path="shop/mail.py"), call("submit_answer", answer="Read.")
     await shop.ask("What does it send?", *script, flags=["--rev", "v1.0.0"])
-    assert json.loads(shop.model.results[0])["sha"] == shop.shas["first"]
+    assert shop.model.results[0].startswith(f"== shop:shop/mail.py at {shop.shas['first'][:10]}, 2 lines\n1 def send")
 
 
 async def test_a_source_that_is_off_offers_no_tools(shop):
@@ -71,3 +70,17 @@ async def test_an_extra_tool_is_gated_both_ways_and_its_failure_is_a_problem(sho
     assert TOKEN not in str(asked) + shop.model.results[0]
     assert (outcome.json["summary"], outcome.problem) == ("See RB-4410.", "A tool changed.")
     assert "RB-4410" not in outcome.json["draft_reply"]
+
+
+async def test_results_are_text_with_each_line_and_function_once(shop):
+    search = ("git__search_code", {"query": "wholesale|return amount", "regex": True, "context": 1})
+    listing = ("git__search_code", {"path": "*.py"})
+    await shop.triage(calls(search, listing, ("git__search_code", {"query": "nowhere"})), submit())
+    lines = ["== shop/cart.py", "in total:", "4 def total(amount, currency):"]
+    lines += ["5     # wholesale buyers quietly get the cheaper table", "6     return amount * RATES[currency]"]
+    assert shop.model.results == ["\n".join(lines), "shop/: cart.py, mail.py", "Nothing was found."]
+
+
+async def test_an_argument_that_is_not_listed_is_refused(shop):
+    await shop.triage(call("git__locate_fault", title="x", owners_of=["shop:shop/cart.py"]), submit())
+    assert shop.model.results == ["Error: owners_of cannot be given here. Leave it out."]
