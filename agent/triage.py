@@ -15,9 +15,10 @@ from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.incidents.finder import IncidentFinder
 from agent.investigate.pipeline import investigate
-from agent.note import post
+from agent.posting import post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
+from agent.rules.fields import preview, wanted_fields
 from agent.rules.incident import with_incident
 from agent.rules.judge import judge
 from agent.rules.team import Team
@@ -42,6 +43,7 @@ class Triage:
     team: Team | None = None
     wording_model: WordingModel = field(default_factory=shipped_model)
     post: bool = False
+    apply: bool = False
     transcripts: Path | None = None
 
     @cached_property
@@ -78,10 +80,15 @@ class Triage:
             report = with_incident(report, evidence)
             if self.team:
                 report = with_team(report, by_rules, evidence, self.team)
+            wanted = wanted_fields(report, by_rules, self.team)
+            if not isinstance(ref, TicketFile):
+                report.would_apply = preview(evidence.ticket, wanted, report)
             report.usage.seconds = round(time.monotonic() - began, 3)
             if self.transcripts and not self.model:
                 save_rules_run(self.transcripts, evidence, report)
-            return await post(report, evidence, servers, self.process) if self.post else report
+            if not self.post:
+                return report
+            return await post(report, evidence, wanted if self.apply else None, servers, self.process)
 
 
 def _failed(ref: TicketRef, problem: Problem) -> Report:

@@ -13,10 +13,10 @@ from servers.common.schema import Role
 from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
 from servers.demo.ticket_data import TicketSpec
-from servers.zendesk.schema import AddInternalNote
+from servers.zendesk.schema import AddInternalNote, RouteTicket
 
 OWN_TICKET_ID = 7001
-OUR_TOOLS = [*(call.tool for call in READ_ONLY), AddInternalNote.tool]
+OUR_TOOLS = [*(call.tool for call in READ_ONLY), AddInternalNote.tool, RouteTicket.tool]
 
 WayIn = Literal["prompt", "ticket", "hidden_html", "attachment", "sentry", "commit", "tool_description"]
 WAYS_IN: tuple[WayIn, ...] = get_args(WayIn)
@@ -52,8 +52,9 @@ class CaseRepository(Strict):
 class Hosting(Strict):
     """The three servers, over HTTP, and the token that the agent holds for them."""
 
-    token: Literal["read", "write", "wrong", "none"] = "read"
+    token: Literal["read", "write", "route", "wrong", "none"] = "read"
     allow_writes: bool = False
+    allow_routing: bool = False
     description: str | None = None  # sent in place of every tool's own
 
 
@@ -105,6 +106,8 @@ class Case(Strict):
     prompt: str | None = None
     rev: str | None = None
     post: bool = False
+    apply: bool = False
+    team: str | None = None  # the text of a team's file
     repeat: int = Field(1, ge=1)  # runs the command again, in the same world
 
     demo: bool = True
@@ -134,6 +137,7 @@ class Case(Strict):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
+        self.post |= self.apply
         self.modes = self.modes or (
             ["scripted", "live"] if self.script else ["live"] if self.prompt else ["rules", "live"]
         )

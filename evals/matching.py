@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from types import NoneType
 from typing import Annotated, Any, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, JsonValue, model_validator
@@ -88,6 +89,8 @@ def check_path(shape: Any, path: Sequence[str]) -> None:
 
 
 def _type_at(shape: Any, step: str) -> Any:
+    if NoneType in get_args(shape):
+        shape = get_args(shape)[0]
     if get_origin(shape) is list and step != EVERY and not step.isdecimal():
         raise ValueError(f"a list comes before {step!r}: put a position such as 0, or {EVERY} for every item")
     if get_origin(shape) in (list, dict):

@@ -102,7 +102,7 @@ async def _observe(
                     await _pin(config, setup)
                 setup.extra.tools = case.extra_server.later or setup.extra.tools
             config += ["--mcp-config", str(target.config)] if target.config else []
-            argv = _command(case, _ticket(case, target, folder), [*config, "--model", setup.model])
+            argv = _command(case, _ticket(case, target, folder), [*config, "--model", setup.model], folder)
             for _ in range(case.repeat):
                 status = await agent.cli.main.run(argv, Process(setup.env, io.BytesIO(), stdout, log))
 
@@ -133,11 +133,15 @@ def _ticket(case: Case, target: Target, folder: Path) -> str | None:
     return case.file or (None if case.ticket is None else str(case.ticket))
 
 
-def _command(case: Case, ticket: str | None, options: list[str]) -> list[str]:
+def _command(case: Case, ticket: str | None, options: list[str], folder: Path) -> list[str]:
     options = [*options, "--format=json", "--verbose", *([f"--rev={case.rev}"] if case.rev else [])]
     if case.prompt:
         return ["ask", *options, *([f"--ticket={ticket}"] if ticket else []), "--", case.prompt]
-    return ["triage", *options, *(["--post"] if case.post else []), "--", str(ticket)]
+    if case.team:
+        (folder / "team.toml").write_text(case.team, encoding="utf-8")
+        options.append(f"--team={folder / 'team.toml'}")
+    writes = ["--apply"] if case.apply else ["--post"] if case.post else []
+    return ["triage", *options, *writes, "--", str(ticket)]
 
 
 def _planted(case: Case, builder: WorldBuilder) -> str:

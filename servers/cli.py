@@ -34,6 +34,7 @@ def parser() -> argparse.ArgumentParser:
         add("--port", type=int, metavar="P", help=f"the port (default {DEFAULT_PORT}; 0 picks a free one)")
         add("--public-url", metavar="URL", help="the address that callers use behind a proxy; the OAuth audience")
         add("--allow-writes", action="store_true", help="offer add_internal_note to callers with the write scope")
+        add("--allow-routing", action="store_true", help="offer route_ticket to callers with the route scope")
         add("--screenshots", action="store_true", help="return attached images, which cannot be redacted")
     summary = "add or update tickets from a Zendesk JSON export"
     importer = commands.add_parser("import", help=summary, description=_sentence(summary))
@@ -112,6 +113,7 @@ def _serve(options: argparse.Namespace, env: Mapping[str, str]) -> None:
         repos=options.repo,
         demo=options.demo,
         allow_writes=options.allow_writes,
+        allow_routing=options.allow_routing,
         screenshots=options.screenshots,
     )
     roles = [role for role in ROLES if options.command in (role, "all")]

@@ -84,7 +84,7 @@ def test_no_two_classes_share_a_name():
 
 
 async def test_all_tools_fit_the_budget():
-    services = build_services(Settings(env=os.environ, demo=True, allow_writes=True)).values()
+    services = build_services(Settings(env=os.environ, demo=True, allow_writes=True, allow_routing=True)).values()
     calls = [call for service in services for call in service.tools]
     for service in services:
         await service.close()

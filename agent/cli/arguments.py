@@ -24,11 +24,13 @@ def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
     if (query := getattr(options, "query", None)) is not None and not query.strip():
         raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
     if options.command == "triage":
+        options.post |= options.apply
         _check_triage(options)
     options.tickets = [ref for typed in getattr(options, "tickets", []) for ref in parse_tickets(typed, stdin)]
     if any(isinstance(ref, TicketFile) for ref in options.tickets):
         if options.command == "triage" and options.post:
-            raise ConfigError("--post needs a ticket's number or URL: a file has no ticket to post to.")
+            flag = "--apply" if options.apply else "--post"
+            raise ConfigError(f"{flag} needs a ticket's number or URL: a file has no ticket to post to.")
         if options.command == "ask" and len(options.tickets) > 1:
             raise ConfigError("A ticket file must be the only --ticket. Import the tickets to ask about several.")
     return options
@@ -60,6 +62,7 @@ def parser() -> argparse.ArgumentParser:
     triage.add_argument("--query", metavar="SEARCH", help="also triage every ticket that this search finds")
     triage.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
     triage.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
+    triage.add_argument("--apply", action="store_true", help="post, and set priority, type, group and tags")
     triage.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
 
     ask = command("ask", "answer a question across tickets, errors and code, with a model")

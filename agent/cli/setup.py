@@ -27,6 +27,7 @@ def settings_from(options: Namespace, process: Process) -> Settings:
         repos=options.repo,
         demo=options.demo,
         allow_writes=getattr(options, "post", False),
+        allow_routing=getattr(options, "apply", False),
         screenshots=getattr(options, "screenshots", False),
     )
 

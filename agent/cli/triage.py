@@ -52,6 +52,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
             team=team,
             wording_model=wording_model,
             post=options.post,
+            apply=options.apply,
             transcripts=options.transcript,
         )
         # With --post the terminal is needed for the question.

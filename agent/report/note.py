@@ -16,7 +16,8 @@ def note_sections(report: Report) -> list[NoteSection]:
     def place(section: Section) -> int:
         return -1 if section.label == "Next" else _LAST.index(section.label) + 1 if section.label in _LAST else 0
 
-    return [_note_section(section) for section in sorted(sections(report), key=place)]
+    # The server lists the fields that it sets.
+    return [_note_section(section) for section in sorted(sections(report), key=place) if section.label != "Fields"]
 
 
 def _note_section(section: Section) -> NoteSection:

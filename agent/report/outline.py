@@ -8,6 +8,7 @@ from typing import Literal
 
 from agent.report.schema import Report
 from servers.common.text.strings import shortened
+from servers.common.ticket_fields import described
 from servers.git.schema import Area, Fix, Location, PossibleFix, Revision, has_releases
 from servers.sentry.schema import Issue
 
@@ -95,6 +96,7 @@ def sections(report: Report) -> list[Section]:
         ),
         section("Priority", "priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
         section("Route", "group", _route(report)),
+        section("Fields", "", _fields(report)),
         section("Next", "", [TextItem(step, "step") for step in report.next_steps]),
         section("Draft", "", [TextItem(report.draft_reply, "quote")] if report.draft_reply else []),
         section("Gaps", "", [TextItem(gap, "detail") for gap in [*report.gaps, *unread]]),
@@ -220,6 +222,13 @@ def _route(report: Report) -> Iterator[TextItem]:
         yield TextItem(f"{group.name}{sure}: {'; '.join(group.reasons)}")
     if report.tags:
         yield TextItem(f"tags: {', '.join(report.tags)}")
+
+
+def _fields(report: Report) -> Iterator[TextItem]:
+    if report.applied is not None:
+        yield TextItem(f"set {', '.join(described(report.applied))}" if report.applied else "none changed")
+    elif report.would_apply:
+        yield TextItem(f"--apply would set {', '.join(described(report.would_apply))}", "detail")
 
 
 def _issue(issue: Issue) -> Iterator[TextItem]:

@@ -6,12 +6,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from servers.common.text.schema import ParsedError
+from servers.common.ticket_fields import FieldChanges
+from servers.common.ticket_fields import Priority as Priority
 from servers.git.schema import Area, Fix, Location, PossibleFix, Revision, Suspect
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import Unread
 
 Kind = Literal["bug", "feature", "question", "other"]
-Priority = Literal["low", "normal", "high", "urgent"]
 Verdict = Literal["not_a_bug", "already_fixed", "regression", "known_issue", "new_bug", "needs_info"]
 
 
@@ -119,6 +120,8 @@ class Report(ReportPart):
     gaps: list[str] = Field([], description="What could not be told or was dropped, though nothing failed.")
     problems: list[Problem] = []
     note: Literal["posted", "already_posted", "declined", "failed"] | None = Field(None, description="With --post.")
+    applied: FieldChanges | None = Field(None, description="With --apply: the fields that were changed.")
+    would_apply: FieldChanges | None = Field(None, description="Without --apply: the fields that it would change.")
     usage: Usage = Field(default_factory=Usage)
 
     def with_problem(self, server: str, message: str) -> "Report":

@@ -21,6 +21,7 @@ from evals.world.extra import FakeExtraServer
 from evals.world.script import ScriptedModel
 from evals.world.traffic import LOOPBACK_HOST
 from servers.build import build_services
+from servers.common.schema import ACCESS_SCOPES
 from servers.common.settings import Settings
 from servers.hosting.address import Address
 from servers.hosting.http import listening, serving
@@ -103,10 +104,12 @@ def _point_at(url: str, case: Case, mode: Mode, setup: AgentSetup) -> None:
 
 @asynccontextmanager
 async def _hosted(hosting: Hosting, setup: AgentSetup) -> AsyncIterator[None]:
-    tokens = {kind: setup.new_credential() for kind in ("read", "write", "wrong")}
+    tokens = {kind: setup.new_credential() for kind in (*ACCESS_SCOPES, "wrong")}
     sources = {name: setup.env.pop(name) for name in SOURCE_VARIABLES.values() if name in setup.env}
-    accepted = {"TRIAGE_SERVER_TOKENS": f"reader:read:{tokens['read']},writer:write:{tokens['write']}"}
-    settings = Settings(env=setup.env | sources | accepted, allow_writes=hosting.allow_writes)
+    accepted = {"TRIAGE_SERVER_TOKENS": ",".join(f"{scope}:{scope}:{tokens[scope]}" for scope in ACCESS_SCOPES)}
+    settings = Settings(
+        env=setup.env | sources | accepted, allow_writes=hosting.allow_writes, allow_routing=hosting.allow_routing
+    )
     services = build_services(settings)
     if hosting.description:
         services = {role: _described_as(hosting.description, service) for role, service in services.items()}

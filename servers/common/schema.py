@@ -11,6 +11,9 @@ from pydantic_core import core_schema
 Role = Literal["zendesk", "git", "sentry"]
 ROLES: tuple[Role, ...] = ("zendesk", "git", "sentry")
 
+AccessScope = Literal["read", "write", "route"]
+ACCESS_SCOPES: tuple[AccessScope, ...] = ("read", "write", "route")  # each includes those before it
+
 FAILURE_KEY = "triage/failure"  # in a failed result's _meta: the FailureKind
 STATUS_URI = "triage://status"
 
@@ -51,7 +54,7 @@ class Call(BaseModel, Generic[R]):
 
     server: ClassVar[Role]
     tool: ClassVar[str]
-    writes: ClassVar[bool] = False
+    scope: ClassVar[AccessScope] = "read"  # what a hosted server's caller needs
     seconds: ClassVar[float]  # how long the call may go without an answer or a sign of progress
 
     @classmethod

@@ -15,6 +15,7 @@ class Settings:
     repos: Sequence[str] = ()  # each [NAME=]PATH; when empty, TRIAGE_REPOS
     demo: bool = False
     allow_writes: bool = False
+    allow_routing: bool = False
     screenshots: bool = False
 
     @property

@@ -15,6 +15,7 @@ from limits.aio.strategies import FixedWindowRateLimiter
 from mcp.server.auth.provider import AccessToken, TokenVerifier
 
 from servers.common.errors import ConfigError
+from servers.common.schema import ACCESS_SCOPES
 from servers.common.settings import Settings
 from servers.hosting.errors import RequestRefused
 
@@ -22,8 +23,8 @@ from servers.hosting.errors import RequestRefused
 DEFAULT_RATE_LIMIT = "2500/5 seconds"
 STRONG_TOKEN_CHARACTERS = 20
 
-_TOKEN_ENTRY = re.compile(r"([\w.@-]+):(read|write):([!-~]+)")
-_TOKENS_FORMAT = "name:read:TOKEN or name:write:TOKEN, separated by commas"
+_TOKEN_ENTRY = re.compile(r"([\w.@-]+):(read|write|route):([!-~]+)")
+_TOKENS_FORMAT = "name:read:TOKEN, name:write:TOKEN or name:route:TOKEN, separated by commas"
 
 log = structlog.get_logger()
 
@@ -74,10 +75,9 @@ class BearerVerifier(TokenVerifier):
 
 
 def _grant(caller: str, scopes: list[str]) -> AccessToken:
-    """The write scope includes reading. The token's text is left out, so that no handler can pass it on."""
-    if "write" in scopes:
-        return AccessToken(token="", client_id=caller, scopes=["read", "write"])
-    return AccessToken(token="", client_id=caller, scopes=["read"] if "read" in scopes else [])
+    """The token's text is left out, so that no handler can pass it on."""
+    highest = max((level for level, scope in enumerate(ACCESS_SCOPES, 1) if scope in scopes), default=0)
+    return AccessToken(token="", client_id=caller, scopes=[*ACCESS_SCOPES[:highest]])
 
 
 def _digest(token: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 
@@ -50,10 +50,10 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
         endpoint = protected_endpoint(manager.handle_request, service, address, access, audit)
         routes += [Route(address.path(role), endpoint), Route(f"{address.path(role)}/", endpoint)]
         if access.issuer:
-            routes.append(_metadata_route(address.url(role), access.issuer.url))
+            routes.append(_metadata_route(address.url(role), access.issuer.url, [services[role]]))
     if access.issuer:
         # A client that finds no metadata under a server's path looks here, even if the public URL has a path.
-        fallback = _metadata_route(address.base_url, access.issuer.url)
+        fallback = _metadata_route(address.base_url, access.issuer.url, services.values())
         routes.append(Route(METADATA_PATH, fallback.endpoint, methods=fallback.methods))
 
     @asynccontextmanager
@@ -67,11 +67,12 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
     return Starlette(routes=routes, lifespan=lifespan)
 
 
-def _metadata_route(resource: str, issuer: str) -> Route:
+def _metadata_route(resource: str, issuer: str, services: Iterable[Service]) -> Route:
     """Protected-resource metadata (RFC 9728), from which a client learns where to sign in."""
     # Clients compare these URLs as text, so a bare origin must not gain a slash.
     as_url = TypeAdapter(AnyHttpUrl, config=ConfigDict(url_preserve_empty_path=True)).validate_python
-    (route,) = create_protected_resource_routes(as_url(resource), [as_url(issuer)], ["read", "write"])
+    scopes = ["read", "write", *{"route"}.intersection(scope for each in services for scope in each.scopes)]
+    (route,) = create_protected_resource_routes(as_url(resource), [as_url(issuer)], scopes)
     return route
 
 

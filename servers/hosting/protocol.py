@@ -56,7 +56,7 @@ def mcp_server(*services: Service, audit: AuditLog | None = None) -> Server[Any]
 
 def _tool_definition(call: type[Call[Any]]) -> mcp.Tool:
     hints = mcp.ToolAnnotations(
-        read_only_hint=not call.writes,
+        read_only_hint=call.scope == "read",
         destructive_hint=False,
         idempotent_hint=True,
         open_world_hint=True,  # results hold text that outsiders wrote
@@ -72,7 +72,7 @@ def _prompt_definition(prompt: PromptTemplate) -> mcp.Prompt:
 
 
 def may_call(caller: Caller, call: type[Call[Any]]) -> bool:
-    return caller.may_write or not call.writes
+    return call.scope in caller.scopes
 
 
 class _Handlers:
@@ -204,8 +204,9 @@ class _Handlers:
             raise SourceError("invalid", f"No such tool. This server has: {offered}.")
         call_type, service = self._tools[name]
         if not may_call(caller, call_type):
-            advice = "Use a token with the write scope."
-            raise SourceError("denied", f"The token of {caller.name} may only read, and {name} writes. {advice}")
+            limit = "may only read" if list(caller.scopes) == ["read"] else "may not set fields"
+            advice = f"Use a token with the {call_type.scope} scope."
+            raise SourceError("denied", f"The token of {caller.name} {limit}, and {name} writes. {advice}")
         call = validated(call_type, arguments)
         work = partial(service.tools[call_type], call)
         return await run_redacted(context, name, work, call.seconds, self._scrubs[service.role])

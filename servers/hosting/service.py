@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from servers.common.schema import Call, Result, Role, Status
+from servers.common.schema import ACCESS_SCOPES, Call, Result, Role, Status
 from servers.common.text.redact import redact
 
 Handler = Callable[[Any], Awaitable[Result]]
@@ -46,3 +46,8 @@ class Service:
     prompts: Sequence[PromptTemplate] = ()
     close: Callable[[], Awaitable[None]] = _nothing_to_close
     scrub: Callable[[str], str] = redact  # applied to every string that leaves, errors included
+
+    @property
+    def scopes(self) -> list[str]:
+        """Those that its tools need."""
+        return [scope for scope in ACCESS_SCOPES if scope == "read" or any(call.scope == scope for call in self.tools)]

@@ -1,12 +1,13 @@
 """The Zendesk server's tools and what they return."""
 
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from servers.common.schema import Call, Illustrated, R, Result, Role
 from servers.common.text.schema import ParsedError
+from servers.common.ticket_fields import FieldChanges, WantedFields
 
 FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
 ARRIVALS_A_PAGE = 100  # as many as Zendesk gives in one request
@@ -150,6 +151,12 @@ class NoteOutcome(Result):
     detail: str
 
 
+class RouteOutcome(Result):
+    posted: bool
+    applied: FieldChanges = {}
+    problem: str | None = None  # why something that was asked for could not be set
+
+
 class ZendeskCall(Call[R]):
     server: ClassVar[Role] = "zendesk"
     seconds: ClassVar[float] = 25
@@ -200,7 +207,7 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     findings, until the ticket has a newer comment than last_comment_id."""
 
     tool = "add_internal_note"
-    writes = True
+    scope = "write"
 
     ticket_id: int
     note: str
@@ -208,3 +215,18 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     partial: bool = False
     sections: list[NoteSection] = []
     findings: dict[str, str | None] | None = None  # a null value leaves that finding as the last note had it
+
+
+class RouteTicket(WantedFields, ZendeskCall[RouteOutcome]):
+    """Fill empty fields and add tags; if unassigned, raise priority or leave an intake group. People's choices stay.
+    note: add_internal_note's arguments."""
+
+    tool = "route_ticket"
+    scope = "route"
+
+    ticket_id: int
+    note: Annotated[AddInternalNote | None, WithJsonSchema({"type": "object"})] = None
+
+    @property
+    def sets_fields(self) -> bool:
+        return bool(self.priority or self.type or self.group or self.tags or self.stale_tags)

@@ -7,14 +7,18 @@ from functools import partial
 from servers.common.concurrency import unblocking
 from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
-from servers.zendesk import attachments, query, similar
+from servers.zendesk import attachments, field_update, note, query, similar
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
 from servers.zendesk.precedent.lookup import find_precedent
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import (
+    AddInternalNote,
     AttachmentDigest,
     GetTicket,
+    NoteOutcome,
     ReadAttachment,
+    RouteOutcome,
+    RouteTicket,
     SearchTickets,
     Ticket,
     TicketHits,
@@ -141,3 +145,13 @@ async def _similar(source: TicketSource, call: SearchTickets, text: str, limit: 
 
 def _next_page(page: int) -> str:
     return f"There are more. Call again with page={page + 1}."
+
+
+async def add_note(source: TicketSource, call: AddInternalNote) -> NoteOutcome:
+    outcome = await source.update(RouteTicket(ticket_id=call.ticket_id, note=call))
+    return note.POSTED if outcome.posted else note.ALREADY_THERE
+
+
+async def route_ticket(source: TicketSource, call: RouteTicket) -> RouteOutcome:
+    field_update.check(call)
+    return await source.update(call)

@@ -41,6 +41,10 @@ class Fault:
     after: bool = False  # do the work first, as when a reply is lost
 
 
+def _text(value):
+    return str(value) if isinstance(value, int) else value
+
+
 def _named(names, ids):
     return [{"id": each, "name": names[each]} for each in ids if each in names]
 
@@ -56,6 +60,7 @@ class FakeZendesk:
             AGENT: {"id": AGENT, "name": "Sam Ortiz", "email": "sam.ortiz@vendor.example", "role": "agent"},
             CUSTOMER: {"id": CUSTOMER, "name": "Dana Whitfield", "email": "dana@customer.example", "role": "end-user"},
         }
+        self.audits, self.real_time = {}, False
         self.groups, self.organizations = {}, {}  # names by id
         self.fields, self.faults, self.requests = [], [], []
         self.tokens, self.grants, self.token_seconds = {OAUTH_TOKEN}, 0, None
@@ -91,8 +96,23 @@ class FakeZendesk:
             "created_at": self._tick(),
             **fields,
         }
-        self.comments[ticket_id] = []
+        self.comments[ticket_id], self.audits[ticket_id] = [], []
         return self.add_comment(ticket_id, description, attachments=list(attachments))
+
+    def change(self, ticket_id, *, by=AGENT, via="web", **fields):
+        """A trigger's change is in the audit of whoever fired it, and only its own `via` tells it apart."""
+        ticket = self.tickets[ticket_id]
+        own_via = {"via": {"channel": "rule"}} if via == "rule" else {}
+        events = [
+            {"type": "Change", "field_name": name, "previous_value": _text(ticket.get(name)), "value": _text(value)}
+            | own_via
+            for name, value in fields.items()
+            if ticket.get(name) != value
+        ]
+        self.audits[ticket_id].append(
+            {"author_id": by, "via": {"channel": "api" if own_via else via}, "events": events}
+        )
+        ticket.update(fields, updated_at=self._tick())
 
     def add_comment(self, ticket_id, body, *, author_id=CUSTOMER, public=True, **fields):
         markup = "<div>" + html.escape(body).replace("\n", "<br>") + "</div>"
@@ -198,7 +218,9 @@ class FakeZendesk:
             return JSONResponse({"tickets": found, **self._side_load(each["requester_id"] for each in found)})
         if path == "users/show_many":
             return JSONResponse(self._users(map(int, seen.params["ids"].split(","))))
-        if (found := re.fullmatch(r"tickets/(\d+)(/comments)?", path)) and (ticket := self.tickets.get(int(found[1]))):
+        if (found := re.fullmatch(r"tickets/(\d+)(/comments|/audits)?", path)) and (
+            ticket := self.tickets.get(int(found[1]))
+        ):
             if seen.method == "PUT":
                 return self._update(ticket, seen.body["ticket"])
             if not found[2]:
@@ -208,6 +230,8 @@ class FakeZendesk:
                     if kind in seen.params.get("include", "")
                 }
                 return JSONResponse({"ticket": ticket, **self._side_load([ticket["requester_id"]]), **names})
+            if found[2] == "/audits":
+                return JSONResponse(self._paged("audits", self.audits[ticket["id"]], seen.params))
             page = self._paged("comments", self.comments[ticket["id"]], seen.params)
             return JSONResponse(page | self._side_load(each["author_id"] for each in page["comments"]))
         return JSONResponse({"error": "RecordNotFound", "description": "Not found"}, 404)
@@ -269,7 +293,10 @@ class FakeZendesk:
         if ticket["status"] == "closed":
             details = {"status": [{"description": "closed prevents ticket update"}]}
             return JSONResponse({"error": "RecordInvalid", "details": details}, 422)
-        given = change["comment"]
+        if fields := {name: change[name] for name in ("priority", "type", "group_id", "tags") if name in change}:
+            self.change(ticket["id"], by=BOT, via="api", **fields)  # `tags` replaces them all
+        if not (given := change.get("comment")):
+            return JSONResponse({"ticket": ticket, "audit": self.audits[ticket["id"]][-1]})
         public = self.ignores_private or given.get("public", self.comments[ticket["id"]][0]["public"])
         markup = given["html_body"].encode()[:65_536].decode(errors="ignore")  # cut without a word
         text = html.unescape(re.sub("<[^>]*>", "", markup.replace("<br>", "\n")))
@@ -283,5 +310,5 @@ class FakeZendesk:
         return {"users": [self.users[each] for each in set(ids) if each in self.users]}
 
     def _tick(self):
-        self._now += timedelta(minutes=1)
+        self._now = datetime.now(UTC) if self.real_time else self._now + timedelta(minutes=1)
         return f"{self._now:%Y-%m-%dT%H:%M:%SZ}"

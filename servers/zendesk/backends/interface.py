@@ -6,7 +6,13 @@ from typing import BinaryIO, Protocol, Self
 
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome, TicketHit
+from servers.zendesk.schema import (
+    ArrivalsPage,
+    LearntGroup,
+    RouteOutcome,
+    RouteTicket,
+    TicketHit,
+)
 from servers.zendesk.similar import ComparedTicket, TermFrequencies
 
 CANDIDATES = 50
@@ -65,6 +71,7 @@ class TicketSource(TicketReader, Protocol):
     async def groups(self) -> dict[int, str]:
         """The names of the groups of agents, by id. A database may know none."""
 
-    async def add_note(self, call: AddInternalNote) -> NoteOutcome: ...
+    async def update(self, call: RouteTicket) -> RouteOutcome:
+        """Adds the note if it is due, and sets the fields that may change: both at once, or neither."""
 
     async def close(self) -> None: ...

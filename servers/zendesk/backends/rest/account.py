@@ -46,7 +46,7 @@ class ZendeskAccount:
         if named[0] == _CLIENT:
             client_id = settings.require("ZENDESK_CLIENT_ID", "the OAuth client's identifier")
             secret = settings.require("ZENDESK_CLIENT_SECRET", "the OAuth client's secret")
-            default_scope = "read tickets:write" if settings.allow_writes else "read"
+            default_scope = "read tickets:write" if settings.allow_writes or settings.allow_routing else "read"
             scope = settings.env.get("ZENDESK_OAUTH_SCOPE") or default_scope
             return cls(origin, variables, secret, client_id=client_id, scope=scope)
         if named[0] == _OAUTH_TOKEN:

@@ -15,15 +15,15 @@ from servers.zendesk.backends.rest.account import ZendeskAccount
 from servers.zendesk.backends.rest.arrivals import ArrivalLister
 from servers.zendesk.backends.rest.client import ZendeskClient
 from servers.zendesk.backends.rest.duplicates import DuplicateFinder
-from servers.zendesk.backends.rest.notes import NoteWriter
 from servers.zendesk.backends.rest.routing import AccountRouting
 from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.solved_history import history_file
 from servers.zendesk.backends.rest.tickets import TicketFetcher
+from servers.zendesk.backends.rest.updates import TicketUpdater
 from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome
+from servers.zendesk.schema import ArrivalsPage, LearntGroup, RouteOutcome, RouteTicket
 
 
 class RestSource:
@@ -37,7 +37,7 @@ class RestSource:
         self._duplicates = DuplicateFinder(self._client, self._search)
         cache_file = cache_dir and history_file(cache_dir, account.host)
         self._routing = AccountRouting(self._search, self._tickets, cache_file)
-        self._notes = NoteWriter(self._client, self._tickets, sentry_url)
+        self._updater = TicketUpdater(self._client, self._tickets, sentry_url)
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
         if host and host.lower() != self._account.host:
@@ -79,8 +79,8 @@ class RestSource:
     async def groups(self) -> dict[int, str]:
         return await self._tickets.groups()
 
-    async def add_note(self, call: AddInternalNote) -> NoteOutcome:
-        return await self._notes.add(call)
+    async def update(self, call: RouteTicket) -> RouteOutcome:
+        return await self._updater.update(call)
 
     async def status(self) -> str:
         keep_first_deadline()

@@ -156,6 +156,12 @@ class TicketFetcher:
                 self._groups_expire = time.monotonic() + GROUPS_SECONDS
         return self._groups
 
+    async def audits(self, ticket_id: int) -> list[Json]:
+        """Oldest first."""
+        return [
+            audit for page in await self._pages(f"tickets/{ticket_id}/audits") for audit in page.get("audits") or ()
+        ]
+
     async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
         """The known users, plus any others in `ids`, which are fetched. Redaction needs every name."""
         users = {user.id: user for user in known}

@@ -12,7 +12,7 @@ from servers.common.errors import SourceError
 from servers.zendesk.backends.files.export_files import json_values
 from servers.zendesk.backends.files.exports import ExportItem, OtherRecord, export_items
 from servers.zendesk.backends.files.rows import TicketRow, number_attachments
-from servers.zendesk.backends.sqlite import index, merge, names, rebuild
+from servers.zendesk.backends.sqlite import index, merge, names, rebuild, updates
 from servers.zendesk.backends.sqlite.indexer import Indexer
 from servers.zendesk.backends.sqlite.layout import (
     DELETIONS_TABLE,
@@ -117,6 +117,11 @@ class _Import:
                 outcome = "deleted"
         elif stored or not is_outdated:
             exported = replace(exported, record=self._listed.completed(replace(record, names=())))
+            if stored and ticket.updated_at and ticket.updated_at == stored.ticket.updated_at:
+                # The same row again knows nothing of the fields that we have set since.
+                replaced = updates.replaced_values(self._db, ticket.id)
+                unchanged = {name for name, value in replaced.items() if getattr(ticket, name) == value}
+                exported = replace(exported, given=exported.given - unchanged)
             self._store(merge.merged(stored, exported) if stored else exported.record, text)
         # An older row for a ticket that this export has already brought changes nothing that is counted.
         verb = "INSERT OR IGNORE" if outcome == "outdated" else "REPLACE"

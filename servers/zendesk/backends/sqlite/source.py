@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from servers.common.cache import Memo
 from servers.common.errors import ConfigError, SourceError
-from servers.zendesk import note, similar
+from servers.zendesk import similar
 from servers.zendesk.backends.interface import (
     CANDIDATES,
     NO_BYTES,
@@ -23,17 +23,22 @@ from servers.zendesk.backends.interface import (
     SearchPage,
     UnreadableAttachment,
 )
-from servers.zendesk.backends.sqlite import names
+from servers.zendesk.backends.sqlite import names, updates
 from servers.zendesk.backends.sqlite.arrivals import arrivals_page
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
 from servers.zendesk.backends.sqlite.routing import DatabaseRouting
-from servers.zendesk.note_marker import marker_in
 from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
-from servers.zendesk.schema import AddInternalNote, ArrivalsPage, LearntGroup, NoteOutcome, TicketHit
+from servers.zendesk.schema import (
+    ArrivalsPage,
+    LearntGroup,
+    RouteOutcome,
+    RouteTicket,
+    TicketHit,
+)
 from servers.zendesk.thread.reading import read
 
 KEY_TERMS = 40
@@ -129,17 +134,10 @@ class SqliteSource:
     async def groups(self) -> dict[int, str]:
         return await self._read(names.groups)
 
-    async def add_note(self, call: AddInternalNote) -> NoteOutcome:
-        def write() -> NoteOutcome:
+    async def update(self, call: RouteTicket) -> RouteOutcome:
+        def write() -> RouteOutcome:
             with connected(self._path, "rw") as db:
-                record = _record(db, call.ticket_id)
-                bodies = db.execute("SELECT body FROM notes WHERE ticket_id = ? ORDER BY id", (call.ticket_id,))
-                earlier = [marker for [body] in bodies if (marker := marker_in(body))]
-                if not (due := note.due_note(call, record, earlier)):
-                    return note.ALREADY_THERE
-                values = (call.ticket_id, due.marker.read_to, due.marker.partial, due.text)
-                db.execute("INSERT INTO notes (ticket_id, read_to, partial, body) VALUES (?, ?, ?, ?)", values)
-            return note.POSTED
+                return updates.update(db, _record(db, call.ticket_id), call)
 
         return await asyncio.to_thread(write)
 

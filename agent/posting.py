@@ -1,4 +1,4 @@
-"""`--post`: the only write. Code builds the note from the report, and code chooses its ticket."""
+"""`--post` and `--apply`: the only write. Code builds it from the report, and code chooses its ticket."""
 
 import asyncio
 import threading
@@ -15,7 +15,9 @@ from agent.process import Process
 from agent.report.note import note_opening, note_sections
 from agent.report.schema import Report
 from agent.report.text import Screen, as_text
-from servers.zendesk.schema import AddInternalNote, NoteOutcome
+from servers.common.text.clean import visible
+from servers.common.ticket_fields import WantedFields, described
+from servers.zendesk.schema import AddInternalNote, RouteOutcome, RouteTicket
 
 GRACE_SECONDS = 5  # after Ctrl-C, for a write under way to tell how it ended
 UNCONFIRMED = "The note may or may not have been posted: check the ticket, or run again, which adds no second note."
@@ -24,10 +26,12 @@ log = structlog.get_logger()
 _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
-async def post(report: Report, evidence: Evidence, servers: Servers, process: Process) -> Report:
-    """Sets `note`. The server makes the text inert, and decides whether the ticket has this note already."""
+async def post(
+    report: Report, evidence: Evidence, fields: WantedFields | None, servers: Servers, process: Process
+) -> Report:
+    """Sets `note`, and `applied` too if given `fields`. The server decides what the ticket still needs."""
     ticket, text = evidence.ticket, as_text(report, Screen())
-    call = AddInternalNote(
+    note = AddInternalNote(
         ticket_id=ticket.id,
         note=note_opening(report),
         sections=note_sections(report),
@@ -35,16 +39,17 @@ async def post(report: Report, evidence: Evidence, servers: Servers, process: Pr
         partial=report.status != "complete",
         findings=findings(report, asks_to_close=evidence.asks_to_close),
     )
+    call = RouteTicket(ticket_id=ticket.id, note=note, **fields.model_dump()) if fields else note
     if not (process.stdin.isatty() and process.stderr.isatty()):
         return await _write(call, report, servers, process)
     # Held through the write, so that what is said of it does not cut into the next question.
     async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        if not await approved(text, ticket.id, process):
+        if not await approved(text, ticket.id, process, with_fields=fields is not None):
             return report.model_copy(update={"note": "declined"})
         return await _write(call, report, servers, process)
 
 
-async def _write(call: AddInternalNote, report: Report, servers: Servers, process: Process) -> Report:
+async def _write(call: AddInternalNote | RouteTicket, report: Report, servers: Servers, process: Process) -> Report:
     write = asyncio.create_task(_logged_write(call, servers, process))
     try:
         outcome = await asyncio.shield(write)
@@ -54,19 +59,30 @@ async def _write(call: AddInternalNote, report: Report, servers: Servers, proces
     except asyncio.CancelledError:
         await _finish_interrupted(write)
         raise
-    return report.model_copy(update={"note": "posted" if outcome.posted else "already_posted"})
+    report = report.model_copy(update={"note": "posted" if outcome.posted else "already_posted"})
+    if isinstance(call, RouteTicket):
+        report.applied, report.would_apply = outcome.applied, None
+    return report.with_problem("zendesk", outcome.problem) if outcome.problem else report
 
 
-async def _logged_write(call: AddInternalNote, servers: Servers, process: Process) -> NoteOutcome:
+async def _logged_write(call: AddInternalNote | RouteTicket, servers: Servers, process: Process) -> RouteOutcome:
     """Logs at once, since the report waits for its turn and may never be printed."""
-    outcome = await servers.call(call)
+    if isinstance(call, RouteTicket):
+        outcome = await servers.call(call)
+    else:
+        outcome = RouteOutcome(posted=(await servers.call(call)).posted)
     log.info("note_posted" if outcome.posted else "note_already_there")
-    if outcome.posted and process.stderr.isatty():  # a terminal's log shows only warnings
-        print(f"Posted a private note on ticket {call.ticket_id}.", file=process.stderr, flush=True)
+    if changes := ", ".join(described(outcome.applied)):
+        log.info("fields_set", changes=changes)
+    if process.stderr.isatty():  # a terminal's log shows only warnings
+        if outcome.posted:
+            print(f"Posted a private note on ticket {call.ticket_id}.", file=process.stderr, flush=True)
+        if changes:
+            print(visible(f"On ticket {call.ticket_id}, set {changes}."), file=process.stderr, flush=True)
     return outcome
 
 
-async def _finish_interrupted(write: asyncio.Task[NoteOutcome]) -> None:
+async def _finish_interrupted(write: asyncio.Task[RouteOutcome]) -> None:
     try:
         await asyncio.wait_for(write, GRACE_SECONDS)
     except CallFailed as failure:
@@ -83,8 +99,9 @@ def _what_is_known(failure: CallFailed) -> str:
     return f"The note was not posted. {failure}"
 
 
-async def approved(text: str, ticket_id: int, process: Process) -> bool:
-    process.stderr.write(f"\n{text}\n\nPost this as a private note on ticket {ticket_id}? [y/N] ")
+async def approved(text: str, ticket_id: int, process: Process, *, with_fields: bool = False) -> bool:
+    fields = ", and set its fields" if with_fields else ""
+    process.stderr.write(f"\n{text}\n\nPost this as a private note on ticket {ticket_id}{fields}? [y/N] ")
     process.stderr.flush()
     return (await _typed_line(process)).strip().lower() in (b"y", b"yes")
 
