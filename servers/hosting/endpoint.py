@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from servers.hosting.access import AccessPolicy, BearerVerifier
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
-from servers.hosting.connections import mark_authenticated
+from servers.common.connections import mark_authenticated
 from servers.hosting.errors import RequestRefused
 from servers.hosting.request_audit import MAX_REQUEST_BYTES, RequestAuditMiddleware
 from servers.hosting.service import Service

@@ -25,7 +25,7 @@ from servers.common.settings import Settings
 from servers.hosting.access import AccessPolicy
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
-from servers.hosting.connections import limited_protocol
+from servers.common.connections import limited_protocol
 from servers.hosting.endpoint import protected_endpoint
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
