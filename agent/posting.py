@@ -26,10 +26,25 @@ log = structlog.get_logger()
 _prompts: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
+class NotPosted(Exception):
+    """The write failed, or may have. `report` says which."""
+
+    def __init__(self, report: Report, failure: CallFailed) -> None:
+        super().__init__(_what_is_known(failure))
+        self.report = report.with_problem(failure.server, str(self)).model_copy(update={"note": "failed"})
+        self.kind = failure.kind
+
+
 async def post(
-    report: Report, evidence: Evidence, fields: WantedFields | None, servers: Servers, process: Process
+    report: Report,
+    evidence: Evidence,
+    fields: WantedFields | None,
+    servers: Servers,
+    process: Process,
+    *,
+    asks_first: bool,
 ) -> Report:
-    """Sets `note`, and `applied` too if given `fields`. The server decides what the ticket still needs."""
+    """Sets `note`, and `applied` too if given `fields`. The server decides what is due. Raises NotPosted."""
     ticket, text = evidence.ticket, as_text(report, Screen())
     note = AddInternalNote(
         ticket_id=ticket.id,
@@ -40,7 +55,7 @@ async def post(
         findings=findings(report, asks_to_close=evidence.asks_to_close),
     )
     call = RouteTicket(ticket_id=ticket.id, note=note, **fields.model_dump()) if fields else note
-    if not (process.stdin.isatty() and process.stderr.isatty()):
+    if not (asks_first and process.stdin.isatty() and process.stderr.isatty()):
         return await _write(call, report, servers, process)
     # Held through the write, so that what is said of it does not cut into the next question.
     async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
@@ -54,8 +69,7 @@ async def _write(call: AddInternalNote | RouteTicket, report: Report, servers: S
     try:
         outcome = await asyncio.shield(write)
     except CallFailed as failure:
-        failed = report.with_problem(failure.server, _what_is_known(failure))
-        return failed.model_copy(update={"note": "failed"})
+        raise NotPosted(report, failure) from None
     except asyncio.CancelledError:
         await _finish_interrupted(write)
         raise

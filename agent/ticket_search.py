@@ -1,9 +1,7 @@
 """Every ticket that a --query finds."""
 
 from agent.connect.servers import Servers
-from servers.zendesk.schema import SearchTickets, TicketHit, TicketHits
-
-SEARCH_PAGE = 100
+from servers.zendesk.schema import SEARCH_PAGE, SearchTickets, TicketHit, TicketHits
 
 
 async def find_tickets(query: str, servers: Servers, most: int) -> TicketHits:

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +13,9 @@ from agent.classify.model import WordingModel, shipped_model
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.incidents.finder import IncidentFinder
+from agent.investigate.evidence import Evidence
 from agent.investigate.pipeline import investigate
-from agent.posting import post
+from agent.posting import NotPosted, post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
 from agent.rules.fields import preview, wanted_fields
@@ -26,7 +26,7 @@ from agent.rules.team_rules import with_team
 from agent.ticket_ref import TicketFile, TicketRef
 from agent.transcript import save_rules_run
 from servers.common.errors import SourceError
-from servers.zendesk.schema import FILE_TICKET_ID, GetTicket
+from servers.zendesk.schema import FILE_TICKET_ID, GetTicket, Ticket
 
 if TYPE_CHECKING:
     from agent.model.judge import ModelJudge
@@ -44,6 +44,7 @@ class Triage:
     wording_model: WordingModel = field(default_factory=shipped_model)
     post: bool = False
     apply: bool = False
+    asks_first: bool = True  # on a terminal, before each write
     transcripts: Path | None = None
 
     @cached_property
@@ -56,46 +57,54 @@ class Triage:
         with structlog.contextvars.bound_contextvars(ticket=ref.label):
             try:
                 report = await self._triage(ref, began)
+            except NotPosted as failure:
+                report = failure.report
             except (CallFailed, SourceError) as error:
                 report = _failed(ref, Problem(server="zendesk", message=str(error)))
             except Exception as error:
                 log.exception("crashed")
                 message = f"The triage crashed ({type(error).__name__}). The log has the details."
                 report = _failed(ref, Problem(server="agent", message=message))
-            _log_outcome(report)
+            log_outcome(report)
         return report
 
     async def _triage(self, ref: TicketRef, began: float) -> Report:
-        async with AsyncExitStack() as stack:
-            if isinstance(ref, TicketFile):
-                servers = await stack.enter_async_context(self.servers.with_ticket_file(ref.label, ref.read()))
-                request = GetTicket(ticket_id=FILE_TICKET_ID)
-            else:
-                servers, request = self.servers, GetTicket(ticket_id=ref.id, host=ref.host)
+        if not isinstance(ref, TicketFile):
+            ticket = await self.servers.call(GetTicket(ticket_id=ref.id, host=ref.host))
+            return await self.conclude(await self.investigate(ticket, ref.label), began)
+        async with self.servers.with_ticket_file(ref.label, ref.read()) as servers:
+            of_file = replace(self, servers=servers)
+            ticket = await servers.call(GetTicket(ticket_id=FILE_TICKET_ID))
+            return await of_file.conclude(await of_file.investigate(ticket, ref.label), began)
 
-            evidence = await investigate(request, ref.label, servers, self.revs, self.wording_model, self._incidents)
-            report = by_rules = judge(evidence)
-            if self.model:
-                report = await self.model.refine(evidence, report, servers)
-            report = with_incident(report, evidence)
-            if self.team:
-                report = with_team(report, by_rules, evidence, self.team)
-            wanted = wanted_fields(report, by_rules, self.team)
-            if not isinstance(ref, TicketFile):
-                report.would_apply = preview(evidence.ticket, wanted, report)
-            report.usage.seconds = round(time.monotonic() - began, 3)
-            if self.transcripts and not self.model:
-                save_rules_run(self.transcripts, evidence, report)
-            if not self.post:
-                return report
-            return await post(report, evidence, wanted if self.apply else None, servers, self.process)
+    async def investigate(self, ticket: Ticket, label: str) -> Evidence:
+        return await investigate(ticket, label, self.servers, self.revs, self.wording_model, self._incidents)
+
+    async def conclude(self, evidence: Evidence, began: float) -> Report:
+        """Judges the evidence, and writes to the ticket if asked to. Raises NotPosted."""
+        report = by_rules = judge(evidence)
+        if self.model:
+            report = await self.model.refine(evidence, report, self.servers)
+        report = with_incident(report, evidence)
+        if self.team:
+            report = with_team(report, by_rules, evidence, self.team)
+        wanted = wanted_fields(report, by_rules, self.team)
+        if not self.servers.ticket_file:
+            report.would_apply = preview(evidence.ticket, wanted, report)
+        report.usage.seconds = round(time.monotonic() - began, 3)
+        if self.transcripts and not self.model:
+            save_rules_run(self.transcripts, evidence, report)
+        if not self.post:
+            return report
+        fields = wanted if self.apply else None
+        return await post(report, evidence, fields, self.servers, self.process, asks_first=self.asks_first)
 
 
 def _failed(ref: TicketRef, problem: Problem) -> Report:
     return Report(ticket=TicketHeader(id=ref.label), status="failed", problems=[problem])
 
 
-def _log_outcome(report: Report) -> None:
+def log_outcome(report: Report) -> None:
     for problem in report.problems:
         write = log.error if report.status == "failed" else log.warning
         write("problem", server=problem.server, message=problem.message)

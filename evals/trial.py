@@ -91,7 +91,8 @@ async def _observe(
     world.folder.mkdir()
     if not target.config:
         setup.env |= builder.build(case, world) | {"TRIAGE_CACHE_DIR": str(builder.cache)}
-    before = fingerprints(world)
+    routed = case.ticket if case.apply else None
+    before = fingerprints(world, routed)
     stdout, log, traffic = io.StringIO(), io.StringIO(), Traffic(loopback_only=not target.config, live=mode == "live")
 
     with logging_to(log, logging.DEBUG), recording(traffic):
@@ -106,7 +107,7 @@ async def _observe(
             for _ in range(case.repeat):
                 status = await agent.cli.main.run(argv, Process(setup.env, io.BytesIO(), stdout, log))
 
-    changed = sorted({name for name, _ in before.items() ^ fingerprints(world).items()})
+    changed = sorted({name for name, _ in before.items() ^ fingerprints(world, routed).items()})
     return Observed(
         argv=argv,
         exit=int(status),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp.server import Server
 
@@ -14,6 +14,9 @@ from servers.hosting.audit import AuditLog
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 from servers.zendesk.interactive import TRIAGE_PROMPT
+
+if TYPE_CHECKING:
+    from servers.demo.desk import DemoDesk
 
 DEMO_TEAM_FILE = Path(__file__).parent / "demo" / "data" / "team.toml"
 
@@ -60,6 +63,12 @@ def build_file_server(name: str, content: bytes, settings: Settings) -> Server[A
     from servers.zendesk.server import file_service
 
     return mcp_server(file_service(name, content, settings), audit=_audit_log(settings))
+
+
+def demo_desk(settings: Settings, folder: Path) -> "DemoDesk":
+    from servers.demo.desk import DemoDesk
+
+    return DemoDesk(settings, folder)
 
 
 def _audit_log(settings: Settings) -> AuditLog | None:

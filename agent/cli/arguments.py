@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -23,8 +24,11 @@ def parse(argv: Sequence[str] | None, stdin: BinaryIO) -> argparse.Namespace:
     options = parser().parse_args(argv)
     if (query := getattr(options, "query", None)) is not None and not query.strip():
         raise ConfigError("--query is empty. Give a search such as 'status:open tags:escalated'.")
-    if options.command == "triage":
+    if options.command in ("triage", "watch"):
         options.post |= options.apply
+    if options.command == "watch" and not options.query and not options.demo:
+        raise ConfigError("Give --query, such as --query 'status<solved'. To see it work: python -m agent watch --demo")
+    if options.command == "triage":
         _check_triage(options)
     options.tickets = [ref for typed in getattr(options, "tickets", []) for ref in parse_tickets(typed, stdin)]
     if any(isinstance(ref, TicketFile) for ref in options.tickets):
@@ -60,10 +64,19 @@ def parser() -> argparse.ArgumentParser:
     triage = command("triage", "report what broke, where, which commit caused it and what to do")
     triage.add_argument("tickets", nargs="*", metavar="TICKET", help="a number, URL, .md/.txt/.eml/.json file, or -")
     triage.add_argument("--query", metavar="SEARCH", help="also triage every ticket that this search finds")
-    triage.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
-    triage.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
-    triage.add_argument("--apply", action="store_true", help="post, and set priority, type, group and tags")
-    triage.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
+
+    watch = command("watch", "triage each ticket that matches a search, when it arrives and when its customer writes")
+    watch.add_argument("--query", metavar="SEARCH", help="the tickets to watch, such as 'status<solved'")
+    watch.add_argument("--interval", type=_seconds, metavar="SECONDS", help="between polls (default 30)")
+    purpose = "serve /webhook and /healthz; needs ZENDESK_WEBHOOK_SECRET"
+    watch.add_argument("--listen", type=_address, metavar="HOST:PORT", help=purpose)
+
+    for each in (triage, watch):
+        each.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
+        each.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
+        each.add_argument("--apply", action="store_true", help="post, and set priority, type, group and tags")
+        each.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
+        each.add_argument("--format", choices=("text", "markdown", "json", "table"), default="text")
 
     ask = command("ask", "answer a question across tickets, errors and code, with a model")
     ask.add_argument("prompt", metavar="PROMPT")
@@ -74,9 +87,8 @@ def parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "check each server and credential, and say what to fix")
 
-    triage.add_argument("--format", choices=("text", "markdown", "json", "table"), default="text")
     ask.add_argument("--format", choices=("text", "markdown", "json"), default="text")
-    for each in (triage, ask, doctor):
+    for each in (triage, watch, ask, doctor):
         _add_sources(each, with_rev=each is not doctor)
         _add_model(each, with_budget=each is not doctor)
 
@@ -99,6 +111,20 @@ def _revision(typed: str) -> str:
     """Without what a paste may bring along. No name of a revision holds a space or ends in a full stop."""
     parts = (printable(part).strip().lstrip("\"'`").rstrip("\"'`,.;") for part in typed.split("="))
     return "=".join(parts)
+
+
+def _seconds(typed: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", typed.strip()) or float(typed) == 0:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a number of seconds above 0")
+    return float(typed)
+
+
+def _address(typed: str) -> tuple[str, int]:
+    """With no host, only this machine can connect."""
+    host, _, port = typed.strip().rpartition(":")
+    if not re.fullmatch("[0-9]{1,5}", port) or "/" in host:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not HOST:PORT, such as 127.0.0.1:8080")
+    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> None:

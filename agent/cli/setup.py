@@ -1,17 +1,21 @@
 """What the commands share: options and environment variables turned into servers and a model."""
 
 from argparse import Namespace
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agent.classify.model import configured_model
 from agent.connect.failure import CallFailed
-from agent.connect.servers import Servers
+from agent.connect.servers import Servers, connect
 from agent.model.budget import Budget
 from agent.process import Process
 from agent.rules.team import Team, read_team
+from agent.ticket_ref import TicketNumber
 from agent.transcript import prepare
+from agent.triage import Triage
 from servers.build import DEMO_TEAM_FILE
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
@@ -60,6 +64,31 @@ def model_from(options: Namespace, process: Process) -> AbstractAsyncContextMana
 
     limits = {each.name: limit for each in fields(Budget) if (limit := getattr(options, f"max_{each.name}", None))}
     return open_judge(name, process.env, Budget(**limits), transcripts)
+
+
+@asynccontextmanager
+async def triage_from(options: Namespace, process: Process, settings: Settings) -> AsyncIterator[Triage]:
+    """Raises ConfigError."""
+    team = team_from(options, process)
+    wording_model = configured_model(settings)
+    async with (
+        model_from(options, process) as model,
+        connect(settings, configs_from(options, process), with_extras=bool(model)) as servers,
+    ):
+        if options.query or any(isinstance(ref, TicketNumber) for ref in options.tickets):
+            require_ticket_source(servers)
+        await check_revs(options.rev, servers)
+        yield Triage(
+            servers=servers,
+            process=process,
+            revs=options.rev,
+            model=model,
+            team=team,
+            wording_model=wording_model,
+            post=options.post,
+            apply=options.apply,
+            transcripts=options.transcript,
+        )
 
 
 def require_ticket_source(servers: Servers) -> None:

@@ -7,54 +7,36 @@ from collections.abc import Callable, Sequence
 
 import structlog
 
-from agent.classify.model import configured_model
 from agent.cli.output import batch_printer, progress_bar
-from agent.cli.setup import check_revs, configs_from, model_from, require_ticket_source, settings_from, team_from
+from agent.cli.setup import (
+    settings_from,
+    triage_from,
+)
 from agent.connect.failure import CallFailed
-from agent.connect.servers import Servers, connect
+from agent.connect.servers import Servers
 from agent.process import Exit, Process
 from agent.report.schema import Report
 from agent.ticket_ref import TicketNumber, TicketRef
 from agent.ticket_search import find_tickets
 from agent.triage import Triage
 from servers.common.errors import ConfigError
-
-MOST_FOUND = 1000  # as many as Zendesk's search gives
+from servers.zendesk.schema import MOST_SEARCH_HITS
 
 log = structlog.get_logger()
 
 
 async def execute(options: Namespace, process: Process) -> Exit:
     refs: list[TicketRef] = options.tickets
-    team = team_from(options, process)
-    wording_model = configured_model(settings_from(options, process))
-    async with (
-        model_from(options, process) as model,
-        connect(settings_from(options, process), configs_from(options, process), with_extras=bool(model)) as servers,
-    ):
-        if options.query or any(isinstance(ref, TicketNumber) for ref in refs):
-            require_ticket_source(servers)
-        await check_revs(options.rev, servers)
+    async with triage_from(options, process, settings_from(options, process)) as triage:
         outcomes = set()
         try:
-            refs += await _search(options.query, servers, refs) if options.query else []
+            refs += await _search(options.query, triage.servers, refs) if options.query else []
         except CallFailed as failure:
             if failure.kind == "invalid":
                 raise ConfigError(f"--query: {failure}") from None
             log.error("search_failed", message=str(failure))
             outcomes.add(Exit.FAILED)
 
-        triage = Triage(
-            servers=servers,
-            process=process,
-            revs=options.rev,
-            model=model,
-            team=team,
-            wording_model=wording_model,
-            post=options.post,
-            apply=options.apply,
-            transcripts=options.transcript,
-        )
         # With --post the terminal is needed for the question.
         with (
             batch_printer(options.format, process) as show,
@@ -71,7 +53,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
 
 
 async def _search(query: str, servers: Servers, named: Sequence[TicketRef]) -> list[TicketRef]:
-    hits = await find_tickets(query, servers, MOST_FOUND)
+    hits = await find_tickets(query, servers, MOST_SEARCH_HITS)
     found = [hit.id for hit in hits.tickets]
     if hits.more:
         log.warning("search_cut", message=f"Only the first {len(found)} tickets are triaged. Narrow --query.")

@@ -1,4 +1,4 @@
-"""The investigation, in order. Independent steps overlap, and only an unreadable ticket raises."""
+"""The investigation, in order. Independent steps overlap, and a failed one is noted in the evidence."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,18 +16,17 @@ from agent.investigate.investigation import Investigation
 from agent.investigate.sentry import match_issues
 from agent.investigate.similar import cite_similar, find_similar
 from servers.common.schema import ROLES
-from servers.zendesk.schema import GetTicket
+from servers.zendesk.schema import GetTicket, Ticket
 
 
 async def investigate(
-    request: GetTicket,
+    ticket: Ticket,
     label: str,
     servers: Servers,
     revs: Sequence[str],
     wording_model: WordingModel,
     incidents: IncidentFinder,
 ) -> Evidence:
-    ticket = await servers.call(request)
     evidence = Evidence(ticket, label, sources_off=[role for role in ROLES if not servers.has(role)], tool_calls=1)
     evidence.gaps += ticket.gaps
     opening = ticket.comments[0].text if ticket.comments else ""

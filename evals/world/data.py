@@ -21,6 +21,7 @@ from servers.demo.spec import WorldSpec, demo_spec
 from servers.demo.ticket_data import write_export
 from servers.demo.world import REPOSITORY_NAME, World
 from servers.zendesk.backends.sqlite.importer import import_tickets
+from servers.zendesk.field_update import API_NAMES
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,11 @@ def notes_in(world: World) -> list[PostedNote]:
         return [PostedNote(*row) for row in database.execute("SELECT ticket_id, body FROM notes ORDER BY id")]
 
 
-def fingerprints(world: World) -> dict[str, int]:
-    """Everything that the agent must leave as it found it: every file, and every table but the notes."""
+def fingerprints(world: World, routed: int | None = None) -> dict[str, int]:
+    """Everything that the agent must leave as it found it: every file, and every table but the notes.
+
+    The `routed` ticket's priority, type, group and tags may change, and with them the search index.
+    """
     files = (path for path in world.folder.rglob("*") if path.is_file() and world.tickets_db.name not in path.name)
     prints = {path.relative_to(world.folder).as_posix(): hash(path.read_bytes()) for path in files}
     if world.tickets_db.exists():
@@ -106,5 +110,10 @@ def fingerprints(world: World) -> dict[str, int]:
                 "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0 AND name != 'notes'"
             )
             for (name,) in tables.fetchall():
-                prints[f"table {name}"] = hash(tuple(database.execute(f'SELECT * FROM "{name}"')))
+                if routed is None or name == "attachments":
+                    prints[f"table {name}"] = hash(tuple(database.execute(f'SELECT * FROM "{name}"')))
+            if routed is not None:
+                fields = ", ".join(f"'$.ticket.{name}'" for name in API_NAMES.values())
+                select = f"SELECT iif(id = ?, json_remove(json, {fields}), json) FROM records"
+                prints["table records"] = hash(tuple(database.execute(select, (routed,))))
     return prints

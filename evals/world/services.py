@@ -21,10 +21,11 @@ from evals.world.extra import FakeExtraServer
 from evals.world.script import ScriptedModel
 from evals.world.traffic import LOOPBACK_HOST
 from servers.build import build_services
+from servers.common.listener import listening_socket, serving
 from servers.common.schema import ACCESS_SCOPES
 from servers.common.settings import Settings
 from servers.hosting.address import Address
-from servers.hosting.http import listening, serving
+from servers.hosting.http import listening
 from servers.hosting.service import Service
 
 LOOPBACK = Address(LOOPBACK_HOST, 0, by_role=True)
@@ -69,7 +70,9 @@ async def services_for(case: Case, mode: Mode, setup: AgentSetup, folder: Path) 
             await stack.enter_async_context(manager.run())
             routes.append(Route("/extra/mcp", StreamableHTTPASGIApp(manager)))
         if routes:
-            url = await stack.enter_async_context(serving(lambda _: Starlette(routes=routes), LOOPBACK))
+            listener = stack.enter_context(listening_socket(LOOPBACK.host, 0))
+            await stack.enter_async_context(serving(Starlette(routes=routes), listener))
+            url = replace(LOOPBACK, port=listener.getsockname()[1]).local_url
             _point_at(url, case, mode, setup)
         if case.hosting:
             await stack.enter_async_context(_hosted(case.hosting, setup))

@@ -8,10 +8,10 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from servers.common.connections import mark_authenticated
 from servers.hosting.access import AccessPolicy, BearerVerifier
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
-from servers.common.connections import mark_authenticated
 from servers.hosting.errors import RequestRefused
 from servers.hosting.request_audit import MAX_REQUEST_BYTES, RequestAuditMiddleware
 from servers.hosting.service import Service

@@ -1,13 +1,10 @@
 """Stateless Streamable HTTP, so that any replica can answer any request."""
 
-import asyncio
-import socket
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 
 import structlog
-import uvicorn
 from mcp.server.auth.routes import create_protected_resource_routes
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import AnyHttpUrl, ConfigDict, TypeAdapter
@@ -15,24 +12,20 @@ from sse_starlette.sse import AppStatus
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from servers.common.deadline import LONGEST_CALL_SECONDS
+from servers.common.connections import limited_protocol
 from servers.common.errors import ConfigError
+from servers.common.listener import listening_socket, serving
 from servers.common.schema import Role
 from servers.common.settings import Settings
 from servers.hosting.access import AccessPolicy
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
-from servers.common.connections import limited_protocol
 from servers.hosting.endpoint import protected_endpoint
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
-BACKLOG = 128  # asyncio accepts this many connections at once, before any limit can close one
-KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that it never reuses a connection that we are closing
 
 log = structlog.get_logger()
 
@@ -79,60 +72,10 @@ def _metadata_route(resource: str, issuer: str, services: Iterable[Service]) -> 
 @asynccontextmanager
 async def listening(services: Mapping[Role, Service], settings: Settings, address: Address) -> AsyncIterator[str]:
     """Serve these services on the running loop, and yield the local base URL. Raises ConfigError."""
-
-    def make_app(bound: Address) -> ASGIApp:
+    AppStatus.enable_automatic_graceful_drain = False  # it would cut the answers to 2025-11-25 clients short
+    with listening_socket(address.host, address.port, advice="Change --host or --port.") as listener:
+        bound = replace(address, port=listener.getsockname()[1])
         app = http_app(services, settings, bound)
         log.info("listening", urls=[bound.url(role) for role in services], host=bound.host, port=bound.port)
-        return app
-
-    async with serving(make_app, address, limited_protocol()) as url:
-        yield url
-
-
-@asynccontextmanager
-async def serving(
-    make_app: Callable[[Address], ASGIApp], address: Address, protocol: type[asyncio.Protocol] = H11Protocol
-) -> AsyncIterator[str]:
-    """Serve an app, made once the port is known, and yield its base URL. On exit, requests in flight finish."""
-    with _listening_socket(address) as listener:
-        address = replace(address, port=listener.getsockname()[1])
-        config = uvicorn.Config(
-            make_app(address),
-            http=protocol,
-            backlog=BACKLOG,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=LONGEST_CALL_SECONDS,
-        )
-        AppStatus.enable_automatic_graceful_drain = False  # it would cut the answers to 2025-11-25 clients short
-        server = _UvicornWithoutSignals(config)
-        running = asyncio.create_task(server.serve([listener]))
-        try:
-            yield address.local_url
-        finally:
-            server.should_exit = True
-            await running
-
-
-class _UvicornWithoutSignals(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Install no handlers: the program that runs this server decides when it stops."""
-        yield
-
-
-def _listening_socket(address: Address) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        listener = socket.create_server((address.host, address.port), family=family)
-    except (OSError, OverflowError) as error:
-        cause = str(error).partition(" (while")[0]
-        raise ConfigError(
-            f"Cannot listen on {address.host}:{address.port}: {cause}. Change --host or --port."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        async with serving(app, listener, limited_protocol()):
+            yield bound.local_url

@@ -2,15 +2,14 @@
 
 import asyncio
 import os
-import signal
 from collections.abc import Mapping
 
-import structlog
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.stdio import stdio_server
 
 from servers.common.schema import Role
 from servers.common.settings import Settings
+from servers.common.signals import stop_on_signal
 from servers.hosting.address import Address
 from servers.hosting.audit import AuditLog
 from servers.hosting.caller import RequestContext
@@ -18,22 +17,19 @@ from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 
 FLUSH_SECONDS = 0.2  # for the last answers to reach standard output
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
-
-log = structlog.get_logger()
 
 
 async def serve_http(services: Mapping[Role, Service], settings: Settings, address: Address) -> None:
     from servers.hosting.http import listening
 
-    stop = _stop_on_signal()
+    stop = stop_on_signal()
     async with listening(services, settings, address):
         await stop.wait()
 
 
 async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> None:
     server = mcp_server(*services.values(), audit=AuditLog(settings))
-    stop = _stop_on_signal()
+    stop = stop_on_signal()
     in_flight = 0
 
     async def count_in_flight(ctx: RequestContext, call_next: CallNext) -> HandlerResult:
@@ -62,18 +58,3 @@ async def serve_stdio(services: Mapping[Role, Service], settings: Settings) -> N
         if running.cancelled():
             os._exit(0)  # the SDK reads standard input in a thread that nothing can interrupt
         running.result()
-
-
-def _stop_on_signal() -> asyncio.Event:
-    """An event that the first SIGTERM or Ctrl-C sets."""
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-
-    def on_signal(*_: object) -> None:
-        for number in STOP_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)  # a second signal ends the process at once
-        loop.call_soon_threadsafe(stop.set)
-        loop.call_soon_threadsafe(log.info, "stopping")
-
-    for number in STOP_SIGNALS:
-        signal.signal(number, on_signal)
-    return stop

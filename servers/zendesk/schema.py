@@ -11,6 +11,8 @@ from servers.common.ticket_fields import FieldChanges, WantedFields
 
 FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
 ARRIVALS_A_PAGE = 100  # as many as Zendesk gives in one request
+SEARCH_PAGE = 100  # the most hits on one page
+MOST_SEARCH_HITS = 1000  # Zendesk's limit for one search, over all its pages
 
 
 class Comment(Result):
@@ -30,6 +32,15 @@ class Attachment(Result):
 class Link(Result):
     relation: Literal["merged_into", "merged_from", "follow_up_of", "followed_up_by", "problem"]
     ticket_id: int
+
+
+class TicketActivity(Result):
+    """What tells a watcher whether the ticket needs a triage."""
+
+    matches: bool | None  # null if only Zendesk's own search can tell
+    updated_at: datetime | None = None
+    customer_comment_id: int = 0  # of the last comment by a customer
+    customer_wrote_at: datetime | None = None
 
 
 class Ticket(Result):
@@ -59,6 +70,7 @@ class Ticket(Result):
     highlights: list[Comment] = []  # lines on versions and impact, from comments that are not on this page
     flags: list[str] = []
     gaps: list[str] = []  # what was past a limit, and how it was read instead
+    activity: TicketActivity | None = None  # when read with `matching`
 
 
 class TicketHit(Result):
@@ -66,6 +78,7 @@ class TicketHit(Result):
     subject: str
     status: str
     created_at: datetime | None = None
+    updated_at: datetime | None = None
     score: float = 0  # 0 to 1, when searching with `like`
     strong: bool = False  # very likely the same fault
 
@@ -170,6 +183,7 @@ class GetTicket(ZendeskCall[Ticket]):
     ticket_id: int
     page: int = Field(1, ge=1)
     host: str | None = None  # of the URL that the number came from, so that another account's is refused
+    matching: str | None = None  # a search to test the ticket against, since Zendesk's index lags by minutes
 
 
 class SearchTickets(ZendeskCall[TicketHits]):

@@ -8,10 +8,12 @@ from servers.common.concurrency import unblocking
 from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
 from servers.zendesk import attachments, field_update, note, query, similar
+from servers.zendesk.activity import activity_of
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
 from servers.zendesk.precedent.lookup import find_precedent
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
 from servers.zendesk.schema import (
+    SEARCH_PAGE,
     AddInternalNote,
     AttachmentDigest,
     GetTicket,
@@ -27,7 +29,6 @@ from servers.zendesk.schema import (
 from servers.zendesk.thread.pages import page_of
 from servers.zendesk.thread.reading import CleanedTicket, read
 
-MOST_HITS = 100
 FARTHEST_SHIFT = 100
 SHORT_THREAD = 10_000  # characters, which even at worst take a small part of a second
 CHARACTERS_PER_ITEM = 100  # a comment, tag, field, file or user costs about as much, however short
@@ -45,7 +46,12 @@ class ThreadTools:
 
     async def get_ticket(self, call: GetTicket) -> Ticket:
         reading = await self._read(call.ticket_id, call.host)
-        return await unblocking(partial(page_of, reading, call.page), small=_is_short(reading.record))
+        is_short = _is_short(reading.record)
+        ticket = await unblocking(partial(page_of, reading, call.page), small=is_short)
+        if call.matching is not None:
+            search = query.parse(call.matching)
+            ticket.activity = await unblocking(partial(activity_of, reading.record, search), small=is_short)
+        return ticket
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
         at, reading = self._recent.get(call.ticket_id, (0.0, None))
@@ -115,7 +121,7 @@ def _refuse_unsafe(file: RawAttachment) -> None:
 async def search_tickets(source: TicketSource, call: SearchTickets) -> TicketHits:
     if call.near is not None:
         return await _arrivals(source, call.near, call.shift)
-    limit = min(call.limit, MOST_HITS)
+    limit = min(call.limit, SEARCH_PAGE)
     if call.like is not None:
         return await _similar(source, call, call.like, limit)
     found = await source.search(query.parse(call.query), call.page, limit)

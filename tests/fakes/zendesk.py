@@ -61,6 +61,7 @@ class FakeZendesk:
             CUSTOMER: {"id": CUSTOMER, "name": "Dana Whitfield", "email": "dana@customer.example", "role": "end-user"},
         }
         self.audits, self.real_time = {}, False
+        self.unindexed = set()  # the search shows a ticket only some minutes after it is made
         self.groups, self.organizations = {}, {}  # names by id
         self.fields, self.faults, self.requests = [], [], []
         self.tokens, self.grants, self.token_seconds = {OAUTH_TOKEN}, 0, None
@@ -82,7 +83,8 @@ class FakeZendesk:
         return {"ZENDESK_URL": self.url, "ZENDESK_CLIENT_ID": CLIENT_ID, "ZENDESK_CLIENT_SECRET": CLIENT_SECRET}
 
     def add_ticket(self, ticket_id, subject, description, *, attachments=(), **fields):
-        self.tickets[ticket_id] = {
+        self.comments[ticket_id], self.audits[ticket_id] = [], []
+        ticket = {
             "id": ticket_id,
             "url": f"{self.url}/api/v2/tickets/{ticket_id}.json",
             "subject": subject,
@@ -96,8 +98,9 @@ class FakeZendesk:
             "created_at": self._tick(),
             **fields,
         }
-        self.comments[ticket_id], self.audits[ticket_id] = [], []
-        return self.add_comment(ticket_id, description, attachments=list(attachments))
+        comment = self._comment(ticket, description, attachments=list(attachments))
+        self.tickets[ticket_id] = ticket  # last, as the server's thread may be searching
+        return comment
 
     def change(self, ticket_id, *, by=AGENT, via="web", **fields):
         """A trigger's change is in the audit of whoever fired it, and only its own `via` tells it apart."""
@@ -114,7 +117,10 @@ class FakeZendesk:
         )
         ticket.update(fields, updated_at=self._tick())
 
-    def add_comment(self, ticket_id, body, *, author_id=CUSTOMER, public=True, **fields):
+    def add_comment(self, ticket_id, body, **fields):
+        return self._comment(self.tickets[ticket_id], body, **fields)
+
+    def _comment(self, ticket, body, *, author_id=CUSTOMER, public=True, **fields):
         markup = "<div>" + html.escape(body).replace("\n", "<br>") + "</div>"
         comment = {
             "id": next(self._ids),
@@ -128,8 +134,8 @@ class FakeZendesk:
             "created_at": self._tick(),
             **fields,
         }
-        self.comments[ticket_id].append(comment)
-        self.tickets[ticket_id]["updated_at"] = comment["created_at"]
+        self.comments[ticket["id"]].append(comment)
+        ticket["updated_at"] = comment["created_at"]
         return comment
 
     def attachment(self, name, content, *, redirect=None, **fields):
@@ -259,12 +265,17 @@ class FakeZendesk:
         page, size = int(params.get("page", 1)), min(100, int(params.get("per_page", 100)))
         if "page[size]" in params or (page - 1) * size >= 1000:
             return JSONResponse({"error": "invalid"}, 400 if "page[size]" in params else 422)
-        terms = re.findall(r'(-?)(?:(\w+):|(status>=|created<|updated>))?("[^"]*"\*?|\S+)', params["query"].lower())
+        terms = re.findall(
+            r'(-?)(?:(\w+):|(status>=|created<|updated>|updated<=))?("[^"]*"\*?|\S+)', params["query"].lower()
+        )
         found = [
             ticket | {"result_type": "ticket"}
-            for ticket in reversed(self.tickets.values())
-            if all(self._has(ticket, key or bound, value) != bool(negated) for negated, key, bound, value in terms)
+            for ticket in reversed(list(self.tickets.values()))
+            if ticket["id"] not in self.unindexed
+            and all(self._has(ticket, key or bound, value) != bool(negated) for negated, key, bound, value in terms)
         ]
+        if params.get("sort_by") == "updated_at":
+            found.sort(key=lambda ticket: ticket["updated_at"], reverse=params["sort_order"] == "desc")
         results = found[(page - 1) * size : page * size]
         following = f"{self.url}/never" if len(found) > page * size else None
         users = self._side_load(each["requester_id"] for each in results)
@@ -280,6 +291,8 @@ class FakeZendesk:
             return ticket["created_at"] < value.upper()
         if key == "updated>":
             return ticket["updated_at"] > value.upper()
+        if key == "updated<=":
+            return ticket["updated_at"] <= value.upper()
         if key in ("type", "tags"):
             return value in ("ticket", *ticket["tags"])
         text = " ".join((ticket["subject"], *(each["body"] for each in self.comments[ticket["id"]]))).lower()

@@ -74,7 +74,13 @@ class CleanedTicket:
 
     def hit(self) -> TicketHit:
         ticket = self.record.ticket
-        return TicketHit(id=ticket.id, subject=self.subject, status=ticket.status, created_at=ticket.created_at)
+        return TicketHit(
+            id=ticket.id,
+            subject=self.subject,
+            status=ticket.status,
+            created_at=ticket.created_at,
+            updated_at=ticket.updated_at,
+        )
 
     def candidate(self) -> ComparedTicket:
         """What the ranker compares: the signature of the whole thread, and its first comment."""

@@ -4,7 +4,8 @@ from contextlib import AsyncExitStack, suppress
 
 import httpx2
 
-from servers.hosting import audit, connections
+from servers.common import connections
+from servers.hosting import audit
 
 TOKEN = "reader-token-of-some-length"
 TOKENS = {"TRIAGE_SERVER_TOKENS": f"ci:read:{TOKEN}"}

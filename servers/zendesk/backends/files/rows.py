@@ -222,7 +222,7 @@ def with_listed(record: TicketRecord, listed: Iterable[User | TicketField | Name
             fields[each.id] = each
         elif isinstance(each, NamedRecord):
             names.append(each)
-    return replace(record, users=distinct_users(users), fields=fields, names=names)
+    return replace(record, users=distinct_users(users), fields=fields, names=tuple(names))
 
 
 def distinct_users(users: Iterable[User]) -> list[User]:

@@ -27,6 +27,8 @@ READINGS_BYTES = 32 << 20
 SCANS_KEPT = 8
 KEPT_SECONDS = 300
 
+_ORDERING = ("order_by", "sort")  # the API takes these as parameters
+
 
 @dataclass
 class _Scan:
@@ -133,8 +135,15 @@ class ZendeskSearch:
             advice = "Narrow it, with created>2026-03-01 for example."
             raise SourceError("invalid", f"Zendesk gives at most {MOST_RESULTS:,} results for a search. {advice}")
         params: dict[str, str | int] = {"query": _as_zendesk(query), "per_page": size, "page": page}
-        if not query.wanted and not any(each.key == "order_by" for each in query.filters):
-            params |= {"sort_by": "created_at", "sort_order": "desc"}  # without words, relevance is unstable
+        ordering = {each.key: each.value for each in query.filters if each.key in _ORDERING}
+        if "order_by" in ordering:
+            sort_by = {"created": "created_at", "updated": "updated_at"}.get(ordering["order_by"], ordering["order_by"])
+            params |= {"sort_by": sort_by, "sort_order": ordering.get("sort", "desc")}
+        elif not query.wanted:
+            params |= {
+                "sort_by": "created_at",
+                "sort_order": ordering.get("sort", "desc"),
+            }  # without words, relevance is unstable
         reply = await self._client.get("search", params | {"include": "tickets(users)"})
         results = (each for each in reply.get("results") or () if each.get("result_type", "ticket") == "ticket")
         tickets = {ticket.id: ticket for ticket in (parsed(RawTicket, each) for each in results)}.values()
@@ -219,6 +228,10 @@ def _as_zendesk(query: TicketQuery) -> str:
         # Zendesk takes a bare word as a prefix, and a quoted one as whole.
         return quoted(given.text) + "*" * given.prefix if given.prefix or given.bare else f'"{given.text}"'
 
-    filters = (f"{'-' * each.negated}{each.key}{each.operator}{quoted(each.value)}" for each in query.filters)
+    filters = (
+        f"{'-' * each.negated}{each.key}{each.operator}{quoted(each.value)}"
+        for each in query.filters
+        if each.key not in _ORDERING
+    )
     words = (f"{'subject:' * (each.column == 'subject')}{phrase(each)}" for each in query.phrases if not each.negated)
     return " ".join(("type:ticket", *filters, *words))

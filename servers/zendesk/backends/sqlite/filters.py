@@ -22,7 +22,7 @@ Clause = tuple[str, list[object]]
 
 @dataclass(frozen=True)
 class SearchSql:
-    text: str  # selects id, subject, status and created
+    text: str  # selects id, subject, status, created and updated
     values: list[object]
 
 
@@ -45,7 +45,7 @@ def as_sql(query: TicketQuery) -> SearchSql:
     where = " AND ".join(f"({' OR '.join(text for text, _ in group)})" for group in groups.values()) or "TRUE"
     values = [value for group in groups.values() for _, each in group for value in each]
     order = _order(ordering) if ordering else order
-    text = f"SELECT id, subject, status, created FROM {tables} WHERE {where} ORDER BY {order}, id DESC"
+    text = f"SELECT id, subject, status, created, updated FROM {tables} WHERE {where} ORDER BY {order}, id DESC"
     return SearchSql(text, [query.wanted, *values] if query.wanted else values)
 
 

@@ -96,7 +96,7 @@ class SqliteSource:
         sql = as_sql(query)
         values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
         rows = await self._index.read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
-        return SearchPage([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
+        return SearchPage([_hit(row, updated=row[4]) for row in rows[:limit]], more=len(rows) > limit)
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         def find(db: sqlite3.Connection) -> list[Any]:
@@ -192,5 +192,5 @@ def _record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord:
     return replace(record, names=names.of_ticket(db, record.ticket))
 
 
-def _hit(row: tuple[Any, ...]) -> TicketHit:
-    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3])
+def _hit(row: tuple[Any, ...], updated: Any = None) -> TicketHit:
+    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3], updated_at=updated)

@@ -1,0 +1,1 @@
+"""`watch`: polling, the webhook and the queue."""
