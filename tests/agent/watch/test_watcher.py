@@ -80,13 +80,13 @@ def test_a_webhook_needs_no_search_and_is_only_a_hint(zendesk, env):
 
         def customer_writes_during_the_triage():
             zendesk.before_update = lambda: None
-            zendesk.add_comment(3, "One more thing.")
+            zendesk.add_comment(3, "It says KeyError: 7")
             threading.Thread(target=watch.send_webhook, args=[3]).start()
 
         zendesk.before_update = customer_writes_during_the_triage
         escalate(zendesk, 3)
         watch.send_webhook(3)
-        until(lambda: watch.triaged == [1, 3, 3])
+        until(lambda: watch.reports[-1]["errors"])
 
 
 def test_a_failing_ticket_is_set_aside_but_none_is_during_an_outage(zendesk, env):
