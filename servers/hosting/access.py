@@ -40,7 +40,8 @@ class AccessPolicy:
         if settings.mentions("TRIAGE_OAUTH_ISSUER"):
             from servers.hosting.oauth import OAuthIssuer
 
-            self.issuer = OAuthIssuer(settings.require("TRIAGE_OAUTH_ISSUER", "the issuer's URL"))
+            audience = settings.env.get("TRIAGE_OAUTH_AUDIENCE", "").strip()
+            self.issuer = OAuthIssuer(settings.require("TRIAGE_OAUTH_ISSUER", "the issuer's URL"), audience)
         self._rate = _rate_limit(settings)
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
 

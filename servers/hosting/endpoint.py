@@ -29,7 +29,7 @@ def protected_endpoint(
     if access.issuer:
         metadata_url = build_resource_metadata_url(AnyHttpUrl(address.url(service.role)))
         # A client signs in for just the scopes that a 401 names.
-        scopes = service.scopes
+        scopes = access.issuer.scopes_to_request(address.url(service.role), service.scopes)
     verifier = BearerVerifier(access, address.audiences(service.role))
 
     # Each layer wraps the one before, so a request meets the last one first.

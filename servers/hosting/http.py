@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import structlog
 from mcp.server.auth.routes import create_protected_resource_routes
@@ -25,6 +26,9 @@ from servers.hosting.endpoint import protected_endpoint
 from servers.hosting.protocol import mcp_server
 from servers.hosting.service import Service
 
+if TYPE_CHECKING:
+    from servers.hosting.oauth import OAuthIssuer
+
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 
 log = structlog.get_logger()
@@ -43,10 +47,10 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
         endpoint = protected_endpoint(manager.handle_request, service, address, access, audit)
         routes += [Route(address.path(role), endpoint), Route(f"{address.path(role)}/", endpoint)]
         if access.issuer:
-            routes.append(_metadata_route(address.url(role), access.issuer.url, [services[role]]))
+            routes.append(_metadata_route(address.url(role), access.issuer, [services[role]]))
     if access.issuer:
         # A client that finds no metadata under a server's path looks here, even if the public URL has a path.
-        fallback = _metadata_route(address.base_url, access.issuer.url, services.values())
+        fallback = _metadata_route(address.base_url, access.issuer, services.values())
         routes.append(Route(METADATA_PATH, fallback.endpoint, methods=fallback.methods))
 
     @asynccontextmanager
@@ -60,12 +64,14 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
     return Starlette(routes=routes, lifespan=lifespan)
 
 
-def _metadata_route(resource: str, issuer: str, services: Iterable[Service]) -> Route:
+def _metadata_route(resource: str, issuer: "OAuthIssuer", services: Iterable[Service]) -> Route:
     """Protected-resource metadata (RFC 9728), from which a client learns where to sign in."""
     # Clients compare these URLs as text, so a bare origin must not gain a slash.
     as_url = TypeAdapter(AnyHttpUrl, config=ConfigDict(url_preserve_empty_path=True)).validate_python
     scopes = ["read", "write", *{"route"}.intersection(scope for each in services for scope in each.scopes)]
-    (route,) = create_protected_resource_routes(as_url(resource), [as_url(issuer)], scopes)
+    (route,) = create_protected_resource_routes(
+        as_url(resource), [as_url(issuer.url)], issuer.scopes_to_request(resource, scopes)
+    )
     return route
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +26,9 @@ FETCH_SECONDS = 5
 CLOCK_SKEW_SECONDS = 5
 REFUSAL_LOG_SECONDS = 10
 
+_ENTRA = re.compile(
+    r"https://(?:login\.microsoftonline\.(?:com|us)|[\w-]+\.ciamlogin\.com)/[^/]+/v2\.0/?", re.IGNORECASE
+)
 # The issuer cannot be reached, or its answer has the wrong shape.
 _FETCH_ERRORS = (httpx2.HTTPError, jwt.PyJWTError, OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -37,18 +41,29 @@ class OAuthIssuer:
     Its own cache has no keys to offer while the issuer is down, and tries a failed fetch again for every token.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, audience: str | None = None) -> None:
+        """`audience` is the issuer's own name for these servers, if that is not their URL."""
         try:
             validate_issuer_url(AnyHttpUrl(url))
         except ValueError:
             raise ConfigError(
                 "TRIAGE_OAUTH_ISSUER is not an https URL without a query. Set it to the issuer's."
             ) from None
+        self._is_entra = bool(_ENTRA.fullmatch(url))
+        if self._is_entra and not audience:
+            raise ConfigError(
+                "Entra's tokens name an app, not a URL. Set TRIAGE_OAUTH_AUDIENCE to the app's client id."
+            )
         self.url = url
+        self._audiences = [audience] if audience else []
         self._refusal_logged_at: dict[str, float] = {}
         self._keys: list[dict[str, Any]] = []
         self._fetched_at = self._tried_at = -math.inf
         self._fetching = asyncio.Lock()
+
+    def scopes_to_request(self, resource: str, scopes: Sequence[str]) -> list[str]:
+        """Entra takes a bare scope for one of Microsoft Graph's. Its tokens hold the bare names all the same."""
+        return [f"{resource}/{scope}" if self._is_entra else scope for scope in scopes]
 
     async def verified_claims(self, token: str, audiences: Sequence[str]) -> dict[str, Any] | None:
         """None for a token that fails a check. Raises RequestRefused when there are no keys to check it with."""
@@ -61,7 +76,7 @@ class OAuthIssuer:
                 token,
                 jwt.PyJWK(key, key.get("alg") or header["alg"]),
                 algorithms=ALGORITHMS,
-                audience=audiences,
+                audience=[*audiences, *self._audiences],
                 issuer=(self.url.rstrip("/"), self.url.rstrip("/") + "/"),
                 leeway=CLOCK_SKEW_SECONDS,
                 options={"require": ["exp"]},

@@ -154,3 +154,27 @@ async def test_the_metadata_gives_urls_exactly_as_configured(hosted, issuer, pub
 def test_every_interface_is_no_audience(issuer):
     with pytest.raises(ConfigError, match="Give --public-url"):
         http_app({}, Settings(env=issuer.env), Address("0.0.0.0", 8000))
+
+
+ENTRA = {"TRIAGE_OAUTH_ISSUER": "https://login.microsoftonline.com/made-up-tenant/v2.0"}
+APP = {"TRIAGE_OAUTH_AUDIENCE": "made-up-app-id"}
+
+
+async def test_entra_is_asked_for_scopes_under_the_servers_url(hosted):
+    """No token is sent, so the issuer is never contacted."""
+    scopes = [f"{PUBLIC}/mcp/read", f"{PUBLIC}/mcp/write"]
+    async with hosted(ENTRA | APP, [], public_url=PUBLIC) as server:
+        assert f'scope="{" ".join(scopes)}"' in (await server.post(None)).headers["www-authenticate"]
+        metadata = await server.http.get(f"{server.url}/.well-known/oauth-protected-resource/mcp")
+    assert metadata.json()["scopes_supported"] == scopes
+
+
+def test_entra_needs_the_apps_id():
+    with pytest.raises(ConfigError, match="Set TRIAGE_OAUTH_AUDIENCE"):
+        http_app({}, Settings(env=ENTRA), Address("127.0.0.1", 8000, PUBLIC))
+
+
+async def test_a_token_may_name_the_configured_audience(hosted, issuer):
+    async with hosted(issuer.env | APP, public_url=PUBLIC) as server:
+        for audience, status in (("made-up-app-id", 200), (PUBLIC, 200), ("another-app-id", 401)):
+            assert (await server.post(issuer.token(aud=audience, scope=None, scp="read"))).status_code == status
