@@ -75,20 +75,24 @@ class Burst:
 def find_bursts(tickets: Sequence[ProfiledTicket]) -> dict[int, Burst]:
     """By ticket, for those that are in one. Give the tickets in `arrival_order`."""
     flow = TicketFlow(tickets)
-    open_bursts: list[Burst] = []
+    latest: dict[Burst, int] = {}  # the place of each open burst's last ticket
     joined: dict[int, Burst] = {}
     for place, ticket in enumerate(tickets):
         if not ticket.traits:
             continue
-        open_bursts = [each for each in open_bursts if ticket.minute - each.tickets[-1].minute <= WINDOW_MINUTES]
-        odds = {each: each.odds(ticket, _others_rate(tickets, place, joined)) for each in open_bursts}
+        latest = {each: last for each, last in latest.items() if _in_window(tickets, last, place)}
+        odds = {each: each.odds(ticket, _others_rate(tickets, place, joined)) for each in latest}
         if odds and odds[likeliest := max(odds, key=odds.__getitem__)] >= JOINING_ODDS:
             likeliest.add(ticket)
-            joined[ticket.id] = likeliest
+            joined[ticket.id], latest[likeliest] = likeliest, place
         elif burst := _new_burst(flow, place, joined):
-            open_bursts.append(burst)
+            latest[burst] = place
             joined |= {each.id: burst for each in burst.tickets}
     return joined
+
+
+def _in_window(tickets: Sequence[ProfiledTicket], earlier: int, place: int) -> bool:
+    return place - earlier <= WINDOW_TICKETS and tickets[place].minute - tickets[earlier].minute <= WINDOW_MINUTES
 
 
 def _others_rate(tickets: Sequence[ProfiledTicket], place: int, joined: dict[int, Burst]) -> float:
@@ -101,11 +105,10 @@ def _others_rate(tickets: Sequence[ProfiledTicket], place: int, joined: dict[int
 def _new_burst(flow: TicketFlow, place: int, joined: dict[int, Burst]) -> Burst | None:
     """The burst that the ticket at `place` completes, if any."""
     tickets = flow.tickets
-    earliest = tickets[place].minute - WINDOW_MINUTES
     window = [
         each
         for each in range(max(0, place - WINDOW_TICKETS), place + 1)
-        if tickets[each].minute >= earliest and tickets[each].id not in joined
+        if _in_window(tickets, each, place) and tickets[each].id not in joined
     ]
     runs = [
         (runs_a_day(flow, trait, run) * (THREE_TICKETS_FACTOR if len(run) == 3 else 1), trait, run)

@@ -12,6 +12,9 @@ USUAL_TICKETS = 200  # before a burst. They give the usual rate
 FEWEST_USUAL = 20  # a shorter history is counted as this long, so that one ticket is no habit
 # However rare a trait was among those tickets, it is expected in this share.
 LEAST_SHARE = {"error": 0.002, "word": 0.008, "topic": 0.02, "symptom": 0.04}
+# With no history, a trait may be usual at this desk. This share stands in, and fades as the history grows.
+UNKNOWN_SHARE = {"error": 0.02, "word": 0.06, "topic": 0.15, "symptom": 0.1}
+UNSEEN_WORDS = 2  # added to a word's count: of so many words, some are under their usual count by chance
 LEAST_RATE = 1 / 60  # tickets a minute
 FAULT_SHARE = 0.4  # of all tickets, about
 SYMPTOMS_TRIED = 2  # taking the best of several makes a coincidence likelier
@@ -52,7 +55,11 @@ class UsualFlow:
 
     def share(self, trait: Trait) -> float:
         count = len(self.flow.places_with(trait, self.start, self.stop))
-        return max(LEAST_SHARE[trait.kind], count / max(self.stop - self.start, FEWEST_USUAL))
+        if trait.kind == "word":
+            count += UNSEEN_WORDS
+        known = self.stop - self.start
+        unknown = UNKNOWN_SHARE[trait.kind] * (1 - known / USUAL_TICKETS)
+        return max(LEAST_SHARE[trait.kind], unknown, count / max(known, FEWEST_USUAL))
 
 
 def runs_a_day(flow: TicketFlow, trait: Trait, run: Sequence[int]) -> float:

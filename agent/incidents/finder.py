@@ -36,10 +36,11 @@ class IncidentFinder:
         # The two tickets before the last of a fading burst may each be a window apart.
         earlier = ticket.minute - min(each.minute for each in own.tickets.values()) <= 2 * WINDOW_MINUTES
         await around.read(own.number - earlier, own.number + _may_continue(own, ticket))
-        if not _has_company(ticket, around.pages):
+        if not (alike := _alike(ticket, around.pages)):
             return None
 
-        oldest = newest = ticket
+        # Reads on, in both directions, until the pages hold the whole burst and all that its start depends on.
+        oldest, newest = min([ticket, *alike], key=arrival_order), ticket
         while True:
             last = around.pages[-1]
             first_wanted = around.page_of(oldest).number - HISTORY_PAGES
@@ -90,8 +91,8 @@ def _may_continue(page: ProfiledPage, ticket: ProfiledTicket) -> bool:
     return ends is not None and page.room < NEARLY_FULL and ends - ticket.minute <= WINDOW_MINUTES
 
 
-def _has_company(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> bool:
-    """Whether two other customers lately shared a trait with it. Most tickets need no closer look."""
+def _alike(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> list[ProfiledTicket]:
+    """The tickets close in time that share a trait with it, if two other customers do. No burst has fewer."""
     others = [
         each
         for page in pages
@@ -99,4 +100,5 @@ def _has_company(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> bool:
         if -2 * WINDOW_MINUTES <= each.minute - ticket.minute <= WINDOW_MINUTES and each.customer != ticket.customer
     ]
     traits = (trait for trait in ticket.traits if trait.kind != "symptom")
-    return any(len({each.customer for each in others if trait in each.traits}) >= 2 for trait in traits)
+    groups = ([each for each in others if trait in each.traits] for trait in traits)
+    return [each for group in groups if len({each.customer for each in group}) >= 2 for each in group]

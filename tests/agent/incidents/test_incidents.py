@@ -97,10 +97,9 @@ async def test_two_failures_at_once_are_two_incidents(zendesk):
 
 
 async def test_a_desk_where_such_tickets_are_usual_has_no_incident(zendesk, tmp_path):
-    usual = [text for report in SIGN_IN for text in (report, LOGO)]
-    arrive(zendesk, usual * 30, minute=-3000, apart=5, organization_id=7)
-    ids = arrive(zendesk, usual, minute=-600, apart=5)
-    assert await incidents(as_database(zendesk, tmp_path), *ids) == [None] * 16
+    others = iter(model_written_background()[::4])
+    ids = arrive(zendesk, [next(others) if place % 4 else SIGN_IN[place // 4 % 8] for place in range(640)], apart=2)
+    assert await incidents(as_database(zendesk, tmp_path), *ids[-32::4]) == [None] * 8
 
 
 async def test_a_busy_queue_gives_each_ticket_the_same_incident_across_pages(zendesk, env_of):
