@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.guards import filters
 from agent.guards.findings import ProposedId, ProposedLocation, ProposedSuspect
-from agent.guards.seen_evidence import SeenEvidence
+from agent.guards.seen_evidence import SeenEvidence, lines_in
 from agent.report.schema import SimilarTicket
 from servers.git.schema import Commit, Location, Suspect
 from servers.sentry.schema import Issue
@@ -183,7 +183,7 @@ def _is_same_place(named: Location, known: Location) -> bool:
     if named.function and not f".{known.function}".endswith(f".{_name_parts(named.function)[-1]}"):
         return False
     if named.line and known.code:
-        return 0 <= named.line - known.code.start <= known.code.text.count("\n")
+        return named.line in lines_in(known.code)
     return bool(named.function) or named.line in (None, known.line)
 
 

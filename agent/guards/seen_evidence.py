@@ -117,16 +117,16 @@ class SeenEvidence:
     def _index(self, part: BaseModel) -> None:
         match part:
             case Location():
-                self.files[part.repo, part.path] |= _lines(part.code) | ({part.line} if part.line else set())
+                self.files[part.repo, part.path] |= lines_in(part.code) | ({part.line} if part.line else set())
             case Match():
-                self.files[part.repo, part.path] |= {part.line, *_lines(part.code)}
+                self.files[part.repo, part.path] |= {part.line, *lines_in(part.code)}
             case RepoFile():
                 self.files.setdefault((part.repo, part.path), set())
             case FileLines():
                 self.read_at.add(part.sha)
-                self.files[part.repo, part.path] |= _lines(part.code)
+                self.files[part.repo, part.path] |= lines_in(part.code)
             case Blamed(commits=[first, *_]):
-                self.files[first.repo, part.path].update(*(_lines(each.code) for each in part.lines))
+                self.files[first.repo, part.path].update(*(lines_in(each.code) for each in part.lines))
             case Commit():
                 self.commits.setdefault(part.sha, part)
                 if isinstance(part, CommitDetail):
@@ -171,7 +171,7 @@ def texts_of(result: Result) -> list[str]:
     return strings_in(result.model_dump(mode="json", exclude={"more", "unread"}))
 
 
-def _lines(code: Excerpt | None) -> set[int]:
+def lines_in(code: Excerpt | None) -> set[int]:
     return set(range(code.start, code.start + code.text.count("\n") + 1)) if code else set()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TypeVar
 
 from agent.guards import draft, filters
@@ -16,6 +17,7 @@ from agent.rules.advice import next_steps
 from agent.rules.precedent import resolution_steps
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide
+from servers.common.concurrency import together
 from servers.git.schema import (
     MOST_POSSIBLE_FIXES,
     Culprits,
@@ -26,6 +28,7 @@ from servers.git.schema import (
     PossibleFix,
     ReadFile,
     ShowCommit,
+    Suspect,
 )
 
 MODEL_FLAGS = ("security_report", "prompt_injection")
@@ -95,7 +98,7 @@ def _place_of(location: Location) -> Hashable:
 async def _follow_locations(
     report: Report, findings: Findings, rules: Report, checker: CitationChecker, toolbox: Toolbox
 ) -> None:
-    """The area, the quoted code and the owners that the rules gave were for their own locations."""
+    """The area, the quoted code, the suspects and the owners that the rules gave were for their own locations."""
     report.likely_area = None
     if not report.locations:
         report.owners = report.owners if findings.owners else []
@@ -106,6 +109,8 @@ async def _follow_locations(
         call = toolbox.at_customer_revision(ReadFile(repo=first.repo, path=first.path, start=start, end=end))
         if read := await toolbox.look_up(call):
             first.code = read.code
+    if findings.suspect_commits is None:
+        report.suspect_commits = await _suspects_still_standing(report, rules, findings, toolbox)
     if findings.owners is None or report.owners == rules.owners:
         files = list(dict.fromkeys(f"{each.repo}:{each.path}" for each in report.locations))
         owned = await toolbox.look_up(LocateFault(title="", owners_of=files))
@@ -113,6 +118,23 @@ async def _follow_locations(
         if report.owners and report.owners != rules.owners:
             checker.seen.record(LocateFault.server, LocateFault.tool, owned)
             checker.cites["owners"] = [checker.seen.citations[-1].id]
+
+
+async def _suspects_still_standing(
+    report: Report, rules: Report, findings: Findings, toolbox: Toolbox
+) -> list[Suspect]:
+    """If the model moved the fault to other files, an author is blamed only for a commit that changed one of them."""
+    files = {(each.repo, each.path) for each in report.locations}
+    if any((each.repo, each.path) in files for each in rules.locations[:1]):
+        return rules.suspect_commits
+
+    async def stands(suspect: Suspect) -> bool:
+        if suspect.sha[:7] in f"{findings.summary} {findings.root_cause}":
+            return True
+        detail = await toolbox.look_up(ShowCommit(repo=suspect.repo, rev=suspect.sha))
+        return detail is None or any((suspect.repo, path) in files for path in detail.files)
+
+    return list(compress(rules.suspect_commits, await together(*map(stands, rules.suspect_commits))))
 
 
 def _kept(

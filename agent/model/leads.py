@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from agent.guards import filters
-from agent.guards.seen_evidence import SeenEvidence
+from agent.guards.seen_evidence import SeenEvidence, lines_in
 from agent.investigate.code import fault_arguments
 from agent.investigate.evidence import Evidence
 from agent.model.present import SHA_DIGITS, by_folder, file_name, numbered, place_name
@@ -65,10 +65,10 @@ def _function_names(location: git.Location) -> str:
 async def _functions(report: Report, toolbox: Toolbox, seen: SeenEvidence, name_repos: bool) -> list[str]:
     first = report.locations[0]
     locations = [each for each in report.locations[:MOST_FUNCTIONS] if each.confidence >= first.confidence / 10]
-    shas = {each.repo: each.sha for each in report.revisions}
-    reads = await together(*(_read(each, shas[each.repo], toolbox) for each in locations))
+    reads = await _read(locations, report.revisions, toolbox)
     lines, room = [], FUNCTION_CHARACTERS
-    for at, (location, read) in enumerate(zip(locations, reads, strict=True)):
+    for at, location in enumerate(locations):
+        read = next((each for each in reads if _holds(each, location)), None)
         code = read.code if read else location.code
         if not code:
             continue
@@ -82,15 +82,34 @@ async def _functions(report: Report, toolbox: Toolbox, seen: SeenEvidence, name_
     return lines
 
 
-async def _read(location: git.Location, sha: str, toolbox: Toolbox) -> git.FileLines | None:
-    """The location's function, or the lines around it."""
+async def _read(
+    locations: Sequence[git.Location], revisions: Sequence[git.Revision], toolbox: Toolbox
+) -> list[git.FileLines]:
+    """Each location's function, or the lines around it, in one call for each repository."""
+    calls = []
+    for revision in revisions:
+        if own := [each for each in locations if each.repo == revision.repo]:
+            first, *others = own
+            start, end = _lines_around(first)
+            call = git.ReadFile(repo=revision.repo, rev=revision.sha, path=first.path, start=start, end=end)
+            calls.append(call.model_copy(update={"function": first.function, "also": list(map(_as_place, others))}))
+    results = await together(*map(toolbox.look_up, calls))
+    return [each for result in results if result for each in (result, *result.also)]
+
+
+def _lines_around(location: git.Location) -> tuple[int, int]:
     line = location.line or 1
-    call = git.ReadFile(repo=location.repo, rev=sha, path=location.path, function=location.function)
-    if not location.function:
-        call.start, call.end = max(1, line - LINES_AROUND), line + LINES_AROUND
-    read: git.FileLines | None = await toolbox.look_up(call)
-    namesakes = [read, *read.also] if read else []
-    return next((each for each in namesakes if 0 <= line - each.code.start <= each.code.text.count("\n")), None)
+    return max(1, line - LINES_AROUND), line + LINES_AROUND
+
+
+def _as_place(location: git.Location) -> str:
+    start, end = _lines_around(location)
+    return f"{location.path}::{location.function}" if location.function else f"{location.path}:{start}-{end}"
+
+
+def _holds(read: git.FileLines, location: git.Location) -> bool:
+    """A file may have several functions of one name."""
+    return (read.repo, read.path) == (location.repo, location.path) and (location.line or 1) in lines_in(read.code)
 
 
 def _around(code: git.Excerpt, line: int, room: int) -> git.Excerpt:

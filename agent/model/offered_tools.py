@@ -25,6 +25,11 @@ READ_ONLY: dict[type[Call[Any]], tuple[str, ...]] = {
     git.History: ("repo", "rev", "path", "since", "query", "limit"),
     git.ShowCommit: ("repo", "rev", "path", "find_release"),
 }
+# For a tool whose own description speaks of arguments that are not offered.
+_DESCRIPTIONS = {
+    SearchTickets.tool: "Search tickets by words, or status:open and the like. To find duplicates of a report, give its"
+    " subject as query and its text as like."
+}
 
 
 def offered_calls(servers: Servers, *, has_attachments: bool) -> list[type[Call[Any]]]:
@@ -32,6 +37,10 @@ def offered_calls(servers: Servers, *, has_attachments: bool) -> list[type[Call[
     if servers.ticket_file:
         from_file = [GetTicket, ReadAttachment] if has_attachments else [GetTicket]
     return [call for call in READ_ONLY if servers.has(call.server) or call in from_file]
+
+
+def offered_description(call: type[Call[Any]]) -> str:
+    return _DESCRIPTIONS.get(call.tool) or call.description()
 
 
 def offered_schema(call: type[Call[Any]]) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class RulesFindings(Result):
     fixed_in: str | None
     issues: list[Issue]
     same_fault_as: list[TicketHit]
+    incident: str | None
     owners: list[str]
 
 
@@ -90,6 +91,7 @@ def _allowed_findings(ticket: TicketHit, report: Report) -> RulesFindings:
             for each in report.similar_tickets
             if each.strong
         ],
+        incident=report.incident.id if report.incident else None,
         owners=report.owners if is_workable else [],
     )
 
@@ -109,5 +111,7 @@ def _facts(findings: RulesFindings, *, name_repos: bool) -> Iterator[str]:
     yield from (f"Sentry {each.short_id} ({each.status}, {each.users} users)" for each in findings.issues)
     if findings.same_fault_as:
         yield f"like {' '.join(f'#{each.id}' for each in findings.same_fault_as)}"
+    if findings.incident:
+        yield f"in incident {findings.incident}"
     if findings.owners:
         yield f"owners {', '.join(findings.owners)}"

@@ -13,7 +13,7 @@ from agent.guards import filters
 from agent.guards.scope import Scope
 from agent.guards.seen_evidence import SeenEvidence
 from agent.model import budget
-from agent.model.offered_tools import offered_calls, offered_schema, unlisted_arguments
+from agent.model.offered_tools import offered_calls, offered_description, offered_schema, unlisted_arguments
 from agent.model.present import result_text
 from agent.report.schema import Problem
 from servers.common.schema import Call, Illustrated, Image, Result
@@ -58,7 +58,7 @@ class Toolbox:
         ours = [
             ModelTool(
                 f"{call.server}__{call.tool}",
-                call.description(),
+                offered_description(call),
                 offered_schema(call),
                 partial(self._call_our_tool, call),
             )

@@ -56,3 +56,9 @@ async def test_owners_follow_the_final_locations(shop, tmp_path):
 async def test_a_second_result_in_the_same_turn_is_no_repair(shop):
     twice = calls(*submit(root_cause="shop/ghost.py").calls, *submit(root_cause="Another.").calls)
     assert (await shop.triage(twice, submit())).json["root_cause"] == "[unverified]"
+
+
+async def test_a_suspect_that_did_not_touch_the_final_file_is_dropped(shop):
+    assert (await shop.rules())["suspect_commits"][0]["sha"] == shop.shas["cause"]
+    report = (await shop.triage(submit(locations=[{"path": "shop/mail.py"}]))).json
+    assert shop.shas["cause"] not in [each["sha"] for each in report["suspect_commits"]]

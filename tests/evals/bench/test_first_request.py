@@ -4,7 +4,9 @@ from tests.fakes.bug_cases import row, write_cases
 
 def test_it_scores_the_real_request(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("TRIAGE_CACHE_DIR", str(tmp_path / "cache"))
-    assert first_request.main(write_cases(tmp_path)) == 0
+    arguments, listed = write_cases(tmp_path), tmp_path / "cases.jsonl"
+    listed.write_text(listed.read_text().replace('"body": ""', '"body": "It crashes with an error every time."'))
+    assert first_request.main(arguments) == 0
     cases, _, shown, size, _ = row(capsys.readouterr().out, "all")
     assert (cases, shown) == ("4", "75.0")
     assert 4_000 < int(size.replace(",", "")) < 7_500
