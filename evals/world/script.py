@@ -8,11 +8,13 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from agent.model.offered_tools import READ_ONLY
 from evals.case import Case
 from evals.world import wire
 
 MOST_TURNS = 30  # an endless script has to end too, should the agent's budget not end it
 ENDINGS = ("submit_findings", "submit_answer", "refuse")
+SERVER_ARGUMENTS = {f"{call.server}__{call.tool}": set(call.model_fields) for call in READ_ONLY}
 
 
 @dataclass
@@ -48,6 +50,7 @@ def mistyped_call(request: Any, reply: Any) -> str | None:
         if name in offered and name not in ENDINGS:
             arguments = set(json.loads(given) if isinstance(given, str) else given)
             known, required = set(offered[name].get("properties", ())), set(offered[name].get("required", ()))
+            known |= SERVER_ARGUMENTS.get(name, set())  # one that is kept from models tests a guard, and is no typo
             if wrong := (arguments - known) | (required - arguments):
                 return f"{name} has a missing or unknown argument: {', '.join(sorted(wrong))}"
     return None
