@@ -42,7 +42,7 @@ async def post(
     servers: Servers,
     process: Process,
     *,
-    asks_first: bool,
+    is_unattended: bool,
 ) -> Report:
     """Sets `note`, and `applied` too if given `fields`. The server decides what is due. Raises NotPosted."""
     ticket, text = evidence.ticket, as_text(report, Screen())
@@ -52,10 +52,11 @@ async def post(
         sections=note_sections(report),
         last_comment_id=ticket.last_comment_id,
         partial=report.status != "complete",
+        once=is_unattended,  # a job that is run again after a crash may find more, such as an incident
         findings=findings(report, asks_to_close=evidence.asks_to_close),
     )
     call = RouteTicket(ticket_id=ticket.id, note=note, **fields.model_dump()) if fields else note
-    if not (asks_first and process.stdin.isatty() and process.stderr.isatty()):
+    if is_unattended or not (process.stdin.isatty() and process.stderr.isatty()):
         return await _write(call, report, servers, process)
     # Held through the write, so that what is said of it does not cut into the next question.
     async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):

@@ -44,7 +44,7 @@ class Triage:
     wording_model: WordingModel = field(default_factory=shipped_model)
     post: bool = False
     apply: bool = False
-    asks_first: bool = True  # on a terminal, before each write
+    is_unattended: bool = False  # if so, nobody is asked before a write, even on a terminal
     transcripts: Path | None = None
 
     @cached_property
@@ -97,7 +97,7 @@ class Triage:
         if not self.post:
             return report
         fields = wanted if self.apply else None
-        return await post(report, evidence, fields, self.servers, self.process, asks_first=self.asks_first)
+        return await post(report, evidence, fields, self.servers, self.process, is_unattended=self.is_unattended)
 
 
 def _failed(ref: TicketRef, problem: Problem) -> Report:

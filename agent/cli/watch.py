@@ -49,7 +49,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
             url = queue_url(process.env)
         triage = await stack.enter_async_context(triage_from(options, process, settings))
         database = stack.enter_context(closing(QueueDatabase(url)))
-        watcher = Watcher(options.query, replace(triage, asks_first=False), database, output.show)
+        watcher = Watcher(options.query, replace(triage, is_unattended=True), database, output.show)
 
         async def run() -> None:
             backlog = await watcher.prepare()

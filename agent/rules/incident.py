@@ -1,12 +1,17 @@
 """What being in an incident changes: the priority, the summary and the first step. The draft and verdict stay."""
 
-from agent.investigate.evidence import Evidence
+from agent.investigate.evidence import Evidence, FoundIncident
 from agent.report.schema import Incident, Priority, Report
 from agent.rules.priority import LEVELS
 from agent.rules.verdict import known_problem
 
 URGENT_CUSTOMERS = 5
 URGENT_SEVERE_CUSTOMERS = 2  # of those, how many read as stopped work, or as lost data or money
+
+
+def incident_priority(found: FoundIncident) -> Priority:
+    is_urgent = found.customers >= URGENT_CUSTOMERS and found.severe_customers >= URGENT_SEVERE_CUSTOMERS
+    return "urgent" if is_urgent else "high"
 
 
 def with_incident(report: Report, evidence: Evidence) -> Report:
@@ -19,8 +24,7 @@ def with_incident(report: Report, evidence: Evidence) -> Report:
     if evidence.asks_to_close:
         return report
 
-    is_urgent = found.customers >= URGENT_CUSTOMERS and found.severe_customers >= URGENT_SEVERE_CUSTOMERS
-    level: Priority = "urgent" if is_urgent else "high"
+    level = incident_priority(found)
     reason = f"an incident of {found}"
     if LEVELS.index(level) < LEVELS.index(report.priority):
         report.priority_reasons = [*report.priority_reasons, reason]

@@ -27,7 +27,7 @@ _TABLES = {
     " polled_at FLOAT NOT NULL",
     "triage_tickets": "watch TEXT NOT NULL, id BIGINT NOT NULL, updated_at FLOAT NOT NULL DEFAULT 0,"
     " read_at FLOAT NOT NULL DEFAULT 0, backlog_at FLOAT, comment_id BIGINT, job TEXT, set_aside_at FLOAT,"
-    " PRIMARY KEY (watch, id)",
+    " incident_level INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (watch, id)",
 }
 
 T = TypeVar("T")

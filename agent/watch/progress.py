@@ -63,7 +63,7 @@ class ProgressStore:
         return TicketProgress(**rows[0]) if rows else TicketProgress()
 
     async def last_changes(self, ticket_ids: Collection[int]) -> dict[int, float]:
-        ids = ", ".join(f"{each:d}" for each in ticket_ids) or "NULL"
+        ids = _listed(ticket_ids)
         rows = await self._execute(f"SELECT id, updated_at FROM triage_tickets WHERE watch = :watch AND id IN ({ids})")
         return {row["id"]: row["updated_at"] for row in rows}
 
@@ -84,6 +84,16 @@ class ProgressStore:
         await self._execute(
             f"UPDATE triage_tickets SET job = NULL WHERE {_TICKET} AND job = :job", id=ticket_id, job=job
         )
+
+    async def reopen_for_incident(self, ticket_ids: Collection[int], level: int, found_on: int) -> list[int]:
+        """Those that were triaged before their incident reached this level of priority. Each is given out once."""
+        await self._upsert(found_on, {"incident_level": level})
+        where = (
+            f"watch = :watch AND id IN ({_listed(ticket_ids)}) AND comment_id IS NOT NULL AND incident_level < :level"
+        )
+        changes = "incident_level = :level, comment_id = NULL"
+        rows = await self._execute(f"UPDATE triage_tickets SET {changes} WHERE {where} RETURNING id", level=level)
+        return [row["id"] for row in rows]
 
     async def set_aside(self, ticket_id: int) -> None:
         await self._upsert(ticket_id, {"set_aside_at": time.time()})
@@ -110,3 +120,7 @@ class ProgressStore:
 
     async def _execute(self, statement: str, **values: object) -> list[sa.RowMapping]:
         return await self._database.execute(statement, watch=self._watch, **values)
+
+
+def _listed(ticket_ids: Collection[int]) -> str:
+    return ", ".join(f"{each:d}" for each in ticket_ids) or "NULL"

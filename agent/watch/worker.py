@@ -11,10 +11,12 @@ import structlog
 from agent.connect.failure import CallFailed
 from agent.posting import NotPosted
 from agent.report.schema import Report
+from agent.rules.incident import incident_priority
 from agent.triage import Triage, log_outcome
 from agent.watch.poll import is_settled, seconds
 from agent.watch.progress import ProgressStore, TicketProgress
 from agent.watch.queue import Job, JobQueue
+from servers.common.ticket_fields import PRIORITIES
 from servers.zendesk.schema import GetTicket, SearchTickets, Ticket
 
 RETRY_SECONDS = (2, 5, 15, 30, 60, 120)  # after the last, the ticket is set aside
@@ -102,6 +104,11 @@ class Worker:
         report = await self._triage.conclude(evidence, began)
         log_outcome(report)
         self._show(report)
+        if self._triage.apply and (incident := evidence.incident):
+            # A burst's first tickets came before it could be told, and their priority is still to be raised.
+            level = PRIORITIES.index(incident_priority(incident))
+            for earlier in await self._store.reopen_for_incident(incident.tickets, level, found_on=ticket.id):
+                await self._queue.add(Job(earlier))
         await self._store.finish(ticket.id, job.id)
 
     async def _failed(self, job: Job, cause: str, *, is_final: bool) -> None:

@@ -67,7 +67,7 @@ def due_note(call: AddInternalNote, record: TicketRecord, earlier: Sequence[Note
     if read_to not in ids:
         raise SourceError("invalid", f"Ticket {call.ticket_id} has no comment {read_to}. Read the ticket again.")
     marker = NoteMarker(read_to, call.partial, None if call.findings is None else digests_of(call.findings))
-    if not is_due(marker, earlier, ids):
+    if not is_due(marker, earlier, ids) or (call.once and any(each.read_to == read_to for each in earlier)):
         return None
     if record.ticket.status == "closed":
         raise closed(call.ticket_id)

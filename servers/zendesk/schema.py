@@ -227,6 +227,7 @@ class AddInternalNote(ZendeskCall[NoteOutcome]):
     note: str
     last_comment_id: int | None = None
     partial: bool = False
+    once: bool = False  # no second note for one comment, whatever has changed
     sections: list[NoteSection] = []
     findings: dict[str, str | None] | None = None  # a null value leaves that finding as the last note had it
 

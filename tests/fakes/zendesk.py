@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from tests.fakes.loopback import serve
@@ -158,7 +158,10 @@ class FakeZendesk:
 
     async def __call__(self, scope, receive, send):
         request = Request(scope, receive)
-        body = await request.json() if request.method != "GET" else None
+        try:
+            body = await request.json() if request.method != "GET" else None
+        except ClientDisconnect:
+            return
         path = request.url.path.removesuffix(".json")
         self.requests.append(
             seen := Seen(request.method, path, dict(request.query_params), dict(request.headers), body)

@@ -37,7 +37,7 @@ def started(env):
 
 def arrive(zendesk, ticket_id):
     text = chance.choice(TEXTS)
-    zendesk.add_ticket(ticket_id, text["subject"], text["body"])
+    zendesk.add_ticket(ticket_id, text["subject"], text["body"], organization_id=chance.randrange(500))
 
 
 def settle(zendesk, workers):

@@ -109,6 +109,18 @@ def test_a_failing_ticket_is_set_aside_but_none_is_during_an_outage(zendesk, env
     assert note_counts(zendesk) == {1: 1, 2: 1}
 
 
+def test_an_incident_raises_its_first_tickets_too_with_no_second_note(zendesk, env):
+    with WatchProcess(env, *POLLING, "--apply") as watch:
+        for number in range(1, 9):
+            text = "The logo on the dashboard fails to load. It says ImageError: thumbnail store unavailable"
+            zendesk.add_ticket(number, "Logo", text, tags=["escalated"], organization_id=number)
+            until(lambda number=number: number in watch.triaged)
+        watch.wait_until_idle()
+        assert (watch.reports[0]["incident"], watch.reports[0]["priority"] in ("low", "normal")) == (None, True)
+    assert {ticket["priority"] for ticket in zendesk.tickets.values()} <= {"high", "urgent"}
+    assert set(note_counts(zendesk).values()) == {1}
+
+
 def test_sigterm_finishes_the_ticket_under_way(zendesk, env):
     with WatchProcess(env, *POLLING) as watch:
 
