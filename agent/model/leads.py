@@ -62,9 +62,12 @@ def _function_names(location: git.Location) -> str:
     return " ".join(name for name in names if name != stem)
 
 
+def _leading(locations: Sequence[git.Location]) -> list[git.Location]:
+    return [each for each in locations[:MOST_FUNCTIONS] if each.confidence >= locations[0].confidence / 10]
+
+
 async def _functions(report: Report, toolbox: Toolbox, seen: SeenEvidence, name_repos: bool) -> list[str]:
-    first = report.locations[0]
-    locations = [each for each in report.locations[:MOST_FUNCTIONS] if each.confidence >= first.confidence / 10]
+    locations = _leading(report.locations)
     reads = await _read(locations, report.revisions, toolbox)
     lines, room = [], FUNCTION_CHARACTERS
     for at, location in enumerate(locations):
@@ -125,7 +128,7 @@ async def _suspect_hunks(report: Report, toolbox: Toolbox, seen: SeenEvidence) -
     suspect = next((each for each in report.suspect_commits[:1] if each.confidence >= LIKELY_SUSPECT), None)
     if not suspect:
         return []
-    paths = [each.path for each in report.locations[:MOST_FUNCTIONS] if each.repo == suspect.repo]
+    paths = [each.path for each in _leading(report.locations) if each.repo == suspect.repo]
     calls = [git.ShowCommit(repo=suspect.repo, rev=suspect.sha, path=path) for path in paths]
     details: list[git.CommitDetail] = [each for each in await together(*map(toolbox.look_up, calls)) if each]
     hunks = [line for detail in details for line in _readable_hunks(detail.diff)]
