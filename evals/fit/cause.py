@@ -6,7 +6,7 @@ from pathlib import Path
 from evals.bench.ranking import asking
 from evals.bench.ranking.cases import BugCase
 from evals.bench.ranking.commit_scores import print_cause_table
-from evals.fit.commit_models import FEWEST_CASES, CommitExample, commit_example, fitted_weights, held_out_chances
+from evals.fit.commit_models import FEWEST_CASES, CommitExample, commit_example, fitted_weights, held_out_scores
 from servers.git.ranking.commits.suspects import MODEL, cause_candidates
 from servers.git.ranking.commits.window import ReleaseWindow
 from servers.git.ranking.weight_files import RankingWeights
@@ -16,6 +16,7 @@ from servers.git.repo.diffs import read_diffs
 from servers.git.repo.repository import GitRepository
 
 RECENT_SECONDS = 2 * 365 * 86_400  # the last commit to an older line is a poor stand-in for the cause
+PENALTY = 0.5
 NAMED_WEIGHT = 4  # a cause that developers named counts as this many inferred ones
 
 
@@ -27,12 +28,12 @@ async def fit_cause(cases: Sequence[BugCase], clones: Path, weights: RankingWeig
         return {}
     examples = [example for _, example in labelled]
     groups: dict[str, list[list[bool]]] = {"named causes, held out": [], "inferred causes, held out": []}
-    for (case, example), chances in zip(labelled, held_out_chances(MODEL, examples), strict=True):
-        hits = example.right[(-chances).argsort()[:5]].tolist()
+    for (case, example), scores in zip(labelled, held_out_scores(MODEL, examples, PENALTY), strict=True):
+        hits = example.right[(-scores).argsort()[:5]].tolist()
         groups[f"{'named' if case.introduced_by else 'inferred'} causes, held out"].append(hits)
     print_cause_table(groups)
     examples += [example for case, example in labelled if case.introduced_by] * (NAMED_WEIGHT - 1)
-    return {MODEL.name: fitted_weights(MODEL, examples)}
+    return {MODEL.name: fitted_weights(MODEL, examples, PENALTY)}
 
 
 async def _example(case: BugCase, clones: Path, weights: RankingWeights) -> CommitExample | None:

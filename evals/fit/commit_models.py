@@ -23,12 +23,6 @@ class CommitExample(NamedTuple):
     rows: Floats
     right: Bools
 
-    def chances(self, weights: Floats) -> Floats:
-        """The probability of each candidate."""
-        odds = np.exp(self.rows @ weights)
-        chances: Floats = odds[:-1] / odds.sum()
-        return chances
-
 
 def commit_example(
     model: CommitModel[C], case: BugCase, candidates: Sequence[C], right: Sequence[str]
@@ -39,19 +33,19 @@ def commit_example(
     return CommitExample(case.repo, np.array(rows, float), np.array([*is_right, not any(is_right)]))
 
 
-def fitted_weights(model: CommitModel[C], examples: Sequence[CommitExample]) -> dict[str, float]:
+def fitted_weights(model: CommitModel[C], examples: Sequence[CommitExample], penalty: float) -> dict[str, float]:
     names = ["bias", *(signal.__name__ for signal in model.signals)]
-    return dict(zip(names, _fit(model, examples).round(3).tolist(), strict=True))
+    return dict(zip(names, _fit(model, examples, penalty).round(3).tolist(), strict=True))
 
 
-def held_out_chances(model: CommitModel[C], examples: Sequence[CommitExample]) -> list[Floats]:
-    """Each example's chances, under weights fitted without its repository, unless that is the only one."""
+def held_out_scores(model: CommitModel[C], examples: Sequence[CommitExample], penalty: float) -> list[Floats]:
+    """The scores of each example's candidates, under weights fitted on the other repositories, if any."""
     weights = {}
     for repo in {each.repo for each in examples}:
-        weights[repo] = _fit(model, [each for each in examples if each.repo != repo] or examples)
-    return [each.chances(weights[each.repo]) for each in examples]
+        weights[repo] = _fit(model, [each for each in examples if each.repo != repo] or examples, penalty)
+    return [each.rows[:-1] @ weights[each.repo] for each in examples]
 
 
-def _fit(model: CommitModel[C], examples: Sequence[CommitExample]) -> Floats:
+def _fit(model: CommitModel[C], examples: Sequence[CommitExample], penalty: float) -> Floats:
     signed = np.array([True, *(signal in model.traits for signal in model.signals)])
-    return fit_choice([(each.rows, each.right) for each in examples], signed, penalty=0.5)
+    return fit_choice([(each.rows, each.right) for each in examples], signed, penalty)

@@ -7,18 +7,35 @@ from pathlib import Path
 import numpy as np
 
 from agent.connect.servers import connect
-from evals.bench.ranking.cases import BugCase, git_only_settings, scratch_repository
+from evals.bench.ranking.cases import BugCase, KnownFix, git_only_settings, scratch_repository
 from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.weight_files import RankingWeights, shipped_weights
 from servers.git.repo.commits import commits_between
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import GitRepository
+from servers.git.repo.revisions import commit_at
 from servers.git.schema import Culprits, FindCommits
 from servers.git.tools.diagnose import Diagnoser
 
 
 def question(case: BugCase, rev: str) -> FindCommits:
     return FindCommits(title=case.title, report=case.body, revs=[rev])
+
+
+async def known_fix(repo: GitRepository, case: BugCase) -> KnownFix:
+    """For a case that has a fix. A ticket's customer runs its version, or else what was there on its date."""
+    if case.fix:
+        return case.fix
+    assert case.fix_commit and case.later_commit
+    theirs = await repo.resolve(f"refs/tags/{case.customer_tag}") if case.customer_tag else None
+    if case.opened:
+        theirs = await commit_at(repo, case.later_commit, int(case.opened.timestamp()))
+    return KnownFix(
+        customer_rev=theirs or case.base_commit,
+        head_fixed=case.later_commit,
+        head_unfixed=case.base_commit,
+        fix_commits=[case.fix_commit],
+    )
 
 
 async def find_commits(case: BugCase, clones: Path, rev: str, heads: Sequence[str]) -> list[Culprits]:

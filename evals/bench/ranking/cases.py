@@ -56,10 +56,14 @@ class BugCase(BaseModel):
             return None
         return datetime.combine(self.reported_on, time(12), UTC)
 
+    @property
+    def has_fix(self) -> bool:
+        return bool(self.fix or (self.fix_commit and self.later_commit))
+
     def commits(self) -> list[str]:
         """The commits that fitting reads from the clone."""
         if not self.fix:
-            return [self.base_commit]
+            return [sha for sha in (self.base_commit, self.fix_commit, self.later_commit) if sha]
         return [
             self.base_commit,
             self.fix.customer_rev,

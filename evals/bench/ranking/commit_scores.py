@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-FALSE_CLAIMS = 0.03  # the share of unfixed reports for which a fix may be claimed
+FALSE_CLAIMS = 0.03  # the share of reports that may get a wrong commit, and of unfixed ones that may get any
+_FIX_COLUMNS = ("fix found", "wrong commit", "claimed, unfixed", "fix listed", "listed, unfixed")
 
 
 class FixGuess(NamedTuple):
@@ -11,24 +12,33 @@ class FixGuess(NamedTuple):
 
     strength: float
     is_right: bool = False
+    listed: Sequence[bool] = ()  # for each possible fix, whether it is right
 
 
 def threshold_for(guesses: Sequence[FixGuess]) -> float:
-    """The lowest strength that keeps false claims within FALSE_CLAIMS."""
+    """The lowest strength that keeps wrong and false claims each within FALSE_CLAIMS."""
+    allowed = int(FALSE_CLAIMS * len(guesses) / 2)
+    wrong = sorted((0 if guess.is_right else guess.strength for guess in guesses[0::2]), reverse=True)
     unfixed = sorted((guess.strength for guess in guesses[1::2]), reverse=True)
-    return float(unfixed[int(FALSE_CLAIMS * len(unfixed))]) + 1e-9
+    return float(max(wrong[allowed], unfixed[allowed])) + 1e-9
 
 
 def print_fix_heading(guesses: Sequence[FixGuess]) -> None:
     title = f"{len(guesses) // 2} cases, in percent"
-    print(f"{title:36}{'fix found':>10}{'wrong commit':>14}{'claimed, unfixed':>18}")
+    print(f"{title:36}", *(f"{name:>17}" for name in _FIX_COLUMNS))
 
 
 def print_fix_row(name: str, guesses: Sequence[FixGuess], threshold: float) -> None:
-    claims = [guess.is_right for guess in guesses[0::2] if guess.strength >= threshold]
-    false_claims = sum(guess.strength >= threshold for guess in guesses[1::2])
-    found, wrong, false = (200 * count / len(guesses) for count in (sum(claims), claims.count(False), false_claims))
-    print(f"{name:36}{found:10.1f}{wrong:14.1f}{false:18.1f}")
+    fixed, unfixed = guesses[0::2], guesses[1::2]
+    claims = [guess.is_right for guess in fixed if guess.strength >= threshold]
+    counts = (
+        sum(claims),
+        claims.count(False),
+        sum(guess.strength >= threshold for guess in unfixed),
+        sum(any(guess.listed) for guess in fixed),
+        sum(bool(guess.listed) for guess in unfixed),
+    )
+    print(f"{name:36}", *(f"{100 * count / len(fixed):17.1f}" for count in counts))
 
 
 def print_cause_table(groups: dict[str, list[list[bool]]]) -> None:

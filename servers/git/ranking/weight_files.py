@@ -14,7 +14,7 @@ from servers.common.errors import ConfigError
 from servers.common.settings import Settings
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
-COMMIT_MODELS = ("cause", "fix", "fix_untested")
+COMMIT_MODELS = ("cause", "fix", "fix_technical")
 LARGEST_WEIGHT = 50  # fitted weights stay under 10, and far larger ones would overflow exp()
 
 _ADVICE = "Set TRIAGE_WEIGHTS to a folder that `python -m evals fit` wrote with this version, or unset it."

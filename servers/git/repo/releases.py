@@ -1,4 +1,4 @@
-"""Reads tags as releases: which one a version means, and which ones contain a commit."""
+"""Reads tags as releases: which one a version means, and which ones contain a commit. Also finds release branches."""
 
 import re
 from collections import Counter
@@ -16,7 +16,12 @@ _STAGE = rf"(?:[._-]?(?:{'|'.join(STAGES)})(?![a-z])[._-]?\d{{0,14}})?"
 _DOTTED = re.compile(rf"(.*?)(?<!\d)(\d{{1,14}}(?:(?:\.\d{{1,14}})+|(?:_\d{{1,14}})+){_STAGE})([^+]*).*")
 _UNDOTTED = re.compile(rf"(\D*)(\d{{1,14}}(?:-\d{{1,14}})*{_STAGE})()")
 _PLAIN_WORDS = frozenset(("v", "r", "rel", "release", "releases", "version", "ver", "final", "ga", "stable"))
-_FIELDS = "%(refname:strip=2) %(if)%(*objectname)%(then)%(*objectname) %(*committerdate:unix)"
+_RELEASE_BRANCH = re.compile(
+    r"refs/(?:heads|remotes/[^/]+)/(?P<name>(?:(?:rel|releases?|stable|maint(?:enance)?|support|lts)[/_-]?)?"
+    r"v?(?P<line>\d{1,14}(?:\.\d{1,14})*)(?:\.x)*(?:[._-](?:stable|maint(?:enance)?|lts))?|release|stable|production)",
+    re.IGNORECASE,
+)
+_FIELDS = "%(refname) %(if)%(*objectname)%(then)%(*objectname) %(*committerdate:unix)"
 _FORMAT = f"--format={_FIELDS}%(else)%(objectname) %(committerdate:unix)%(end)"
 
 
@@ -32,8 +37,18 @@ class Release(NamedTuple):
         return self.order.stage >= 0
 
 
+class Tip(NamedTuple):
+    """A release's tag, or a release branch."""
+
+    name: str
+    sha: str
+    time: int
+    line: tuple[int, ...] = ()  # the numbers in a branch's name: (4, 18) for stable/4.18.x
+
+
 class Releases:
-    def __init__(self, repo_name: str, tags: Iterable[tuple[str, str, int]]) -> None:
+    def __init__(self, repo_name: str, tags: Iterable[tuple[str, str, int]], branches: Iterable[Tip] = ()) -> None:
+        self._branches = list(branches)
         self._own_words = _words(repo_name) | _PLAIN_WORDS
         self.tags: dict[str, str] = {}
         self._releases: list[Release] = []
@@ -80,6 +95,18 @@ class Releases:
         packages = (each for each in reversed(self._releases) if each.label and each.label <= folders)
         return self.series_of(own or next(packages, None))
 
+    def tips(self) -> list[Tip]:
+        """Every release and release branch, newest first."""
+        tags = (Tip(each.tag, each.sha, each.time) for each in self._releases)
+        return sorted([*tags, *self._branches], key=lambda tip: -tip.time)
+
+    def tips_after(self, own: Release | None, time: int) -> list[Tip]:
+        """What a customer on `own`, or on a commit of that time, could move to: releases in order, then branches."""
+        later = (each for each in self.series_of(own) if not own or each.order > own.order)
+        numbers = (*own.order.numbers, 0, 0, 0) if own else ()
+        branches = (each for each in self._branches if each.line >= numbers[: len(each.line)])
+        return [tip for tip in (*(Tip(each.tag, each.sha, each.time) for each in later), *branches) if tip.time > time]
+
     def before(self, release: Release) -> Release | None:
         """The previous stable release of the same package."""
         earlier = (each for each in reversed(self.series_of(release)) if each.order < release.order)
@@ -87,15 +114,23 @@ class Releases:
 
 
 async def read_releases(repo: GitRepository) -> Releases:
-    return await _read_releases(repo, repo.tags_stamp())
+    return await _read_releases(repo, repo.refs_stamp())
 
 
 @cached_per_repository(1)
 async def _read_releases(repo: GitRepository, stamp: Hashable) -> Releases:
-    rows = [row.split(" ") for row in decode(await repo.run("for-each-ref", _FORMAT, "refs/tags")).split("\n")[:-1]]
-    return Releases(
-        repo.name, ((tag, sha, int(time)) for tag, sha, time in rows if time)
-    )  # a tag of a tree or blob has no time
+    tags, branches = [], []
+    listing = await repo.run("for-each-ref", _FORMAT, "refs/tags", "refs/heads", "refs/remotes")
+    for row in decode(listing).split("\n")[:-1]:
+        ref, sha, time = row.split(" ")
+        if not time:  # a tag of a tree or blob
+            continue
+        if ref.startswith("refs/tags/"):
+            tags.append((ref.removeprefix("refs/tags/"), sha, int(time)))
+        elif branch := _RELEASE_BRANCH.fullmatch(ref):
+            line = tuple(map(int, branch["line"].split("."))) if branch["line"] else ()
+            branches.append(Tip(branch["name"], sha, int(time), line))
+    return Releases(repo.name, tags, branches)
 
 
 async def releases_containing(repo: GitRepository, sha: str, among: Iterable[Release]) -> list[Release]:

@@ -267,9 +267,9 @@ class GitRepository:
         """True of a clone made with --filter."""
         return any(self.common_dir.glob("objects/pack/*.promisor"))
 
-    def tags_stamp(self) -> Hashable:
-        """A value that changes when a tag is made, moved or deleted. It is far cheaper than asking git."""
-        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs/tags")]
+    def refs_stamp(self) -> Hashable:
+        """A value that changes when a tag or branch is made, moved or deleted. It is far cheaper than asking git."""
+        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs")]
         stores = [self.common_dir / "packed-refs", self.common_dir / "reftable", *map(Path, folders)]
         states = (store.stat() for store in stores if store.exists())
         return tuple((state.st_ino, state.st_mtime_ns, state.st_size) for state in states)

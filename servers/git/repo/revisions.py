@@ -86,7 +86,7 @@ async def _choose(repo: GitRepository, repos: Repositories, rev: str | None, cal
         if release := releases.named(version, _words_around(version, text)) or releases.named(version, _systems(text)):
             return Deployment(repo, release.sha, release.tag, "ticket", head, releases, versions)
     opened = opened_at(call)
-    then = await _commit_at(repo, head, opened) if opened else None
+    then = await commit_at(repo, head, opened) if opened else None
     if then and then != head:
         return Deployment(repo, then, then[:12], "date", head, releases, versions)
     return Deployment(repo, head, "HEAD", "default", head, releases, versions)
@@ -98,7 +98,7 @@ def opened_at(call: FaultCall[Any]) -> int | None:
 
 
 @cached_per_repository(64)
-async def _commit_at(repo: GitRepository, head: str, time: int) -> str | None:
+async def commit_at(repo: GitRepository, head: str, time: int) -> str | None:
     """Where HEAD's branch stood at that time. Only first parents count, since a branch is not deployed until merged."""
     if (await read_commit(repo, head)).time <= time:
         return head

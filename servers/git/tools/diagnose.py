@@ -6,7 +6,8 @@ from typing import Any
 
 from servers.common.concurrency import both, together
 from servers.git import schema
-from servers.git.ranking.commits.fixes import FixSearch, describe_fix, find_fix
+from servers.git.ranking.commits.fixes import FixSearch, find_fix
+from servers.git.ranking.commits.later import later_commits
 from servers.git.ranking.commits.located_report import LocatedReport, read_located_report
 from servers.git.ranking.commits.suspects import cause_candidates, rank_suspects
 from servers.git.ranking.commits.window import window_of
@@ -17,7 +18,7 @@ from servers.git.ranking.submodules import submodule_note
 from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import PartialClone
-from servers.git.repo.revisions import Deployment, choose_revisions, sentry_release
+from servers.git.repo.revisions import Deployment, choose_revisions, opened_at, sentry_release
 from servers.git.tools.arguments import checked_path
 from servers.git.tools.history import shallow_clone_note
 
@@ -77,9 +78,13 @@ class Diagnoser:
         located_reports = await self.located_reports(call)
         findings = await together(*(self._search(each, report, call) for each, report in located_reports))
         suspects = sorted((suspect for found in findings for suspect in found.suspects), key=lambda s: -s.confidence)
+        fixed_by = next((found.fixed_by for found in findings if found.fixed_by), None)
+        possible = [fix for found in findings for fix in found.possible_fixes]
+        possible.sort(key=lambda fix: (fixed_by is None or fix.sha != fixed_by.sha, -fix.confidence))
         return schema.Culprits(
             suspects=suspects[:MOST_SUSPECTS],
-            fixed_by=next((found.fixed_by for found in findings if found.fixed_by), None),
+            fixed_by=fixed_by,
+            possible_fixes=possible[: schema.MOST_POSSIBLE_FIXES],
             last_good=next((found.last_good for found in findings if found.last_good), None),
             notes=[note for found in findings for note in found.notes],
         )
@@ -103,23 +108,22 @@ class Diagnoser:
     ) -> schema.Culprits:
         repo = deployment.repo
         first_bad = await sentry_release(repo, self._repos, call.first_bad)
-        window = await window_of(deployment, first_bad[0] if first_bad else None)
+        window = await window_of(deployment, first_bad[0] if first_bad else None, opened_at(call))
         history = await self.locator.log(repo, deployment.sha)
         candidates, search = await both(
             cause_candidates(deployment, history, report, window), self._find_fix(deployment, report, call.references)
         )
         return schema.Culprits(
-            suspects=await rank_suspects(deployment, candidates, window, search.found, self._weights, MOST_SUSPECTS),
-            fixed_by=await describe_fix(deployment, search.found, call.references) if search.found else None,
+            suspects=await rank_suspects(deployment, candidates, window, search.claimed, self._weights, MOST_SUSPECTS),
+            fixed_by=search.fixed_by,
+            possible_fixes=search.possible,
             last_good=window.last_good.tag if window.last_good else None,
             notes=[*search.notes, *_gaps(deployment)],
         )
 
     async def _find_fix(self, deployment: Deployment, report: LocatedReport, references: Sequence[str]) -> FixSearch:
-        if deployment.sha == deployment.head:
-            return FixSearch()
-        history = await self.locator.log(deployment.repo, deployment.head)
-        return await find_fix(deployment, history, report, references, self._weights)
+        later = await later_commits(deployment, self.locator.log)
+        return await find_fix(deployment, later, report, references, self._weights)
 
     def close(self) -> None:
         self.locator.close()

@@ -34,7 +34,7 @@ def test_it_writes_a_weight_for_each_signal_and_leaves_the_shipped_ones_alone(fi
     assert written(tmp_path).files != shipped.files
     assert shipped_weights() == shipped
     assert written(tmp_path).commits == shipped.commits
-    assert "Kept the shipped weights for the fix" in output
+    assert "Kept the shipped weights for fix" in output
 
 
 def test_cases_with_fixes_also_fit_the_cause_and_the_fix(fit, tmp_path, monkeypatch):
@@ -50,7 +50,10 @@ def test_cases_with_fixes_also_fit_the_cause_and_the_fix(fit, tmp_path, monkeypa
         monkeypatch.setattr(f"evals.fit.{module}.FEWEST_CASES", 4)
     assert fit() == 0
     commits = written(tmp_path).commits
-    assert all(commits[model] != shipped for model, shipped in shipped_weights().commits.items())
+    assert [model for model, shipped in shipped_weights().commits.items() if commits[model] != shipped] == [
+        "cause",
+        "fix",
+    ]
     assert commits["fix"]["threshold"] >= 0.5
 
 

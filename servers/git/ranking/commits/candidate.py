@@ -31,13 +31,14 @@ _TRAILER = re.compile(r"^[\w-]+-(?:by|id):.*", re.IGNORECASE | re.MULTILINE)
 C = TypeVar("C", bound="CandidateCommit")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CandidateCommit:
     commit: LoggedCommit
     changes: Sequence[FileChange]
     files: frozenset[str]  # the located files that it changed, under their present names
     merge: LoggedCommit | None  # the merge that brought it in, whose message often has the pull request's title
     merged: Sequence[FileChange]  # all changes of that merge, since the tests may be in another commit
+    changelog_entry: str  # on the issue that it cites; often empty
     lead_over_older: float  # how much better its message matches the title than older ones do
     report: LocatedReport
     rarity: TermRarity
@@ -48,10 +49,10 @@ class CandidateCommit:
 
     @cached_property
     def message(self) -> str:
-        """Its message without trailers such as Signed-off-by, and then the start of its merge's."""
+        """Its message without trailers such as Signed-off-by, the start of its merge's, and its changelog entry."""
         own = _TRAILER.sub("", shortened(self.commit.message, READ_MESSAGE, mark=""))
         of_merge = shortened(self.merge.message, READ_MERGE_MESSAGE, mark="") if self.merge else ""
-        return f"{own}\n{of_merge}"
+        return f"{own}\n{of_merge}\n{self.changelog_entry}"
 
     @cached_property
     def code(self) -> list[FileChange]:

@@ -24,6 +24,7 @@ from servers.git.schema import FaultCall
 LONGEST_TEXT = 20_000
 READ_FILES = 6
 SMOOTHING_COMMITS = 1000  # added to every history, so that a word used twice in ten commits still counts as rare
+ORDINARY_USES = 15  # of a word in that many commits. A shorter history cannot show that a word is any rarer
 COMMON_WORDS = """add allow bad break broken bug case change code correct crash error expect fail failure fix get handle
     incorrect issue make new now problem raise remove result return set show support test try update use value work
     wrong"""
@@ -207,7 +208,8 @@ class TermRarity:
         wanted = sorted(set(terms))
         document_frequency = log.tally(np.array(wanted, np.uint32)).document_frequency
         total = len(log) + SMOOTHING_COMMITS
-        weights: list[float] = (1 - np.log1p(document_frequency) / np.log(total)).tolist()
+        unseen = ORDINARY_USES * max(0, 1 - len(log) / SMOOTHING_COMMITS)
+        weights: list[float] = (1 - np.log1p(document_frequency + unseen) / np.log(total)).tolist()
         self._weights = dict(zip(wanted, weights, strict=True))
         for term in words_of(COMMON_WORDS).terms & self._weights.keys():
             self._weights[term] = min(self._weights[term], COMMON_WORD_RARITY)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from servers.git.ranking.index.log import LoggedCommit
 from servers.git.repo.cache import cached_per_repository
@@ -74,6 +75,7 @@ async def _state_at(repo: GitRepository, sha: str, changes: tuple[FileChange, ..
     return ChangeState.APPLIED if done and sum(done) >= APPLIED_SHARE * len(done) else ChangeState.UNCLEAR
 
 
+@lru_cache(maxsize=64)
 def _statement_counts(content: bytes) -> Counter[str]:
     return Counter(line for line in statements(decode(content).split("\n")) if len(line) > 3)
 
@@ -85,7 +87,7 @@ def statements(lines: Iterable[str]) -> list[str]:
 
 async def was_copied(repo: GitRepository, commit: LoggedCommit, onto: str, head: str) -> bool:
     """Whether a commit on the branch of `onto` says that it is a copy of this one, or has its subject."""
-    subject = _bare_subject(commit.message)
+    subject = bare_subject(commit.message)
     return any(
         commit.sha.startswith(sources) or (subject == other and len(subject.split()) > 3)
         for other, sources in await _branch_commits(repo, onto, head)
@@ -101,13 +103,13 @@ async def _branch_commits(repo: GitRepository, tip: str, head: str) -> list[tupl
     commits = await read_commits(repo, sorted(await commits_between(repo, head, tip))[:MOST_BRANCH_COMMITS])
     undone = tuple(sha for commit in commits if _REVERT.match(commit.message) for sha in named_shas(commit.message))
     return [
-        (_bare_subject(commit.message), tuple(_COPY.findall(commit.message)))
+        (bare_subject(commit.message), tuple(_COPY.findall(commit.message)))
         for commit in commits
         if not commit.sha.startswith(undone) and not _REVERT.match(commit.message)
     ]
 
 
-def _bare_subject(message: str) -> str:
+def bare_subject(message: str) -> str:
     """Without a branch's prefix or a pull request's number."""
     return re.sub(r"^(?:\[[^\]]*\]\s*)+|(?:\s*\(#\d+\))+$", "", message.partition("\n")[0]).strip().lower()
 
@@ -118,11 +120,10 @@ async def release_with_fix(
     """The nearest later release that has the fix or a backport of it. A stable release is preferred."""
     repo, own = deployment.repo, deployment.release
     later = await _later_releases(deployment, changes)
-    descended = await releases_containing(repo, commit.sha, later)
-    possible = [
-        release for release in later if release in descended or release.time >= commit.time - BACKPORT_LEAD_SECONDS
-    ]
-    for release in sorted(possible, key=lambda each: (not each.stable, each.order))[:MOST_RELEASES]:
+    possible = [release for release in later if release.time >= commit.time - BACKPORT_LEAD_SECONDS]
+    nearest = sorted(possible, key=lambda each: (not each.stable, each.order))[:MOST_RELEASES]
+    descended = await releases_containing(repo, commit.sha, nearest)
+    for release in nearest:
         state = await state_at(repo, release.sha, changes)
         if state is ChangeState.APPLIED:
             return release
@@ -130,7 +131,7 @@ async def release_with_fix(
             release in descended or (own and await was_copied(repo, commit, release.sha, deployment.head))
         ):
             return release
-    return first_of(descended) if len(possible) > MOST_RELEASES else None
+    return first_of(await releases_containing(repo, commit.sha, possible)) if len(possible) > MOST_RELEASES else None
 
 
 async def _later_releases(deployment: Deployment, changes: Sequence[FileChange]) -> list[Release]:

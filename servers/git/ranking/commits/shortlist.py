@@ -12,12 +12,12 @@ from servers.git.ranking.commits.candidate import CandidateCommit, subject_of
 from servers.git.ranking.commits.located_report import LocatedReport, TermRarity, words_of
 from servers.git.ranking.index.keys import Floats, Ints, top_indices
 from servers.git.ranking.index.log import CommitLog
+from servers.git.ranking.index.scoring import sums
 from servers.git.repo.diffs import Diff, read_diffs
 from servers.git.repo.repository import GitRepository
 
 OLDER_MATCHES = 5
 PLAIN_SCORE = 5  # the BM25 score of a message that shares an ordinary word or two
-LONGEST_BRANCH = 15  # in commits; the merge of a longer branch says little about any one of them
 LARGE_COMMIT_FILES = 25  # of a larger commit, only the located files are read
 
 
@@ -25,11 +25,13 @@ class Shortlist:
     """Commits are passed in and out as their positions in the log."""
 
     def __init__(self, history: CommitLog, report: LocatedReport, merges: Mapping[int, int]) -> None:
-        """`merges` gives, for a commit made on a branch, the merge that brought it."""
+        """`merges` gives, for a commit made on a short branch, the merge that brought it."""
         self._history, self._fault, self._merges = history, report, merges
         self._paths = list(report.files)
         self._commits, self._which = history.changes(self._paths)
-        self._by_title, self._by_text = self._relevance(report.title), self._relevance(report.text)
+        self._by_title = self._relevance(report.title)
+        # For each commit, the chance that the fault is in a file that it changed.
+        self.located = sums(self._commits, np.array([*report.files.values()])[self._which], len(history))
 
     def _relevance(self, text: str) -> Floats:
         """Each message's BM25 score. A merged commit gets most of its merge's score, if that is higher."""
@@ -39,10 +41,9 @@ class Shortlist:
 
     def promising(self, among: Ints, count: int, prior: Floats | float = 0) -> list[int]:
         """The `count` commits of `among` that best match by message and by located files. Small ones are favoured."""
-        located = np.bincount(self._commits, np.array([*self._fault.files.values()])[self._which], len(self._history))
         sizes = self._history.sizes[among]
-        scores = prior + np.log(0.01 + located[among]) - 0.5 * np.log(np.maximum(sizes, 1)) - 100 * (sizes == 0)
-        for relevance in (self._by_title[among], self._by_text[among]):
+        scores = prior + np.log(0.01 + self.located[among]) - 0.5 * np.log(np.maximum(sizes, 1)) - 100 * (sizes == 0)
+        for relevance in (self._by_title[among], self._relevance(self._fault.text)[among]):
             scores += 2.5 * relevance / relevance.max(initial=1)
         chosen: list[int] = among[top_indices(scores, count)].tolist()
         return chosen
@@ -69,22 +70,22 @@ class Shortlist:
         large = [each.sha for each in commits if len(each.files) > LARGE_COMMIT_FILES and self._fault.sources]
         return diffs | await read_diffs(repo, large, sorted(self._fault.sources))
 
-    async def read(self, repo: GitRepository, positions: Iterable[int]) -> list[CandidateCommit]:
-        """Reads the commits as candidates, leaving out merges and those that changed only tests or documents."""
+    async def read(
+        self, repo: GitRepository, positions: Iterable[int], entries: Mapping[int, str]
+    ) -> list[CandidateCommit]:
+        """Reads the commits, with their changelog entries. Merges and changes to tests or documents are left out."""
         history, report = self._history, self._fault
         commits = {position: history[position] for position in positions if history.sizes[position]}
         branches = Counter(self._merges.values())
-        merges = {at: self._merges[at] for at in commits if 0 < branches[self._merges.get(at, -1)] <= LONGEST_BRANCH}
+        merges = {at: self._merges[at] for at in commits if at in self._merges}
         diffs = await self.diffs(repo, {*commits, *(merge for merge in merges.values() if branches[merge] > 1)})
         changes = defaultdict(list, {sha: diff.files for sha, diff in diffs.items()})
         files: defaultdict[int, set[str]] = defaultdict(set)
         for position, number in zip(self._commits.tolist(), self._which.tolist(), strict=True):
             if position in commits:
                 files[position].add(self._paths[number])
-        rarity = TermRarity(
-            history,
-            report.words.terms.union(*(words_of(subject_of(candidate)).terms for candidate in commits.values())),
-        )
+        headlines = (f"{subject_of(commit)} {entries.get(at, '')}" for at, commit in commits.items())
+        rarity = TermRarity(history, report.words.terms.union(*(words_of(each).terms for each in headlines)))
         candidates = (
             CandidateCommit(
                 commit=commit,
@@ -92,6 +93,7 @@ class Shortlist:
                 files=frozenset(files[position]),
                 merge=history[merges[position]] if position in merges else None,
                 merged=changes[history[merges[position]].sha] if position in merges else [],
+                changelog_entry=entries.get(position, ""),
                 lead_over_older=self._lead_over_older(position),
                 report=report,
                 rarity=rarity,

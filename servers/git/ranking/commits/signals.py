@@ -14,11 +14,6 @@ _SAYS_FIX = re.compile(
     r"restore[sd]?|stop\w*|no longer|don't|do not|regression)\b",
     re.IGNORECASE,
 )
-_SAYS_CHORE = re.compile(
-    r"\b(?:refactor\w*|clean\w*|simplif\w+|renam\w+|mov(?:e|ed|ing)|typos?|docs?|docstrings?|comments?|style|lint\w*|"
-    r"bump\w*|chore|tidy|reformat\w*|logging|type hints?|extract\w*|wip)\b",
-    re.IGNORECASE,
-)
 
 
 def located_file(candidate: CandidateCommit) -> float:
@@ -43,14 +38,6 @@ def sure_location(candidate: CandidateCommit) -> float:
 
 def subject_in_report(candidate: CandidateCommit) -> float:
     return candidate.rarity.share(words_of(candidate.subject), candidate.report.words)
-
-
-def subject_in_title(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(words_of(candidate.subject), candidate.report.title_words)
-
-
-def symptom_in_message(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(candidate.report.symptom_words, words_of(candidate.message))
 
 
 def symptom_in_new_lines(candidate: CandidateCommit) -> float:
@@ -84,10 +71,6 @@ def says_fix(candidate: CandidateCommit) -> float:
     return bool(_SAYS_FIX.search(candidate.message))
 
 
-def says_chore(candidate: CandidateCommit) -> float:
-    return bool(_SAYS_CHORE.search(candidate.subject))
-
-
 def wrote_quoted_line(candidate: CandidateCommit) -> float:
     """It added a line that the report quotes. That code already ran, so the commit is a cause and not a fix."""
     return any(
@@ -100,29 +83,13 @@ def removes_quoted_code(candidate: CandidateCommit) -> float:
     return _quoted(candidate, [_runs_only_on("-", change) for change in candidate.code])
 
 
-def has_tests(candidate: CandidateCommit) -> float:
-    return bool(candidate.tests)
-
-
 def example_in_tests(candidate: CandidateCommit) -> float:
     """A fix's new test often repeats the report's example."""
     return _quoted(candidate, [_runs_only_on("+", change) for change in candidate.tests])
 
 
-def report_in_tests(candidate: CandidateCommit) -> float:
-    return sqrt(candidate.rarity.share(candidate.report.words, candidate.new_tests))
-
-
-def test_lines(candidate: CandidateCommit) -> float:
-    return log1p(sum(len(change.added) for change in candidate.tests))
-
-
 def files_changed(candidate: CandidateCommit) -> float:
     return log1p(len(candidate.commit.files))
-
-
-def lines_changed(candidate: CandidateCommit) -> float:
-    return log1p(sum(len(change.added) + len(change.removed) for change in candidate.changes))
 
 
 def _quoted(candidate: CandidateCommit, runs: Sequence[frozenset[int]]) -> float:

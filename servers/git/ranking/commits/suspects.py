@@ -44,7 +44,7 @@ WINDOW_BONUS = 2.5
 TOO_LATE_PENALTY = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CauseCandidate(CandidateCommit):
     age_days: float  # at the time of the customer's revision
     newer_candidates: int  # how many of the others changed the same file later
@@ -111,8 +111,10 @@ async def cause_candidates(
     """The commits worth scoring: those that match best, are blamed or are named. `history` is the customer's log."""
     repo = deployment.repo
     ignored = await ignored_commits(repo, deployment.sha, deployment.head)
-    allowed = window.since_good
-    among = np.array(sorted(_positions(history, allowed)), np.intp) if allowed else np.arange(len(history))
+    is_allowed = history.times <= window.reported_at
+    if window.since_good:
+        is_allowed &= np.isin(np.arange(len(history)), _positions(history, window.since_good))
+    among = np.flatnonzero(is_allowed)
     ages = np.maximum(0, history.times[0] - history.times) / DAY_SECONDS
     scores = -0.7 * np.log(30 + ages)
     scores[_positions(history, window.likely)] += WINDOW_BONUS
@@ -120,11 +122,11 @@ async def cause_candidates(
     promising = shortlist.promising(among, SHORTLIST, scores[among])
     blamed, _ = await both(_blame_functions(deployment, history, report, ignored), shortlist.diffs(repo, promising))
     named = [found.oid for found in await repo.read_objects(report.blamed_shas[:20]) if found]
-    others = _positions(history, [sha for sha in (*blamed, *named) if not allowed or sha in allowed])
+    others = [at for at in _positions(history, [*blamed, *named]) if is_allowed[at]]
     candidates = []
     seen: Counter[str] = Counter()
     positions = sorted({*promising, *others})
-    for each in await shortlist.read(repo, positions):
+    for each in await shortlist.read(repo, positions, {}):
         if each.commit.sha not in ignored and not is_cosmetic(each):
             days = max(0, int(history.times[0]) - each.commit.time) / DAY_SECONDS
             newer = min((seen[path] for path in each.files), default=0)

@@ -1,6 +1,7 @@
 """The releases between which a fault came in, according to the ticket and to Sentry."""
 
 from dataclasses import dataclass
+from math import inf
 
 from servers.git.repo.commits import commits_between
 from servers.git.repo.releases import Release
@@ -14,9 +15,10 @@ class ReleaseWindow:
     began_after: Release | None = None  # the release before the first bad one, or else last_good
     likely: frozenset[str] = frozenset()  # the commits from there to the first bad release
     too_late: frozenset[str] = frozenset()  # the commits after the first bad release
+    reported_at: float = inf  # no commit made after the ticket is a suspect
 
 
-async def window_of(deployment: Deployment, first_bad: str | None) -> ReleaseWindow:
+async def window_of(deployment: Deployment, first_bad: str | None, reported_at: int | None) -> ReleaseWindow:
     """`first_bad` is a SHA. It excludes no commit, since a fault can return or go unseen for a while."""
     repo, releases, versions = deployment.repo, deployment.releases, deployment.versions
     good = releases.named(versions.last_good or "", deployment.name)
@@ -32,4 +34,4 @@ async def window_of(deployment: Deployment, first_bad: str | None) -> ReleaseWin
     previous = releases.before(bad) if bad else None
     start = max(filter(None, (good, previous)), key=lambda release: release.order, default=None)
     likely = await commits_between(repo, start.sha, deployment.sha) - too_late if start else frozenset()
-    return ReleaseWindow(good, since_good, start, likely, too_late)
+    return ReleaseWindow(good, since_good, start, likely, too_late, inf if reported_at is None else reported_at)

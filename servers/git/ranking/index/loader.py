@@ -114,7 +114,7 @@ class IndexLoader:
         names = (await asyncio.to_thread(self._store.get, [list_key])).get(list_key, b"").decode().splitlines()
         pages = await asyncio.to_thread(self._store.get, names)
         if not names or len(pages) < len(names):
-            shas = paginate(await repo.run("rev-list", "--parents", f"--max-count={MOST_COMMITS}", sha, "--"))
+            shas = paginate(await repo.run("rev-list", "--parents", f"--max-count={MOST_COMMITS}", *sha.split(), "--"))
             names = list(shas)
             pages = await asyncio.to_thread(self._store.get, names)
             for name in names:

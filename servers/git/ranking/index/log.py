@@ -122,6 +122,7 @@ class CommitLog:
     """Commits, newest first. A commit's position is its index in that order."""
 
     def __init__(self, pages: Sequence[bytes]) -> None:
+        self._pages = pages
         messages, files, times, renames, self._shas, self._details = split_columns(pages, _COLUMNS)
         self.messages = KeyRows.of(messages)
         self.files = KeyRows.of(files)
@@ -139,6 +140,17 @@ class CommitLog:
         if page not in self._parsed_pages:
             self._parsed_pages[page] = [LoggedCommit(*row) for row in json.loads(bytes(self._details[page]))]
         return self._parsed_pages[page][position - self._starts[page]]
+
+    def followed_by(self, other: "CommitLog") -> "CommitLog":
+        return CommitLog([*self._pages, *other._pages])
+
+    def packed_terms(self, position: int) -> bytes:
+        """The terms of a commit's message."""
+        return self.messages.keys[self._term_starts[position] : self._term_starts[position + 1]].tobytes()
+
+    @cached_property
+    def _term_starts(self) -> list[int]:
+        return [0, *self.messages.lengths.cumsum().tolist()]
 
     def position(self, sha: str) -> int | None:
         return self._positions.get(sha)

@@ -34,6 +34,7 @@ async def test_the_fix_and_the_first_stable_release_that_holds_it(shop):
         release(shop, tag)
     found = await culprits(shop)
     assert (found.fixed_by.sha, found.fixed_by.release) == (fix, "v1.10.0")
+    assert found.possible_fixes[0].sha == fix
     assert found.suspects[0].sha == shop.cause
 
 
@@ -117,6 +118,7 @@ async def test_a_reverted_fix_is_not_claimed_and_neither_is_its_revert(shop, by_
     shop.commit("Round tax less", {"shop/pricing.py": (", 4)", ", 3)")})
     found = await culprits(shop)
     assert found.fixed_by is None
+    assert fix not in [each.sha for each in found.possible_fixes]
     assert "reverted" in found.notes[0]
 
 
@@ -169,7 +171,7 @@ async def test_any_other_change_to_the_failing_line_is_only_a_lead(shop):
     sha = shop.commit("Be lenient", LENIENT, tag="v1.2.0")
     found = await culprits(shop, **BARE_TRACE)
     assert found.fixed_by is None
-    assert found.notes == [f"{sha[:10]} (Be lenient; in v1.2.0) changes the failing line. See whether it is a fix."]
+    assert [(each.sha, each.release) for each in found.possible_fixes] == [(sha, "v1.2.0")]
 
 
 async def test_an_untagged_revision_is_sent_to_the_release_of_the_package_that_was_fixed(shop):
@@ -180,3 +182,56 @@ async def test_an_untagged_revision_is_sent_to_the_release_of_the_package_that_w
     trace = 'File "/srv/mail-plugin/send.py", line 2, in send\nAttributeError: no attribute address'
     found = await culprits(shop, f"Traceback (most recent call last):\n  {trace}", "Send fails", revs=[theirs])
     assert found.fixed_by.release == "v2.5.1-mail"
+
+
+PLAIN = "We run 1.1.0. When a customer enters a coupon for a fixed amount, checkout shows an error page."
+
+
+async def test_unrelated_commits_are_not_listed(shop):
+    shop.commit("Salt twice", {"shop/login.py": ("user.salt", "user.salt * 2")}, tag="v1.2.0")
+    assert (await culprits(shop, PLAIN)).possible_fixes == []
+
+
+async def test_the_changelog_speaks_for_a_commit_that_has_only_a_number(shop):
+    fix = shop.commit("Fix #88", {"shop/pricing.py": ("if coupon is None", "if not usable(coupon)")})
+    shop.commit("Fix #89", {"shop/pricing.py": ("total * percent", "total * min(percent, 100)")})
+    notes = "- No negative totals (#89)\n- Checkout no longer crashes on a coupon\n  for a fixed amount (#88)\n"
+    shop.commit("Release", {"CHANGELOG.md": notes}, tag="v1.2.0")
+    found = await culprits(shop, PLAIN)
+    assert (found.fixed_by.sha, found.fixed_by.release) == (fix, "v1.2.0")
+
+
+@pytest.mark.parametrize("report", [PLAIN, REPORT])
+async def test_a_longer_history_keeps_the_answer(shop, report):
+    fix = shop.commit(SUBJECT, FIX, tag="v1.2.0")
+    for number in range(30):
+        shop.commit(f"Fix checkout coupon banner {number}", {f"shop/banner{number}.py": f"coupon = {number}\n"})
+    assert (await culprits(shop, report)).fixed_by.sha == fix
+
+
+@pytest.mark.parametrize(
+    ("branch", "tag", "found_in"),
+    [("hotfix", "v1.1.1", "v1.1.1"), ("release/1.1", None, "release/1.1"), ("1.1.x", None, "1.1.x")],
+)
+async def test_a_fix_that_only_a_tag_or_a_release_branch_has(shop, branch, tag, found_in):
+    shop.git("switch", "-c", branch)
+    fix = shop.commit(SUBJECT, FIX, tag=tag)
+    shop.git("switch", "main")
+    found = (await culprits(shop)).fixed_by
+    assert (found.sha, found.release) == (fix, tag)
+    assert f"it is in {found_in}, and not in HEAD" in found.reasons
+
+
+@pytest.mark.parametrize(("branch", "tag"), [("work", None), ("release/1.0", None), ("old", "v1.0.1")])
+async def test_unmerged_work_and_older_release_lines_are_not_searched(shop, branch, tag):
+    shop.git("switch", "-c", branch)
+    shop.commit(SUBJECT, FIX, tag=tag)
+    shop.git("switch", "main")
+    assert (await culprits(shop)).possible_fixes == []
+
+
+async def test_with_no_version_the_fix_is_looked_for_after_the_tickets_date(shop):
+    fix = shop.commit(SUBJECT, FIX)
+    found = await culprits(shop, PLAIN.removeprefix("We run 1.1.0. "), opened="2024-01-06T18:00:00Z")
+    assert found.fixed_by.sha == fix
+    assert fix not in [each.sha for each in found.suspects]

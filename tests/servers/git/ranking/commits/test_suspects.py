@@ -45,6 +45,13 @@ async def test_a_commit_that_the_customer_lacks_is_never_a_suspect(shop):
     assert later not in shas(found)
 
 
+async def test_a_commit_made_after_the_ticket_is_never_a_suspect_whatever_the_revision(shop):
+    later = shop.commit("Rework coupons at checkout", {"shop/pricing.py": ('coupon["percent"]', 'coupon["pct"]')})
+    found = await culprits(shop, revs=["main"], opened="2024-01-06T18:00:00Z")
+    assert shop.cause in shas(found)
+    assert later not in shas(found)
+
+
 @pytest.mark.parametrize("subject", ["Reformat everything", "Friday afternoon"])
 async def test_formatting_is_looked_through_though_nobody_listed_it(shop, subject):
     formatting = shop.commit(subject, {"shop/pricing.py": ('coupon["percent"]', "coupon[ 'percent' ]")})
