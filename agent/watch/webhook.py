@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from servers.common.connections import mark_authenticated
+from servers.common.connections import NO_KEEP_ALIVE, mark_authenticated
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
 
@@ -50,7 +50,7 @@ def webhook_app(
         return JSONResponse({"queued": ticket_id})
 
     async def healthz(_: Request) -> Response:
-        return JSONResponse(await asyncio.wait_for(health(), ANSWER_SECONDS))
+        return JSONResponse(await asyncio.wait_for(health(), ANSWER_SECONDS), headers=NO_KEEP_ALIVE)
 
     async def unavailable(request: Request, error: Exception) -> Response:
         return JSONResponse({"status": "down", "error": "The queue's database does not answer."}, 503, RETRY_AFTER)

@@ -9,6 +9,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 UNAUTHENTICATED_SECONDS = 10  # longer than fetching an OAuth issuer's keys may take
 MOST_UNAUTHENTICATED = 512
+# For an answer that needs no credential. A connection that was used again could be dropped in the middle of a request.
+NO_KEEP_ALIVE = {"Connection": "close"}
 
 _ON_AUTHENTICATED = "triage.on_authenticated"
 

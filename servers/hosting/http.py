@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from servers.common.connections import limited_protocol
+from servers.common.connections import NO_KEEP_ALIVE, limited_protocol
 from servers.common.errors import ConfigError
 from servers.common.listener import listening_socket, serving
 from servers.common.schema import Role
@@ -39,7 +39,8 @@ def http_app(services: Mapping[Role, Service], settings: Settings, address: Addr
     access, audit = AccessPolicy(settings), AuditLog(settings)
     if access.issuer and address.on_every_interface and not address.public_url:
         raise ConfigError("TRIAGE_OAUTH_ISSUER needs an audience. Give --public-url, the address that callers use.")
-    routes = [Route("/healthz", JSONResponse({"status": "ok", "servers": list(services)}), methods=["GET"])]
+    health = JSONResponse({"status": "ok", "servers": list(services)}, headers=NO_KEEP_ALIVE)
+    routes = [Route("/healthz", health, methods=["GET"])]
     managers = []
     for role, service in services.items():
         manager = StreamableHTTPSessionManager(mcp_server(service, audit=audit), stateless=True)

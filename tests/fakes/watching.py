@@ -94,7 +94,9 @@ class WatchProcess:
         self.http.post(f"{self.url}/webhook", content=body, headers=signed(body)).raise_for_status()
 
     def health(self):
-        return self.http.get(f"{self.url}/healthz").json()
+        response = self.http.get(f"{self.url}/healthz")
+        assert response.headers["connection"] == "close"
+        return response.json()
 
     def wait_until_idle(self):
         time.sleep(0.5)  # /healthz keeps its answer this long
