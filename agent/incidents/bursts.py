@@ -9,17 +9,18 @@ import math
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from agent.incidents.chance import TicketFlow, UsualFlow, runs_a_day
-from agent.incidents.traits import ProfiledTicket, Trait, arrival_order
+from agent.incidents.traits import SEVERE, SPECIFIC_KINDS, ProfiledTicket, Trait, arrival_order
 
 WINDOW_MINUTES = 60  # a burst starts within this time, and ends after this long without a ticket
 WINDOW_TICKETS = 100  # a busy queue's window, if that is shorter
-FEWEST_CUSTOMERS = {"error": 3, "topic": 3, "word": 4}  # by the kind of trait that they share
-RUNS_A_DAY = 0.004  # a run starts a burst if chance alone brings one like it less often
+FEWEST_CUSTOMERS = {"error": 3, "topic": 3, "word": 4, "severity": 5}  # by the kind of trait that they share
+RUNS_A_DAY = 0.002  # a run starts a burst if chance alone brings one like it less often
 THREE_TICKETS_FACTOR = 10  # so short a run must be this much rarer still
 JOINING_ODDS = 2.0
-CORE_SHARE = 0.3  # of a burst's customers. A ticket joins only through a trait that so many have
+CORE_SHARE = 0.25  # of a burst's customers. A ticket joins only through a trait that so many have
 ORDINARY_TICKETS = 2  # a burst's shares are blended with this many, since it has few tickets of its own
 OTHER_TOPIC = 0.5  # multiplies a ticket's odds, for each of its topics that the burst lacks
 NEAREST_TICKETS = 4  # of a burst, which give its rate at a moment
@@ -51,8 +52,7 @@ class Burst:
 
     def odds(self, ticket: ProfiledTicket, others_rate: float) -> float:
         """How many times likelier the ticket is to be of this burst than one of the others that are arriving."""
-        core = max(2, CORE_SHARE * len(self.customers))
-        if not any(trait.kind != "symptom" and self.customers_with(trait) >= core for trait in ticket.traits):
+        if not self._is_linked(ticket):
             return 0
         ratios = sorted((self._share(trait) / self._usual.share(trait) for trait in ticket.traits), reverse=True)
         # Traits are not independent: a topic's own words come with it. So each further one counts for less.
@@ -61,6 +61,20 @@ class Burst:
         if self.trait not in ticket.traits:
             odds *= 1 - self._share(self.trait)
         return float(odds * self._rate_at(ticket.minute) / max(others_rate, self._usual.rate))
+
+    def _is_linked(self, ticket: ProfiledTicket) -> bool:
+        """Whether it has what many of the burst have. Without this, a burst would drift from topic to topic."""
+        core = max(2, CORE_SHARE * len(self.customers))
+        shared = {trait for trait in ticket.traits if self.customers_with(trait) >= core}
+        if any(trait.kind in SPECIFIC_KINDS for trait in shared):
+            return True
+        if self._has_topic() and any(trait.kind == "topic" for trait in ticket.traits):
+            return False  # it is about something else
+        return len(shared) >= 2 or (SEVERE in shared and not self._has_topic())
+
+    def _has_topic(self) -> bool:
+        half = len(self.customers) / 2
+        return any(trait.kind == "topic" and len(each) > half for trait, each in self._customers_with.items())
 
     def _share(self, trait: Trait) -> float:
         """One customer with a trait is not counted: every ticket has something of its own."""
@@ -125,6 +139,17 @@ def _new_burst(flow: TicketFlow, place: int, joined: dict[int, Burst]) -> Burst 
     return burst
 
 
+def _has_two_topics(flow: TicketFlow, run: Sequence[int]) -> bool:
+    """Whether two separate groups of the tickets each have a topic of their own, as when two things fail at once."""
+    groups: dict[Trait, set[int]] = defaultdict(set)
+    for place in run:
+        for trait in flow.tickets[place].traits:
+            if trait.kind == "topic":
+                groups[trait].add(place)
+    shared = [places for places in groups.values() if len(places) > 1]
+    return any(one.isdisjoint(other) for one, other in combinations(shared, 2))
+
+
 def _runs(flow: TicketFlow, window: Sequence[int]) -> Iterator[tuple[Trait, list[int]]]:
     """For each trait of the window's last ticket, each run of the latest that have it, from enough customers."""
     free = set(window)
@@ -134,5 +159,5 @@ def _runs(flow: TicketFlow, window: Sequence[int]) -> Iterator[tuple[Trait, list
             customers = set()
             for start in reversed(range(len(sharing))):
                 customers.add(flow.tickets[sharing[start]].customer)
-                if len(customers) >= fewest:
+                if len(customers) >= fewest and not (trait == SEVERE and _has_two_topics(flow, sharing[start:])):
                     yield trait, sharing[start:]

@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.incidents.traits import ProfiledTicket, Trait
+from agent.incidents.traits import SEVERE, SPECIFIC_KINDS, ProfiledTicket, Trait
 
 USUAL_TICKETS = 200  # before a burst. They give the usual rate
 FEWEST_USUAL = 20  # a shorter history is counted as this long, so that one ticket is no habit
 # However rare a trait was among those tickets, it is expected in this share.
-LEAST_SHARE = {"error": 0.002, "word": 0.008, "topic": 0.02, "symptom": 0.04}
+LEAST_SHARE = {"error": 0.002, "word": 0.008, "topic": 0.02, "symptom": 0.03, "severity": 0.06}
 # With no history, a trait may be usual at this desk. This share stands in, and fades as the history grows.
-UNKNOWN_SHARE = {"error": 0.02, "word": 0.06, "topic": 0.15, "symptom": 0.1}
+UNKNOWN_SHARE = {"error": 0.02, "word": 0.06, "topic": 0.15, "symptom": 0.1, "severity": 0.15}
 UNSEEN_WORDS = 2  # added to a word's count: of so many words, some are under their usual count by chance
 LEAST_RATE = 1 / 60  # tickets a minute
 FAULT_SHARE = 0.4  # of all tickets, about
@@ -69,16 +69,17 @@ def runs_a_day(flow: TicketFlow, trait: Trait, run: Sequence[int]) -> float:
     # When the whole queue is busier than usual, more of every trait is expected.
     others = run[-1] - run[0] + 1 - len(run)
     arrivals = max(others, usual.rate * (last.minute - first.minute)) + 1
-    chance = _poisson_tail(len(reports) - 1, usual.share(trait) * arrivals) * _chance_of_agreeing(reports, usual)
+    chance = _poisson_tail(len(reports) - 1, usual.share(trait) * arrivals) * _chance_of_agreeing(reports, trait, usual)
     return chance * usual.share(trait) * usual.rate * 24 * 60
 
 
-def _chance_of_agreeing(reports: Sequence[ProfiledTicket], usual: UsualFlow) -> float:
-    """That so many reports of unrelated faults would share a symptom."""
-    counts = Counter(trait for each in reports for trait in each.traits if trait.kind == "symptom")
+def _chance_of_agreeing(reports: Sequence[ProfiledTicket], shared: Trait, usual: UsualFlow) -> float:
+    """That so many reports of unrelated faults would agree in a second trait. A topic's own words do not count."""
+    kinds = (*SPECIFIC_KINDS, "symptom") if shared == SEVERE else ("symptom", "severity")
+    counts = Counter(trait for each in reports for trait in each.traits if trait.kind in kinds)
     chances = [
-        _binomial_tail(count, len(reports), min(1, usual.share(symptom) / FAULT_SHARE))
-        for symptom, count in counts.items()
+        _binomial_tail(count, len(reports), min(1, usual.share(trait) / FAULT_SHARE))
+        for trait, count in counts.items() if count > 1
     ]
     return min(1, max(LEAST_AGREEMENT_CHANCE, SYMPTOMS_TRIED * min(chances, default=1)))
 

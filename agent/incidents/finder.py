@@ -99,6 +99,5 @@ def _alike(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> list[ProfiledTi
         for each in page.tickets.values()
         if -2 * WINDOW_MINUTES <= each.minute - ticket.minute <= WINDOW_MINUTES and each.customer != ticket.customer
     ]
-    traits = (trait for trait in ticket.traits if trait.kind != "symptom")
-    groups = ([each for each in others if trait in each.traits] for trait in traits)
+    groups = ([each for each in others if trait in each.traits] for trait in ticket.traits)
     return [each for group in groups if len({each.customer for each in group}) >= 2 for each in group]

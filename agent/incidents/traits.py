@@ -27,11 +27,12 @@ _VARYING = re.compile(r"\b(?!\d{3}\b)[0-9a-f-]*\d[0-9a-f-]*\b")  # a number or a
 
 
 class Trait(NamedTuple):
-    kind: Literal["error", "topic", "word", "symptom"]
+    kind: Literal["error", "topic", "word", "symptom", "severity"]
     name: str
 
 
-SEVERE = Trait("symptom", "work has stopped, or data or money is lost")
+SPECIFIC_KINDS = ("error", "topic", "word")  # these say what has failed
+SEVERE = Trait("severity", "stopped work, or lost data or money")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def profile(ticket: Arrival, model: WordingModel) -> ProfiledTicket:
     text = "\n".join(line for line in ticket.text.split("\n") if line not in errors)
     sentences = [ticket.subject, *sentences_of(text)]
     chances = model.read(sentences).chances(range(len(sentences)))
-    is_fault = bool(errors) or chances.kind["bug"] + chances.situation["wrong_charge"] >= FAULT_FROM
+    is_fault = bool(errors) or chances.kind["bug"] + chances.of(SEVERE_SITUATIONS) >= FAULT_FROM
     traits: set[Trait] = set()
     if is_fault and chances.of(UNSOLICITED) < LIKELY_FROM:
         if chances.of(SEVERE_SITUATIONS) >= LIKELY_FROM:

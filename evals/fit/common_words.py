@@ -7,8 +7,8 @@ from agent.classify.labels import LANGUAGES, OTHER_LANGUAGE
 from agent.incidents.traits import words_of
 from evals.fit.tickets.corpus import MODEL_WRITTEN, read_labelled
 
-COMMON_FROM = 0.005  # the share of a language's tickets that have the word
-FEWEST_TICKETS = 3
+COMMON_FROM = 0.01  # the share of a language's tickets that have the word
+FEWEST_TICKETS = 4
 
 
 def common_words() -> list[str]:

@@ -593,3 +593,39 @@ tickets:
           We've just signed a wholesaler in Rotterdam. When I type in their VAT number and press Save, the page spins
           and nothing is kept. I checked the number with them and it's right. Our German and Irish customers went in
           fine, and the only difference I can see is that this one has a letter near the end.
+
+  # A burst: five customers cannot sign in, and each says so differently.
+  - id: 1046
+    subject: Can't get into our account
+    requester: *callum
+    created_at: 2026-12-01T15:02:00Z
+    comments:
+      - text: I type my password, the page thinks about it, and I'm back where I started. It was fine before lunch.
+
+  - id: 1047
+    subject: Anmeldung nicht möglich
+    requester: *greta
+    created_at: 2026-12-01T15:03:00Z
+    comments:
+      - text: Seit ein paar Minuten kann sich bei uns niemand mehr einloggen. Die Passwörter sind richtig.
+
+  - id: 1048
+    subject: Is it just us?
+    requester: *jun
+    created_at: 2026-12-01T15:05:00Z
+    comments:
+      - text: The whole finance team was signed out at once, and none of us can get back in.
+
+  - id: 1049
+    subject: Connexion impossible
+    requester: *margaux
+    created_at: 2026-12-01T15:06:00Z
+    comments:
+      - text: Bonjour, je n'arrive plus à me connecter. La page se recharge sans aucun message.
+
+  - id: 1050
+    subject: Session expired, over and over
+    requester: *wing
+    created_at: 2026-12-01T15:09:00Z
+    comments:
+      - text: Each time I log in it tells me straight away that my session has expired. I tried another browser too.
