@@ -79,7 +79,8 @@ def _chance_of_agreeing(reports: Sequence[ProfiledTicket], shared: Trait, usual:
     counts = Counter(trait for each in reports for trait in each.traits if trait.kind in kinds)
     chances = [
         _binomial_tail(count, len(reports), min(1, usual.share(trait) / FAULT_SHARE))
-        for trait, count in counts.items() if count > 1
+        for trait, count in counts.items()
+        if count > 1
     ]
     return min(1, max(LEAST_AGREEMENT_CHANCE, SYMPTOMS_TRIED * min(chances, default=1)))
 

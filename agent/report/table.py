@@ -77,7 +77,12 @@ def _by_urgency(reports: Sequence[Report]) -> list[Report]:
     def group_order(group: list[Report]) -> tuple[int, bool, int]:
         return min(map(_urgency, group)), not group[0].incident, min(map(_verdict_order, group))
 
-    return [report for group in sorted(groups.values(), key=group_order) for report in sorted(group, key=_urgency)]
+    return [report for group in sorted(groups.values(), key=group_order) for report in sorted(group, key=_place)]
+
+
+def _place(report: Report) -> tuple[int, int]:
+    """Within an incident, equally urgent tickets are in order of arrival."""
+    return _urgency(report), report.incident.tickets.index(report.ticket.id) if report.incident else 0
 
 
 def _urgency(report: Report) -> int:

@@ -96,6 +96,18 @@ async def test_two_failures_at_once_are_two_incidents(zendesk):
     assert await incidents(zendesk.env, *ids) == expected * 8
 
 
+async def test_a_failure_on_no_listed_topic_is_found_by_its_severity(zendesk):
+    texts = [
+        ("Line stopped", "None of our looms will weave, and the whole mill is standing still."),
+        ("Stillstand", "Bei uns steht die ganze Fertigung, niemand kann arbeiten."),
+        ("Everyone is blocked", "Nobody at any of our three sites can work since ten."),
+        ("Usine à l'arrêt", "Plus rien ne fonctionne, toute l'équipe est bloquée."),
+        ("No one can work", "All forty operators are standing idle, nothing works at any station."),
+    ]
+    ids = arrive(zendesk, texts)
+    assert await incidents(zendesk.env, *ids) == [{"id": "1", "tickets": ids}] * 5
+
+
 async def test_a_desk_where_such_tickets_are_usual_has_no_incident(zendesk, tmp_path):
     others = iter(model_written_background()[::4])
     ids = arrive(zendesk, [next(others) if place % 4 else SIGN_IN[place // 4 % 8] for place in range(640)], apart=2)
@@ -128,7 +140,7 @@ async def test_a_long_run_sees_each_ticket_as_it_arrives_and_the_id_stays(zendes
             [number] = arrive(zendesk, [text], minute)
             incident = (await triage(TicketNumber(int(number)))).incident
             found.append(incident and (incident.id, len(incident.tickets)))
-    assert found == [None, None, *(("1", size) for size in range(3, 9))]
+    assert found == [None, None, None, *(("1", size) for size in range(4, 9))]
 
 
 async def test_joining_an_incident_earns_a_note_and_its_growth_does_not(zendesk):
@@ -145,13 +157,9 @@ async def test_other_tickets_change_neither_the_draft_nor_the_findings(zendesk):
     [before] = await reports(zendesk.env, 1)
     arrive(zendesk, SIGN_IN[1:], minute=1)
     [after] = await reports(zendesk.env, 1)
-    changed = {name for name in before if before[name] != after[name]} - {
-        "similar_tickets",
-        "evidence",
-        "cites",
-        "usage",
-    }
-    assert changed == {"incident", "priority", "priority_reasons", "summary", "next_steps"}
+    incidental = {"similar_tickets", "evidence", "cites", "usage"}
+    changed = {name for name in before if before[name] != after[name]} - incidental
+    assert changed == {"incident", "priority", "priority_reasons", "would_apply", "summary", "next_steps"}
     assert after["next_steps"][1:] == before["next_steps"]
 
 
