@@ -1,6 +1,6 @@
 """The scores of a search for a cause or a fix, and their tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 FALSE_CLAIMS = 0.03  # the share of reports that may get a wrong commit, and of unfixed ones that may get any
@@ -13,6 +13,11 @@ class FixGuess(NamedTuple):
     strength: float
     is_right: bool = False
     listed: Sequence[bool] = ()  # for each possible fix, whether it is right
+
+
+class CauseGuess(NamedTuple):
+    hits: Sequence[bool]  # for each of the first five suspects, whether it is right
+    confidence: float = 0  # of the first
 
 
 def threshold_for(guesses: Sequence[FixGuess]) -> float:
@@ -41,11 +46,13 @@ def print_fix_row(name: str, guesses: Sequence[FixGuess], threshold: float) -> N
     print(f"{name:36}", *(f"{100 * count / len(fixed):17.1f}" for count in counts))
 
 
-def print_cause_table(groups: dict[str, list[list[bool]]]) -> None:
-    """Prints a row for each group of cases. A case says which of its first five suspects are right."""
-    print(f"{'':28}{'cases':>6}{'MRR':>8}{'first':>8}{'top five':>10}")
+def print_cause_table(groups: Mapping[str, Sequence[CauseGuess]]) -> None:
+    """Prints a row for each group of cases. If the confidences are true, their mean is the share right first."""
+    print(f"{'':28}{'cases':>6}{'MRR':>8}{'first':>8}{'top five':>10}{'confidence':>12}")
     for name, cases in groups.items():
         if cases:
-            ranks = [hits.index(True) + 1 for hits in cases if any(hits)]
+            ranks = [each.hits.index(True) + 1 for each in cases if any(each.hits)]
             mrr = sum(1 / rank for rank in ranks) / len(cases)
-            print(f"{name:28}{len(cases):6}{mrr:8.3f}{ranks.count(1) / len(cases):8.0%}{len(ranks) / len(cases):10.0%}")
+            shares = f"{ranks.count(1) / len(cases):8.0%}{len(ranks) / len(cases):10.0%}"
+            confidence = sum(each.confidence for each in cases) / len(cases)
+            print(f"{name:28}{len(cases):6}{mrr:8.3f}{shares}{f'{confidence:.0%}' if confidence else '-':>12}")

@@ -104,6 +104,7 @@ class LocatedReport:
     files: dict[str, float]  # the probability that each is at fault, likeliest first
     functions: Sequence[LikelyFunction]  # likeliest first
     sources: dict[str, DeployedFile]  # by path, for the files of those functions
+    support: float = 1  # the chance that the report is about this code at all, which `files` takes for granted
 
     @property
     def probability(self) -> float:
@@ -185,9 +186,9 @@ async def read_located_report(
             )
     functions.sort(key=lambda function: -function.probability)
     sources = {each.location.path: await _read_source(repo, each.oid) for each in own[:READ_FILES]}
-    return LocatedReport(
-        call.title, call.report, {each.location.path: each.probability for each in own}, functions, sources
-    )
+    files = {each.location.path: each.probability for each in own}
+    support = min(1, ranking[0].location.confidence / ranking[0].probability) if ranking else 0
+    return LocatedReport(call.title, call.report, files, functions, sources, support)
 
 
 def _is_cited(call: FaultCall[Any], path: str, line: int) -> bool:

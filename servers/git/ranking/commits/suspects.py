@@ -244,6 +244,8 @@ async def _suspect(
         for function in candidate.report.functions
         if function.line in candidate.blamed.get(function, ())
     ]
+    if NAMED_BONUS not in evidence.values():
+        chance *= candidate.report.support  # in a small repository some file always leads, however weak the match
     return Suspect(
         **dict((await read_commit(repo, candidate.commit.sha)).summary(repo)),
         confidence=round(min(max(chance, 0.01), 0.95), 2),

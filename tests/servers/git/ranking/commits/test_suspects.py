@@ -143,6 +143,15 @@ async def test_the_repository_that_holds_the_fault_is_the_one_searched(shop, tmp
     assert (found.suspects[0].repo, found.suspects[0].sha) == ("shop", shop.cause)
 
 
+@pytest.mark.parametrize(
+    ("title", "report"),
+    [("Coupons are broken", "My coupon does not work."), ("Export is slow", "It takes minutes since last week.")],
+)
+async def test_in_a_small_repository_a_vague_report_has_no_likely_suspect(shop, title, report):
+    found = await culprits(shop, title=title, report=report)
+    assert 0 < found.suspects[0].confidence < 0.4
+
+
 async def test_a_report_that_matches_nothing_blames_nobody(shop):
     found = await culprits(shop, title="Zebra quagga", report="okapi")
     assert all(suspect.confidence < 0.2 for suspect in found.suspects)
