@@ -11,6 +11,12 @@ cases:
       - { message: Release 1.10.0, tag: v1.10.0, write: { VERSION: "1.10.0" } }
     expect:
       report: { verdict: already_fixed, fixed_by.release: v1.2.0, draft_reply: { has: "1.2" } }
+  only-in-a-hotfix:
+    about: A fix that was released from a branch, and never reached HEAD, is found.
+    commits:
+      - { <<: *fix, branch: hotfix, start: v1.1.0, tag: v1.1.1 }
+    expect:
+      report: { verdict: already_fixed, fixed_by.release: v1.1.1, possible_fixes.0.release: v1.1.1 }
   another-fix-nearby:
     about: A later fix of something else in the same file is not claimed.
     commits:
