@@ -49,6 +49,16 @@ async def test_the_products_catalogues_translate_a_ticket(locate, library, title
 
 
 @pytest.mark.parametrize(
+    "title",
+    ["Ich kann das Passwort nicht zurücksetzen", "No puedo restablecer mi contraseña", "パスワードをリセットできません"],
+)
+async def test_with_no_catalogue_the_words_that_most_applications_have_are_translated(locate, tmp_path, title):
+    repo = GitRepo(tmp_path / "shop")
+    repo.commit("Start", {"a.py": "def print_invoice():\n  1\n", "b.py": "def reset_password():\n  1\n"})
+    assert [each.path for each in await locate(repo, title=title)] == ["b.py"]
+
+
+@pytest.mark.parametrize(
     "report",
     [
         "All I get is: Someone is waiting for Emma. Bring it back by Friday.",
