@@ -8,22 +8,26 @@ from pathlib import Path
 
 import numpy as np
 
-from evals.bench.ranking.cases import BugCase, git_only_settings
+from evals.bench.ranking.cases import BugCase, git_only_settings, rewind, scratch_repository
 from evals.bench.ranking.file_scores import LocateOutcome, print_by_repository, print_calibration
 from evals.fit.solvers import fit_chance, fit_choice
 from servers.git.ranking.files import file_signals, part_signals, support
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.model import SIGNALS, FileWeights, SignalValues, support_values
 from servers.git.ranking.files.query import ReportQuery
-from servers.git.ranking.files.search import prepare_search
+from servers.git.ranking.files.search import Search, prepare_search
 from servers.git.ranking.index.keys import Bools, Floats, top_indices
 from servers.git.ranking.index.loader import IndexLoader
 from servers.git.ranking.index.snapshot import Snapshot
 from servers.git.ranking.index.store import IndexStore
 from servers.git.ranking.weight_files import shipped_weights
+from servers.git.repo.repositories import Repositories
 from servers.git.repo.repository import GitRepository
+from servers.git.repo.revisions import choose_revisions
+from servers.git.schema import LocateFault
 
-SHORTLIST = 50  # files kept for each case: those with the most evidence, unweighted
+CONTENDERS = 80  # the files of each case with the most evidence, unweighted
+STRETCH = 1.04
 UNRELATED_REPORTS = 0.05  # the assumed share of reports that are not about the repository
 
 
@@ -36,6 +40,7 @@ class FileExample:
     right_files: Bools
     right_parts: Bools
     supports: Floats  # four rows: the report, its title alone, an unrelated report, and that one's title
+    stands_for: Floats  # for each file
 
 
 async def fit_files(cases: Sequence[BugCase], clones: Path) -> FileWeights:
@@ -48,28 +53,36 @@ async def fit_files(cases: Sequence[BugCase], clones: Path) -> FileWeights:
 
 
 async def _examples(cases: Sequence[BugCase], clones: Path) -> list[FileExample]:
-    """The index reads only a commit and its ancestors, so a clone's later commits do not give the answer away."""
     settings, chooser, examples = git_only_settings(), random.Random(0), []
     with closing(IndexStore(settings.cache_dir / "code")) as store:
         loader = IndexLoader(store)
         for case in cases:
-            repo = GitRepository(case.repo.partition("/")[2], case.clone(clones), settings.env)
-            try:
-                snapshot = (await prepare_search(loader, repo, case.base_commit, case.title, case.body)).snapshot
-            finally:
-                await repo.close()
             unrelated = chooser.choice([each for each in cases if each.repo != case.repo])
-            examples.append(_example(case, snapshot, unrelated))
+            examples.append(_example(case, await _search(loader, case, clones), unrelated))
     return examples
 
 
-def _example(case: BugCase, snapshot: Snapshot, unrelated: BugCase) -> FileExample:
+async def _search(loader: IndexLoader, case: BugCase, clones: Path) -> Search:
+    """At the revision that triage would read: the customer's release, or else the code on the ticket's date."""
+    with scratch_repository(clones, case, case.base_commit) as path:
+        if case.customer_tag:
+            rewind(path, clones, case, case.base_commit)
+        repo = GitRepository(path.name, path, git_only_settings().env)
+        try:
+            call = LocateFault(title="", revs=[case.customer_tag] if case.customer_tag else [], opened=case.opened)
+            (deployment,) = await choose_revisions(Repositories([repo]), call)
+            return await prepare_search(loader, repo, deployment.sha, case.title, case.body)
+        finally:
+            await repo.close()
+
+
+def _example(case: BugCase, search: Search, unrelated: BugCase) -> FileExample:
     """One case's signal values and right answers. `unrelated` is a report about another repository."""
-    code = snapshot.code
-    matches = ReportMatches(snapshot, ReportQuery(case.title, case.body, []))
+    snapshot, code = search.snapshot, search.snapshot.code
+    matches = ReportMatches(snapshot, search.query)
     whole = SignalValues.of(matches)
-    evidence = whole.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1)
-    files = np.sort(top_indices(evidence + 99 * whole.crash_sites, SHORTLIST))  # a crash site is always kept
+    stands_for = _sample(whole, np.isin([file.path for file in code.files], case.gold_files))
+    files = stands_for.nonzero()[0]
     kept = np.isin(whole.part_file, files)
     part_file = files.searchsorted(whole.part_file[kept])
     measured = replace(
@@ -93,9 +106,27 @@ def _example(case: BugCase, snapshot: Snapshot, unrelated: BugCase) -> FileExamp
         right_parts = outside | np.array([name in case.gold_functions for name in functions])
 
     others = ((case.title, ""), (unrelated.title, unrelated.body), (unrelated.title, ""))
-    all_matches = [matches, *(ReportMatches(snapshot, ReportQuery(title, body, [])) for title, body in others)]
+    all_matches = [matches, *(ReportMatches(snapshot, ReportQuery(title, body)) for title, body in others)]
     supports = np.array([support_values(each) for each in all_matches])
-    return FileExample(case, measured, paths, functions, right_files, right_parts, supports)
+    return FileExample(case, measured, paths, functions, right_files, right_parts, supports, stands_for[files])
+
+
+def _sample(measured: SignalValues, right: Bools) -> Floats:
+    """How many files each one stands for in the fit: 1 if it is a contender, and 0 if it is left out.
+
+    With the contenders alone, the weights would not learn how much probability the thousands of others take.
+    """
+    evidence = measured.file_values[:, : len(file_signals.EVIDENCE)].sum(axis=1)
+    order = np.argsort(-evidence, kind="stable")
+    stands_for = np.zeros(len(order))
+    stands_for[order[:CONTENDERS]] = 1
+    start = CONTENDERS
+    while start < len(order):  # one file from the middle of each stretch, and the stretches grow
+        stretch = order[start : round(start * STRETCH)]
+        stands_for[stretch[len(stretch) // 2]] = len(stretch)
+        start += len(stretch)
+    stands_for[right | measured.crash_sites] = 1
+    return stands_for
 
 
 def _fit(examples: Sequence[FileExample]) -> FileWeights:
@@ -114,6 +145,7 @@ def _fit(examples: Sequence[FileExample]) -> FileWeights:
     file = fit_choice(
         [(each.measured.weigh_parts(part)[1], each.right_files) for each in examples],
         signed("file", file_signals.EVIDENCE),
+        stands_for=[each.stands_for for each in examples],
     )
     belongs = np.tile([True, True, False, False], len(examples))
     supported = fit_chance(
@@ -140,5 +172,5 @@ def _predict(example: FileExample, weights: FileWeights) -> LocateOutcome:
         example.case,
         [example.paths[file] for file in top_indices(files, 10)],
         [example.functions[part] for part in top_indices(parts, 10)],
-        float(files.max()) * odds / (1 + odds),
+        float(files.max() / (files @ example.stands_for)) * odds / (1 + odds),
     )

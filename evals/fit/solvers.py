@@ -12,8 +12,15 @@ DAMPED_STEPS = 3  # the first steps go only halfway, as full ones can overshoot
 ALL_ANSWERS_SHARE = 0.3  # how much it matters to rank all of a case's right answers high, and not just one
 
 
-def fit_choice(cases: Sequence[tuple[Floats, Bools]], signed: Bools, penalty: float = 1) -> Floats:
-    """Fits a softmax over each case's rows, so that it favours the rows that are marked right."""
+def fit_choice(
+    cases: Sequence[tuple[Floats, Bools]], signed: Bools, penalty: float = 1, stands_for: Sequence[Floats] = ()
+) -> Floats:
+    """Fits a softmax over each case's rows, so that it favours the rows that are marked right.
+
+    Where the rows are a sample, `stands_for` gives for each case how many rows like it each one counts as.
+    """
+    counts = [each for each, (_, flags) in zip(stands_for, cases, strict=False) if flags.any()]
+    offsets = np.log(np.concatenate(counts)) if counts else 0
     cases = [case for case in cases if case[1].any()]
     if not cases:
         raise ConfigError("Too few cases name a ranked file in gold_files. Give paths from the repository's top.")
@@ -29,7 +36,7 @@ def fit_choice(cases: Sequence[tuple[Floats, Bools]], signed: Bools, penalty: fl
 
     weights: Floats = np.zeros(values.shape[-1])
     for step in range(STEPS):
-        scores = values @ weights
+        scores = values @ weights + offsets
         chosen = shares(np.exp(scores - np.maximum.reduceat(scores, starts)[case]))
         wanted = (1 - ALL_ANSWERS_SHARE) * shares(chosen * right) + ALL_ANSWERS_SHARE * shares(right * 1.0)
         weighted = values * chosen[:, None]

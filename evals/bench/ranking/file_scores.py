@@ -25,23 +25,27 @@ class LocateOutcome:
 
 
 def print_heading(first_column: str) -> None:
-    print(f"{first_column:36}{'cases':>6}{'file @1':>10}{'file @5':>10}{'function @1':>14}{'function @10':>14}")
+    print(f"{first_column:36}{'cases':>6}{'file @1':>10}{'file @5':>10}{'file @10':>10}", end="")
+    print(f"{'function @1':>14}{'function @10':>14}{'confidence':>12}")
 
 
 def print_row(name: str, outcomes: Sequence[LocateOutcome]) -> None:
     with_functions = [each for each in outcomes if each.case.gold_functions and each.functions is not None]
-    files = [_percent(each.has_file(top) for each in outcomes) for top in (1, 5)]
+    files = [_percent(each.has_file(top) for each in outcomes) for top in (1, 5, 10)]
     functions = [_percent(each.has_function(top) for each in with_functions) for top in (1, 10)]
     if outcomes:
-        print(f"{name:36}{len(outcomes):6}{files[0]:>10}{files[1]:>10}{functions[0]:>14}{functions[1]:>14}")
+        cells = [*(f"{each:>10}" for each in files), *(f"{each:>14}" for each in functions)]
+        print(f"{name:36}{len(outcomes):6}{''.join(cells)}{_percent(each.confidence for each in outcomes):>12}")
 
 
 def print_by_repository(outcomes: Sequence[LocateOutcome]) -> None:
     print_heading("")
     for repo in sorted({each.case.repo for each in outcomes}, key=str.lower):
         print_row(repo, [each for each in outcomes if each.case.repo == repo])
-    print_row("Python", [each for each in outcomes if each.case.language == "python"])
-    print_row("other languages", [each for each in outcomes if each.case.language != "python"])
+    libraries = [each for each in outcomes if not each.case.reported_on]
+    print_row("customers' tickets", [each for each in outcomes if each.case.reported_on])
+    print_row("Python", [each for each in libraries if each.case.language == "python"])
+    print_row("other languages", [each for each in libraries if each.case.language != "python"])
     print_row("all", outcomes)
 
 
@@ -52,6 +56,6 @@ def print_calibration(outcomes: Sequence[LocateOutcome]) -> None:
         print(f"{f'{low:.1f} to {high:.1f}':36}{len(band):6}{_percent(band):>10}")
 
 
-def _percent(hits: Iterable[bool]) -> str:
+def _percent(hits: Iterable[float]) -> str:
     counted = list(hits)
     return f"{100 * sum(counted) / len(counted):.1f}" if counted else "-"
