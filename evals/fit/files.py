@@ -18,7 +18,6 @@ from servers.git.ranking.files.query import ReportQuery
 from servers.git.ranking.files.search import Search, prepare_search
 from servers.git.ranking.index.keys import Bools, Floats, top_indices
 from servers.git.ranking.index.loader import IndexLoader
-from servers.git.ranking.index.snapshot import Snapshot
 from servers.git.ranking.index.store import IndexStore
 from servers.git.ranking.weight_files import shipped_weights
 from servers.git.repo.repositories import Repositories

@@ -6,10 +6,14 @@ from servers.git.ranking.files import part_signals
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.part_signals import Signal
 from servers.git.ranking.files.query import ReportField
-from servers.git.ranking.index.keys import Bools, Floats
+from servers.git.ranking.index.keys import Bools, Floats, term_keys, top_indices
 from servers.git.ranking.index.roles import FileRole
 from servers.git.ranking.index.scoring import KeyCounts, maxima, share_of_best, sums, top_shares
-from servers.git.ranking.index.snapshot import FOCUSED_COMMIT
+
+APPEARANCE_WORDS = """
+align button color colour contrast cropped css cut dark flicker font height hidden icon layout margin misaligned narrow
+overflow overlap padding pixel px screen scroll scrollbar spacing style theme unreadable visible wide width wrap
+"""
 
 
 def words(matches: ReportMatches) -> Floats:
@@ -20,27 +24,26 @@ def title_words(matches: ReportMatches) -> Floats:
     return share_of_best(matches.file_words.likelihood(matches.title, matches.code.file_length, 2000), 3)
 
 
-def pasted_words(matches: ReportMatches) -> Floats:
-    return share_of_best(
-        matches.file_words.bm25(matches.query.terms.weights[ReportField.CODE], matches.code.file_length), 3
-    )
-
-
-def error_words(matches: ReportMatches) -> Floats:
-    scores = matches.part_words.bm25(matches.query.terms.weights[ReportField.ERROR], matches.code.part_length)
-    return share_of_best(matches.best_in_file(scores), 3)
-
-
-def home_of_words(matches: ReportMatches) -> Floats:
-    """High for a file that has a large share of all uses of the report's words."""
-    tally = matches.file_words
-    per_use = matches.weights * tally.rarity / (tally.uses() + 3)
-    return share_of_best(sums(tally.documents, per_use[tally.which] * tally.counts, matches.file_count), 1)
+def telling_words(matches: ReportMatches) -> Floats:
+    """Weighs each word by this project's history: when a commit message has it, does the changed file have it too?"""
+    in_code, in_history, churn = matches.file_words, matches.history_words, matches.snapshot.churn
+    count = len(matches.weights)
+    agree = np.isin(in_history.documents * count + in_history.which, in_code.documents * count + in_code.which)
+    when_said = (sums(in_history.which, in_history.counts * agree, count) + 0.6) / (in_history.uses() + 2)
+    by_chance = np.minimum((sums(in_code.which, churn[in_code.documents], count) + 0.5) / (churn.sum() + 1), 0.95)
+    log_odds = np.log(when_said / (1 - when_said) * (1 - by_chance) / by_chance)
+    weights = matches.weights * log_odds.clip(0) / in_code.rarity.clip(0.1)  # in place of the word's rarity
+    return share_of_best(in_code.bm25(weights, matches.code.file_length, 0.5), 3) ** 2
 
 
 def path_words(matches: ReportMatches) -> Floats:
     weights = matches.weights * np.sqrt(matches.file_words.rarity)
     return share_of_best(matches.path_words.bm25(weights, matches.code.paths.lengths), 2)
+
+
+def title_in_file_name(matches: ReportMatches) -> Floats:
+    names = matches.code.file_name_terms
+    return share_of_best(matches.by_row(names).bm25(matches.title + matches.related, names.lengths), 2)
 
 
 def quotation(matches: ReportMatches) -> Floats:
@@ -51,10 +54,6 @@ def uses_title_names(matches: ReportMatches) -> Floats:
     return share_of_best(
         matches.file_names.bm25(matches.query.names.weights[ReportField.TITLE], matches.code.file_length, 0.5), 3
     )
-
-
-def defines_named(matches: ReportMatches) -> Floats:
-    return share_of_best(sums(matches.code.part_file, matches.named, matches.file_count), 0.5)
 
 
 def name_coverage(matches: ReportMatches) -> Floats:
@@ -88,11 +87,11 @@ def mentioned(matches: ReportMatches) -> Floats:
     return shares
 
 
-def similar_commits(matches: ReportMatches) -> Floats:
-    """Commits whose messages match the report changed the file."""
+def similar_commit(matches: ReportMatches) -> Floats:
+    """The best match among the messages of the file's commits."""
     snapshot = matches.snapshot
-    scores = matches.commit_match * (snapshot.commit_width > 0) * (0.5 + np.exp(-snapshot.commit_years / 6))
-    return share_of_best(snapshot.to_files(top_shares(scores, 100, 3) * matches.commit_match.max()), 0.3)
+    scores = matches.commit_match**2 * np.maximum(snapshot.commit_width, 1) ** -0.4
+    return maxima(snapshot.change_file, scores[snapshot.change_commit], matches.file_count)
 
 
 def recent_similar_commit(matches: ReportMatches) -> Floats:
@@ -102,17 +101,14 @@ def recent_similar_commit(matches: ReportMatches) -> Floats:
     return maxima(snapshot.change_file, scores[snapshot.change_commit], matches.file_count)
 
 
+def words_in_history(matches: ReportMatches) -> Floats:
+    """Matches the report against all of a file's commit messages, which describe it in everyday words."""
+    return share_of_best(matches.history_words.likelihood(matches.weights, matches.snapshot.history_length, 500), 3)
+
+
 def title_in_history(matches: ReportMatches) -> Floats:
-    """Matches the title against all of a file's commit messages, which describe it in everyday words."""
-    snapshot, commits = matches.snapshot, matches.commit_words
-    kept = (matches.title[commits.which] > 0) & (snapshot.commit_width[commits.documents] <= FOCUSED_COMMIT)
-    widths = snapshot.commit_width[commits.documents[kept]]
-    first = snapshot.change_commit.searchsorted(commits.documents[kept])
-    # For each kept commit, the indices of its changes: first, first + 1, and so on for its width.
-    changes = np.repeat(first - (widths.cumsum() - widths), widths) + np.arange(widths.sum())
-    which = np.repeat(commits.which[kept], widths)
-    tally = KeyCounts(which, snapshot.change_file[changes], len(matches.title), matches.file_count)
-    return share_of_best(tally.likelihood(matches.title, snapshot.history_length, 500), 3)
+    weights = matches.title + matches.related / 2
+    return share_of_best(matches.history_words.bm25(weights, matches.snapshot.history_length, 0.5), 3) ** 2
 
 
 def changes_with_similar_tests(matches: ReportMatches) -> Floats:
@@ -130,17 +126,28 @@ def changes_with_similar_tests(matches: ReportMatches) -> Floats:
     return share_of_best(snapshot.to_files(weights) / np.sqrt(snapshot.churn + 3), 0.01)
 
 
-def imported_by_likely(matches: ReportMatches) -> Floats:
-    """Files that match the report import names that this file defines."""
-    snapshot = matches.snapshot
-    parts = snapshot.to_definitions(snapshot.imported_name, matches.rough_probability[snapshot.importer])
-    return share_of_best(np.sqrt(sums(matches.code.part_file, parts, matches.file_count)), 0.1)
+def used_by_likely(matches: ReportMatches) -> Floats:
+    """Files that match the report use names that this file defines."""
+    likely = top_indices(matches.rough_probability, 10)
+    names = [matches.code.names_from_elsewhere(file) for file in likely]
+    counts = np.array([len(each) for each in names])
+    weights = np.repeat(matches.rough_probability[likely] / np.sqrt(counts + 10), counts)
+    parts = matches.snapshot.to_definitions(np.concatenate(names), weights)
+    return share_of_best(sums(matches.code.part_file, parts, matches.file_count), 0.001)
 
 
 def beside_likely(matches: ReportMatches) -> Floats:
     """Other files in the same folder match the report."""
     folders = matches.snapshot.folder
     return np.sqrt(np.maximum(np.bincount(folders, matches.rough_probability)[folders] - matches.rough_probability, 0))
+
+
+def draws_the_screen(matches: ReportMatches) -> Floats:
+    """The report is about how something looks, and the file is a template, a style sheet or a browser's script."""
+    terms = matches.query.terms
+    looks = terms.weights[: ReportField.CODE, terms.positions(np.unique(term_keys(APPEARANCE_WORDS)))].sum(axis=0)
+    values: Floats = min(np.minimum(looks, 2).sum() / 4, 1) ** 2 * matches.snapshot.is_front_end
+    return values
 
 
 def main_language(matches: ReportMatches) -> Floats:
@@ -151,8 +158,23 @@ def main_language(matches: ReportMatches) -> Floats:
     return shares
 
 
-def widely_imported(matches: ReportMatches) -> Floats:
-    return np.log1p(matches.snapshot.fan_in) / 5
+def unmentioned_name(matches: ReportMatches) -> Floats:
+    """The file's name has rare words that the report lacks, so it is about something else."""
+    names = matches.code.file_name_terms
+    _, word, files_with_word = np.unique(names.keys, return_inverse=True, return_counts=True)
+    rarity = np.log(matches.file_count / files_with_word[word])
+    return sums(names.rows, rarity * ~np.isin(names.keys, matches.query.terms.keys), matches.file_count) / 10
+
+
+def age(matches: ReportMatches) -> Floats:
+    snapshot = matches.snapshot
+    years = maxima(snapshot.change_file, snapshot.commit_years[snapshot.change_commit], matches.file_count)
+    return np.log1p(12 * years) / 4
+
+
+def lines_in_functions(matches: ReportMatches) -> Floats:
+    code = matches.code
+    return np.log1p(sums(code.part_file, code.part_code_lines * code.is_function, matches.file_count)) / 6
 
 
 def share_of_comments(matches: ReportMatches) -> Floats:
@@ -172,10 +194,12 @@ def is_resource(matches: ReportMatches) -> Bools:
 
 
 EVIDENCE: tuple[Signal, ...] = (
-    words, title_words, pasted_words, error_words, home_of_words, path_words, quotation,
-    uses_title_names, defines_named, name_coverage, two_calls_below,
+    words, title_words, telling_words, path_words, title_in_file_name, quotation,
+    uses_title_names, name_coverage, two_calls_below,
     innermost_frame, in_trace, mentioned,
-    similar_commits, recent_similar_commit, title_in_history, changes_with_similar_tests,
-    imported_by_likely, beside_likely,
+    similar_commit, recent_similar_commit, words_in_history, title_in_history, changes_with_similar_tests,
+    used_by_likely, beside_likely, draws_the_screen,
 )  # fmt: skip
-TRAITS: tuple[Signal, ...] = (main_language, widely_imported, share_of_comments, is_aside, is_resource)
+TRAITS: tuple[Signal, ...] = (
+    main_language, unmentioned_name, age, lines_in_functions, share_of_comments, is_aside, is_resource,
+)  # fmt: skip

@@ -1,6 +1,7 @@
 """Where one report matches one revision. The signals share these results, so each is computed once."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class ReportMatches:
         self.file_count = len(code.files)
         self.weights = query.terms.overall
         self.title = query.terms.weights[ReportField.TITLE]
+        self.related = query.terms.weights[ReportField.RELATED]
 
         words = code.terms.find(query.terms.keys)
         kinds = code.line_kind[words.rows]
@@ -73,6 +75,18 @@ class ReportMatches:
         self.named = self._resolve_names()
         self.called = self.used_by(self.named, 6)
         self.called_indirectly = self.used_by(self.called, 10)
+
+    @cached_property
+    def history_words(self) -> KeyCounts:
+        """A file's document is the messages of all its focused commits."""
+        snapshot, commits = self.snapshot, self.commit_words
+        kept = (self.weights[commits.which] > 0) & (snapshot.commit_width[commits.documents] <= FOCUSED_COMMIT)
+        widths = snapshot.commit_width[commits.documents[kept]]
+        first = snapshot.change_commit.searchsorted(commits.documents[kept])
+        # For each kept commit, the indices of its changes: first, first + 1, and so on for its width.
+        changes = np.repeat(first - (widths.cumsum() - widths), widths) + np.arange(widths.sum())
+        which = np.repeat(commits.which[kept], widths)
+        return KeyCounts(which, snapshot.change_file[changes], len(self.weights), self.file_count)
 
     def by_part(self, hits: KeyHits, keys: int) -> KeyCounts:
         return KeyCounts(hits.which, self.code.line_part[hits.rows], keys, self.part_count)

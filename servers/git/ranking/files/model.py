@@ -11,12 +11,12 @@ from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.index.keys import Bools, Floats, Ints
 from servers.git.ranking.index.records import PartKind
 
-# The weights were fitted on libraries, whose innermost frame often only rejects bad input. In an application that
+# The cases with traces are from libraries, whose innermost frame often only rejects bad input. In an application that
 # frame is more often the fault, so its file is given this share of the probability, whatever its score.
 CRASH_SITE_SHARE = 0.6
 SIGNALS = {
     "part": [signal.__name__ for signal in (*part_signals.EVIDENCE, *part_signals.TRAITS)],
-    "file": [*(signal.__name__ for signal in (*file_signals.EVIDENCE, *file_signals.TRAITS)), "best_part", "rivals"],
+    "file": [*(signal.__name__ for signal in (*file_signals.EVIDENCE, *file_signals.TRAITS)), "best_part"],
     "support": [*(signal.__name__ for signal in support.EVIDENCE), "constant"],
 }
 
@@ -80,16 +80,13 @@ class SignalValues:
         )
 
     def weigh_parts(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each part's probability within its file, and the files' signal values with two more columns.
-
-        Those are `best_part`, the score of the file's best part, and `rivals`, which grows as other parts come near it.
-        """
+        """Each part's probability within its file, and the files' signal values with that of `best_part` added."""
         scores = self.part_values @ weights
         starts = self.part_file.searchsorted(np.arange(len(self.file_values)))
         top = np.maximum.reduceat(scores, starts)
         odds = np.exp(scores - top[self.part_file])
         total = np.add.reduceat(odds, starts)
-        return odds / total[self.part_file], np.column_stack([self.file_values, top / 4, np.log(total) / 4])
+        return odds / total[self.part_file], np.column_stack([self.file_values, top / 4])
 
     def weigh(self, weights: FileWeights) -> Probabilities:
         parts, file_values = self.weigh_parts(weights.part)

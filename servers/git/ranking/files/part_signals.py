@@ -18,8 +18,7 @@ def words(matches: ReportMatches) -> Floats:
 
 
 def related_words(matches: ReportMatches) -> Floats:
-    weights = matches.query.terms.weights[ReportField.RELATED]
-    return share_of_best(matches.part_words.bm25(weights, matches.code.part_length), 3)
+    return share_of_best(matches.part_words.bm25(matches.related, matches.code.part_length), 3)
 
 
 def subject_words(matches: ReportMatches) -> Floats:
@@ -52,7 +51,7 @@ def quotation(matches: ReportMatches) -> Floats:
 
 
 def name_in_title(matches: ReportMatches) -> Floats:
-    weights = matches.title + matches.query.terms.weights[ReportField.RELATED]
+    weights = matches.title + matches.related
     return share_of_best(matches.label_words.bm25(weights, matches.code.labels.lengths), 3)
 
 

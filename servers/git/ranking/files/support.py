@@ -9,7 +9,6 @@ from math import log1p
 import numpy as np
 
 from servers.git.ranking.files.matches import ReportMatches
-from servers.git.ranking.files.query import ReportField
 from servers.git.ranking.index.keys import Bools, Ints
 
 
@@ -20,7 +19,7 @@ def title_found(matches: ReportMatches) -> float:
 
 def words_known(matches: ReportMatches) -> float:
     """The share of the report's words that occur anywhere in the code."""
-    weights = np.minimum(matches.weights, 1) * (matches.query.terms.weights[ReportField.RELATED] == 0)
+    weights = np.minimum(matches.weights, 1) * (matches.related == 0)
     return float(weights[matches.file_words.document_frequency > 0].sum() / (weights.sum() + 1))
 
 
@@ -55,7 +54,7 @@ def detail(matches: ReportMatches) -> float:
     It has no fitted weight, because the training reports are never vague.
     """
     which = _words_of_best(matches)
-    which = which[matches.query.terms.weights[ReportField.RELATED, which] == 0]
+    which = which[matches.related[which] == 0]
     return float(np.minimum(matches.weights[which], 1).sum() + names_known(matches) + 2 * file_mentioned(matches))
 
 

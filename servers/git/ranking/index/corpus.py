@@ -4,6 +4,7 @@ Files, parts, lines and passages are each numbered from 0 across the whole revis
 b of each a: `line_file[7]` is the file of line 7.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from servers.git.ranking.index.records import PASSAGE_COLUMNS, SOURCE_COLUMNS, L
 from servers.git.ranking.index.roles import role_of
 from servers.git.ranking.index.scoring import sums
 from servers.git.repo.repository import TreeEntry
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 class CodeIndex:
@@ -75,6 +78,17 @@ class CodeIndex:
         span = self.names.within(start, start + 1 if first_line_only else end)
         names = set(self.names.keys[span][self.line_kind[self.names.rows[span]] == LineKind.CODE].tolist())
         return np.array(list(names - {int(self.symbol[part])}), np.uint32)
+
+    def names_from_elsewhere(self, file: int) -> Ints:
+        """The distinct names that a file uses and does not define."""
+        used = self.names.keys[self.names.within(self.first_line[file], self.first_line[file + 1])]
+        return np.setdiff1d(used, self.symbol[self.first_part[file] : self.first_part[file + 1]])
+
+    @cached_property
+    def file_name_terms(self) -> KeyRows:
+        """A row for each file: the separate words of its name, with no folder or suffix."""
+        names = (file.path.rpartition("/")[2].partition(".")[0] for file in self.files)
+        return KeyRows.of(term_row(_WORD_BREAK.sub(" ", name)) for name in names)
 
     @cached_property
     def file_numbers(self) -> dict[str, int]:

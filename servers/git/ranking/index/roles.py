@@ -22,6 +22,7 @@ RESOURCE_SUFFIXES = TEMPLATE_SUFFIXES | frozenset(
 CATALOGUE_SUFFIXES = frozenset(
     "json yml yaml php js ts properties ini toml arb ftl xlf xliff po resx strings xcstrings xml".split()  # noqa: SIM905
 )
+BROWSER_SUFFIXES = frozenset({"js", "jsx", "tsx", "vue", "svelte"})
 PROSE_SUFFIXES = frozenset({"md", "mdx", "rst", "txt", "adoc"})
 
 _MAIN_SOURCES = re.compile(r"(.*?)src/main/(?:java|kotlin|scala|groovy)/")

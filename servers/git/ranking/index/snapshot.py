@@ -1,13 +1,15 @@
 """The index of one revision: its code, tests and history, and the statistics that no report affects."""
 
+from functools import cached_property
+
 import numpy as np
 
 from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap
-from servers.git.ranking.index.keys import Floats, Ints
+from servers.git.ranking.index.keys import Bools, Floats, Ints
 from servers.git.ranking.index.log import CommitLog
-from servers.git.ranking.index.records import LineKind, PartKind
-from servers.git.ranking.index.roles import suffix_of
+from servers.git.ranking.index.records import PartKind
+from servers.git.ranking.index.roles import BROWSER_SUFFIXES, FileRole, suffix_of
 from servers.git.ranking.index.scoring import sums
 
 FOCUSED_COMMIT = 6  # in files; the message of a larger commit says little about any one of them
@@ -38,11 +40,14 @@ class Snapshot:
             code.symbol, return_inverse=True, return_counts=True
         )
         self.name_frequency = np.where(code.part_kind == PartKind.MODULE, 1, self._parts_per_symbol[self._part_symbol])
-        imports = (code.line_kind[code.names.rows] == LineKind.IMPORT).nonzero()[0]
-        self.imported_name, self.importer = code.names.keys[imports], code.line_file[code.names.rows[imports]]
-        self.fan_in = sums(code.part_file, self.to_definitions(self.imported_name, np.ones(len(imports))), files)
         self.folder = _numbered([file.path.rpartition("/")[0] for file in code.files])
         self.language = _numbered([suffix_of(file.path) for file in code.files])
+
+    @cached_property
+    def is_front_end(self) -> Bools:
+        is_script = np.array([suffix_of(file.path) in BROWSER_SUFFIXES for file in self.code.files])
+        flags: Bools = is_script | (self.code.roles == FileRole.TEMPLATE)
+        return flags
 
     def to_files(self, commit_weights: Floats) -> Floats:
         """Divides each commit's weight equally among the files that it changed."""

@@ -50,7 +50,11 @@ async def test_the_products_catalogues_translate_a_ticket(locate, library, title
 
 @pytest.mark.parametrize(
     "title",
-    ["Ich kann das Passwort nicht zurücksetzen", "No puedo restablecer mi contraseña", "パスワードをリセットできません"],
+    [
+        "Ich kann das Passwort nicht zurücksetzen",
+        "No puedo restablecer mi contraseña",
+        "パスワードをリセットできません",
+    ],
 )
 async def test_with_no_catalogue_the_words_that_most_applications_have_are_translated(locate, tmp_path, title):
     repo = GitRepo(tmp_path / "shop")
