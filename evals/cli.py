@@ -25,6 +25,8 @@ def run(argv: list[str]) -> int:
         options, rest = parser.parse_known_args(argv)
         if options.command == "bench":
             return _run_module(f"evals.bench.{options.name}", rest)
+        if options.command == "backtest":
+            return _run_module("evals.backtest.command", rest)
         if options.command == "fit":
             return _run_module("evals.fit.command", rest)
         if options.command == "fit-tickets":
@@ -66,6 +68,7 @@ def _parser() -> UsageParser:
     add("--trials", type=positive, default=1, metavar="N", help="how often to run each case (default 1)")
     add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
 
+    commands.add_parser("backtest", help="replay your solved tickets, to see how triage would do", add_help=False)
     commands.add_parser("fit", help="make the ranking weights from bug reports with known fixes", add_help=False)
     commands.add_parser("fit-tickets", help="make the weights for kind, priority and flags", add_help=False)
 

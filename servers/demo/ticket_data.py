@@ -54,6 +54,8 @@ class TicketSpec(BaseModel, extra="forbid"):
     tags: list[str] = []
     group: str | None = None
     assignee: Person | None = None
+    problem_id: int | None = None
+    updated_at: AwareDatetime | None = None  # the last comment's time, if left out
 
 
 def write_export(tickets: Iterable[TicketSpec], file: Path) -> None:
@@ -86,10 +88,10 @@ def export_row(spec: TicketSpec) -> dict[str, Any]:
         )
         attachment_id += len(comment.attachments)
     people = {person.email: person for person in (spec.requester, *(each.by for each in spec.comments)) if person}
-    return spec.model_dump(include={"id", "subject", "status", "type", "priority", "tags"}) | {
+    return spec.model_dump(include={"id", "subject", "status", "type", "priority", "tags", "problem_id"}) | {
         "url": f"{API_URL}/tickets/{spec.id}.json",
         "created_at": spec.created_at.isoformat(),
-        "updated_at": at.isoformat(),
+        "updated_at": (spec.updated_at or at).isoformat(),
         "description": comments[0]["body"] if comments else "",
         "requester_id": _id(spec.requester.email),
         "requester": _user(spec.requester),

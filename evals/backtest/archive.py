@@ -1,0 +1,131 @@
+"""The team's own tickets, in an account or a database. Nothing here writes to either."""
+
+import sqlite3
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from evals.backtest.timeline import TicketAudit, Timeline
+from servers.build import configured_by
+from servers.common.errors import ConfigError, SourceError
+from servers.common.settings import Settings
+from servers.zendesk.backends.rest.account import ZendeskAccount
+from servers.zendesk.backends.rest.search import MOST_RESULTS
+from servers.zendesk.backends.rest.source import RestSource
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, parsed
+from servers.zendesk.backends.sqlite import index, rebuild
+from servers.zendesk.backends.sqlite.filters import as_sql
+from servers.zendesk.backends.sqlite.layout import connected, parsed_record, records_after
+from servers.zendesk.backends.sqlite.source import SqliteSource
+from servers.zendesk.query import SearchFilter, TicketQuery
+from servers.zendesk.records import LARGEST_ID, RawComment, TicketRecord
+
+SECOND = timedelta(seconds=1)
+
+
+class AccountArchive(RestSource):
+    async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
+        """The first tickets that the search gives, and whether there are more."""
+        found: dict[int, None] = {}
+        for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+            listed = await self.search(query, page, PAGE_SIZE)
+            found |= dict.fromkeys(hit.id for hit in listed.hits)
+            if not listed.more or len(found) >= limit:
+                break
+        return list(found)[:limit], listed.more or len(found) > limit
+
+    async def timeline(self, ticket_id: int) -> Timeline:
+        record = await self.fetch(ticket_id)
+        try:
+            audits = await self._tickets.audits(ticket_id)
+        except SourceError as error:
+            if error.kind not in ("denied", "not_found"):
+                raise
+            audits = []
+        return Timeline(record, [parsed(TicketAudit, audit) for audit in audits])
+
+    async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
+        """Pages of tickets, newest first, each with only its description. A ticket may come twice."""
+        bound = time + SECOND
+        while True:
+            query = TicketQuery([SearchFilter("created", "<", f"{bound:%Y-%m-%dT%H:%M:%SZ}", negated=False)])
+            oldest = bound
+            for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+                records, more = await self._search.listed(query, page, PAGE_SIZE)
+                yield list(map(_with_description, records))
+                if not more or not records:
+                    return
+                oldest = min(oldest, *(record.ticket.created_at or bound for record in records))
+            # Zendesk gives no more for one search. The next begins with the second in which this one was cut.
+            bound = min(oldest + SECOND, bound - SECOND)
+
+
+class DatabaseArchive(SqliteSource):
+    def __init__(self, path: Path, scratch: Path) -> None:
+        super().__init__(path)
+        self._scratch = scratch
+        self._index_file: Path | None = None
+
+    async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
+        sql = as_sql(query)
+        with connected(self._path, "ro", self._current_index()) as db:
+            found = [row[0] for row in db.execute(f"{sql.text} LIMIT ?", (*sql.values, limit + 1))]
+        return found[:limit], len(found) > limit
+
+    async def timeline(self, ticket_id: int) -> Timeline:
+        return Timeline(await self.fetch(ticket_id))
+
+    async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
+        select = "SELECT id FROM tickets WHERE created <= ? ORDER BY created DESC, id DESC"
+        with connected(self._path, "ro", self._current_index()) as db:
+            ids = [number for [number] in db.execute(select, (index.sortable_time(time),))]
+        for start in range(0, len(ids), PAGE_SIZE):
+            page = ids[start : start + PAGE_SIZE]
+            with connected(self._path, "ro") as db:
+                rows = db.execute(f"SELECT json FROM records WHERE id IN ({','.join('?' * len(page))})", page)
+                records = [parsed_record(text) for [text] in rows]
+            yield records
+
+    def _current_index(self) -> Path | None:
+        """None for the database's own. A search would rebuild an outdated one in place, so it is built apart."""
+        with connected(self._path, "ro") as db:
+            if self._index_file or rebuild.is_current(db):
+                return self._index_file
+        self._index_file = self._scratch / "index.db"
+        self._index_file.touch()
+        with connected(self._path, "rw", self._index_file) as db:
+            _build_index(db)
+        return self._index_file
+
+
+Archive = AccountArchive | DatabaseArchive
+
+
+def open_archive(settings: Settings, scratch: Path) -> Archive:
+    """Raises ConfigError."""
+    match configured_by("zendesk", settings):
+        case []:
+            raise ConfigError(
+                "A backtest reads the tickets itself, not through a hosted server. Set ZENDESK_SUBDOMAIN and its "
+                "credentials, or TRIAGE_TICKETS_DB; or pass --demo."
+            )
+        case ["TRIAGE_TICKETS_DB"]:
+            return DatabaseArchive(Path(settings.env["TRIAGE_TICKETS_DB"].strip()).expanduser(), scratch)
+        case [account, *_, "TRIAGE_TICKETS_DB"]:
+            raise ConfigError(f"Both {account} and TRIAGE_TICKETS_DB are set. Unset the one not to replay.")
+    return AccountArchive(ZendeskAccount.of(settings))
+
+
+def _with_description(record: TicketRecord) -> TicketRecord:
+    ticket = record.ticket
+    opening = RawComment(author_id=ticket.requester_id, body=ticket.description, created_at=ticket.created_at)
+    return replace(record, comments=[opening])
+
+
+def _build_index(db: sqlite3.Connection) -> None:
+    index.create_empty(db)
+    last_id = -LARGEST_ID - 1
+    while records := records_after(db, last_id, rebuild.BATCH_TICKETS):
+        index.store(db, [index.rows_for(record) for record in records])
+        last_id = records[-1].ticket.id
