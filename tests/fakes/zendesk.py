@@ -20,6 +20,7 @@ OAUTH_TOKEN = "made-up-oauth-token"
 EMAIL, API_TOKEN = "bot@vendor.example", "made-up-api-token"
 BOT, AGENT, CUSTOMER = 1, 2, 3
 STATUSES = ("new", "open", "pending", "hold", "solved", "closed")
+AUDITED = ("subject", "status", "priority", "type", "tags", "requester_id", "group_id", "assignee_id")
 
 
 @dataclass
@@ -99,6 +100,10 @@ class FakeZendesk:
             **fields,
         }
         comment = self._comment(ticket, description, attachments=list(attachments))
+        created = [
+            {"type": "Create", "field_name": name, "value": _text(ticket[name])} for name in AUDITED if name in ticket
+        ]
+        self.audits[ticket_id].append({"author_id": CUSTOMER, "created_at": ticket["created_at"], "events": created})
         self.tickets[ticket_id] = ticket  # last, as the server's thread may be searching
         return comment
 
@@ -112,10 +117,11 @@ class FakeZendesk:
             for name, value in fields.items()
             if ticket.get(name) != value
         ]
+        now, channel = self._tick(), "api" if own_via else via
         self.audits[ticket_id].append(
-            {"author_id": by, "via": {"channel": "api" if own_via else via}, "events": events}
+            {"author_id": by, "created_at": now, "via": {"channel": channel}, "events": events}
         )
-        ticket.update(fields, updated_at=self._tick())
+        ticket.update(fields, updated_at=now)
 
     def add_comment(self, ticket_id, body, **fields):
         return self._comment(self.tickets[ticket_id], body, **fields)
