@@ -17,6 +17,8 @@ from agent.rules.verdict import (
 from servers.git.schema import Area, Fix, Location, PossibleFix, has_releases
 from servers.zendesk.schema import Link
 
+WORTH_CHECKING = 0.15  # the confidence from which a possible fix is the first thing to look at
+
 _NOT_A_BUG = {
     "feature": ("A feature request, not a fault.", "Pass the request to the product team."),
     "question": ("A question, not a fault.", "Answer the question; nothing here needs a code change."),
@@ -56,6 +58,8 @@ def summarise(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
 def _fault(evidence: Evidence) -> str:
     if location := likely_location(evidence):
         where = f"The fault is probably in {_place(location)}."
+    elif evidence.culprits and evidence.culprits.fixed_by:
+        where = ""  # the fix shows the place better than a guess does
     elif area := _area(evidence):
         where = f"The fault {'is probably' if area.confidence >= 0.5 else 'may be'} in {_file_names(area)}."
     else:
@@ -124,7 +128,8 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     if evidence.culprits and (fix := evidence.culprits.fixed_by):
         yield f"Check that {fix.sha[:8]} covers this case, then {_shipping_step(evidence, fix)}."
         return
-    if possible := _fix_to_check(evidence):
+    possible = _fix_to_check(evidence)
+    if possible and possible.confidence >= WORTH_CHECKING:
         yield f"Check whether {possible.sha[:8]} fixes this. If it does, {_shipping_step(evidence, possible)}."
     if verdict == "needs_info":
         return
@@ -141,6 +146,8 @@ def _bug_steps(evidence: Evidence, verdict: Verdict) -> Iterator[str]:
         yield f"Reproduce it, starting from {area.paths[0]} and the other likely files."
     else:
         yield "Reproduce it from the ticket's description, to narrow it down."
+    if possible and possible.confidence < WORTH_CHECKING:
+        yield f"Rule out {possible.sha[:8]}, a later commit that has a small chance of being the fix."
     if (location or area) and evidence.located and evidence.located.owners:
         yield f"Assign it to {evidence.located.owners[0]}."
     if earlier := _earlier(evidence):

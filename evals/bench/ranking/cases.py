@@ -129,9 +129,9 @@ def rewind(path: Path, clones: Path, case: BugCase, head: str) -> None:
     """Moves a scratch repository to `head`, with the tags that existed then, on any branch."""
     clone = case.clone(clones)
     now = int(_git(clone, "log", "-1", "--format=%ct", head))
-    tags = [
-        line for made, line in _dated_tags(clone) if made <= now or line.endswith(f" refs/tags/{case.customer_tag}")
-    ]
+    # A rebase gives several commits the same time, so of the tags of that second only HEAD's own are kept.
+    kept = {case.customer_tag, *_git(clone, "tag", f"--points-at={head}").split()}
+    tags = [line for made, line in _dated_tags(clone) if made < now or line.partition(" refs/tags/")[2] in kept]
     (path / "refs/heads/main").write_text(f"{head}\n")
     (path / "packed-refs").write_text("".join(f"{line}\n" for line in tags))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from agent.rules.judge import judge
-from servers.git.schema import Culprits, Fix, Suspect
+from servers.git.schema import Culprits, Fix, PossibleFix, Suspect
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import Comment, TicketHit
 from tests.fakes.evidence import evidence_of
@@ -59,6 +59,14 @@ def test_a_vague_ticket_blames_nobody_and_asks_for_what_is_missing():
 def test_the_draft_does_not_ask_for_what_the_ticket_gives():
     assert "version" in judge(evidence_of("Export fails", CRASH)).draft_reply
     assert "could you send" not in judge(evidence_of("Export fails", f"We are on v4.18. {CRASH}")).draft_reply
+
+
+@pytest.mark.parametrize(("confidence", "place", "start"), [(0.5, 0, "Check whether"), (0.06, 1, "Rule out")])
+def test_a_possible_fix_is_the_first_step_unless_it_is_a_long_shot(confidence, place, start):
+    possible = PossibleFix(repo="app", sha="a" * 40, subject="Round", release="v4.19", confidence=confidence)
+    report = judge(evidence_of("Export fails", CRASH, culprits=Culprits(possible_fixes=[possible])))
+    assert report.next_steps[place].startswith(f"{start} aaaaaaaa")
+    assert "4.19" not in report.draft_reply
 
 
 def test_the_draft_names_the_release_and_nothing_private():
