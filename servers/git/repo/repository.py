@@ -264,8 +264,9 @@ class GitRepository:
         return self._shallow
 
     def is_partial(self) -> bool:
-        """True of a clone made with --filter."""
-        return any(self.common_dir.glob("objects/pack/*.promisor"))
+        """True of a clone made with --filter. A mirror that left out its largest files has no remote that owes them."""
+        config = self.common_dir / "config"
+        return config.is_file() and bool(re.search(rb"(?im)^\s*(?:promisor|partialclone)", config.read_bytes()))
 
     def refs_stamp(self) -> Hashable:
         """A value that changes when a tag or branch is made, moved or deleted. It is far cheaper than asking git."""

@@ -136,6 +136,14 @@ async def test_a_lost_file_costs_only_the_commit_that_had_it(shop):
     assert shas(await culprits(shop))[0] == shop.cause
 
 
+async def test_a_mirror_that_left_out_a_large_file_is_still_searched(shop, tmp_path):
+    shop.commit("Add a video", {"demo.mp4": "frames\n" * 5000})
+    shop.git("config", "uploadpack.allowFilter", "true")
+    mirror = shop.clone(tmp_path / "mirror", "--bare", "--filter=blob:limit=10k")
+    (mirror / "config").unlink()
+    assert shas(await culprits(mirror))[0] == shop.cause
+
+
 async def test_the_repository_that_holds_the_fault_is_the_one_searched(shop, tmp_path):
     web = GitRepo(tmp_path / "web")
     web.commit("Draw the menu", {"menu.js": "function drawMenu(items) {\n  return items.join();\n}\n"})
