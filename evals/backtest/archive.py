@@ -1,10 +1,13 @@
 """The team's own tickets, in an account or a database. Nothing here writes to either."""
 
 import sqlite3
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from evals.backtest.timeline import TicketAudit, Timeline
 from servers.build import configured_by
@@ -74,7 +77,10 @@ class DatabaseArchive(SqliteSource):
         return found[:limit], len(found) > limit
 
     async def timeline(self, ticket_id: int) -> Timeline:
-        return Timeline(await self.fetch(ticket_id))
+        try:
+            return Timeline(await self.fetch(ticket_id))
+        except ValidationError:
+            raise SourceError("invalid", "Its record in the database is damaged. Import it again.") from None
 
     async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
         select = "SELECT id FROM tickets WHERE created <= ? ORDER BY created DESC, id DESC"
@@ -84,7 +90,7 @@ class DatabaseArchive(SqliteSource):
             page = ids[start : start + PAGE_SIZE]
             with connected(self._path, "ro") as db:
                 rows = db.execute(f"SELECT json FROM records WHERE id IN ({','.join('?' * len(page))})", page)
-                records = [parsed_record(text) for [text] in rows]
+                records = list(_undamaged(rows))
             yield records
 
     def _current_index(self) -> Path | None:
@@ -121,6 +127,12 @@ def _with_description(record: TicketRecord) -> TicketRecord:
     ticket = record.ticket
     opening = RawComment(author_id=ticket.requester_id, body=ticket.description, created_at=ticket.created_at)
     return replace(record, comments=[opening])
+
+
+def _undamaged(rows: Iterable[tuple[str]]) -> Iterator[TicketRecord]:
+    for [text] in rows:
+        with suppress(ValidationError):
+            yield parsed_record(text)
 
 
 def _build_index(db: sqlite3.Connection) -> None:

@@ -29,6 +29,7 @@ class DeskHistory:
     skipped: list[SkippedTicket] = field(default_factory=list)
     more_match: bool = False
     lacks_older: bool = False
+    listing_failure: SourceError | None = None
 
     def group_name(self, group_id: int | None) -> str | None:
         return (self.groups.get(group_id) or str(group_id)) if group_id else None
@@ -54,7 +55,11 @@ class HistoryReader:
             self._progress.count("Reading solved tickets", start + len(batch), len(ids))
         if history.replayed:
             history.replayed.sort(key=lambda timeline: timeline.arrival_order)
-            await self._read_others()
+            try:
+                await self._read_others()
+            except SourceError as error:
+                history.listing_failure = error
+            await self._read_problems()
             await self._read_names()
         return history
 
@@ -82,6 +87,9 @@ class HistoryReader:
             if listed >= MOST_AROUND:
                 history.lacks_older = True
                 break
+
+    async def _read_problems(self) -> None:
+        history = self._history
         problems = {each.final.ticket.problem_id for each in history.replayed}
         for problem_id in sorted(set(filter(None, problems)) - history.timelines.keys()):
             with suppress(SourceError):  # its tickets are then not compared by problem

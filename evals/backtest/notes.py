@@ -12,6 +12,13 @@ def replay_notes(replay: TicketReplay, *, from_account: bool) -> list[str]:
     return [*_on_tickets(replay, from_account=from_account), *_on_other_sources(replay)]
 
 
+def replay_problems(replay: TicketReplay) -> Iterator[str]:
+    if failure := replay.history.listing_failure:
+        yield f"Not all earlier tickets could be read, so there was less to learn from. {failure}"
+    for message, count in replay.problems.most_common(MOST_PROBLEMS):
+        yield f"On {tickets(count)}, a part of the triage failed: {message}"
+
+
 def tickets(count: int) -> str:
     return f"{count:,} {'ticket' if count == 1 else 'tickets'}"
 
@@ -54,5 +61,3 @@ def _on_other_sources(replay: TicketReplay) -> Iterator[str]:
             yield f"{name} has no commit before {tickets(early)}. If it is a shallow clone, run git fetch --unshallow."
         if not all(tag.has_own_date for tag in repository.tags):
             yield f"{name} has lightweight tags, which Git does not date. Each counts from the time of its commit."
-    for message, count in replay.problems.most_common(MOST_PROBLEMS):
-        yield f"On {tickets(count)}, a part of the triage failed: {message}"

@@ -71,6 +71,7 @@ def summary_lines(backtest: Backtest, folder: Path) -> Iterator[str]:
     yield f"Replayed {tickets(len(backtest.tickets))}, from {first:%Y-%m-%d} to {last:%Y-%m-%d}{left_out}."
     if backtest.demo:
         yield "The demo is invented, so its figures say nothing of real tickets."
+    yield from map(printable, backtest.problems)
     yield f"\n{'':17}{'Agreed (95% interval)':29}Baseline"
     for aspect in ASPECTS:
         if score := backtest.scores.get(aspect):

@@ -73,9 +73,12 @@ class Backtest(BaseModel):
     model: str
     demo: bool
     scores: dict[Aspect, AspectScore] = Field(description="An aspect with nothing to compare is absent.")
+    priority_higher: int = Field(description="On how many tickets the triage's priority was above the team's.")
+    priority_lower: int
     applied: dict[Aspect, AppliedScore]
     tags: dict[str, int] = Field(description="On how many tickets --apply would have put each.")
     worst_misses: list[WorstMiss]
     notes: list[str] = Field(description="What the replay could not see or know.")
+    problems: list[str] = Field(description="Failures that the figures suffer from.")
     skipped: list[SkippedTicket]
     tickets: list[ReplayedTicket]

@@ -15,14 +15,14 @@ from agent.triage import Triage
 from evals.backtest.archive import AccountArchive, Archive, open_archive
 from evals.backtest.demo import solved_demo
 from evals.backtest.history import DeskHistory, HistoryReader
-from evals.backtest.notes import replay_notes
+from evals.backtest.notes import replay_notes, replay_problems
 from evals.backtest.outputs import summary_lines, write_backtest
 from evals.backtest.past_repository import PastRepository
 from evals.backtest.past_tickets import PastTickets
 from evals.backtest.progress import ProgressLines
 from evals.backtest.replay import TicketReplay
 from evals.backtest.results import Backtest, SkippedTicket
-from evals.backtest.scoring import applied_scores, aspect_scores, worst_misses
+from evals.backtest.scoring import applied_scores, aspect_scores, priority_gaps, worst_misses
 from evals.revision import revision
 from servers.common.errors import ConfigError, SourceError
 from servers.common.text.clean import printable
@@ -81,6 +81,7 @@ async def _backtest(options: Namespace, process: Process, scratch: Path, progres
     skipped = sorted([*history.skipped, *replay.failed], key=lambda each: each.id)
     if not replay.replayed:
         raise SourceError("not_found", _why_nothing_was_replayed(skipped))
+    gaps = priority_gaps(replay.replayed)
     return Backtest(
         revision=revision(),
         started=started,
@@ -89,10 +90,13 @@ async def _backtest(options: Namespace, process: Process, scratch: Path, progres
         model=model_name(options, process) or "none",
         demo=options.demo,
         scores=aspect_scores(replay.replayed),
+        priority_higher=sum(gap > 0 for gap in gaps),
+        priority_lower=sum(gap < 0 for gap in gaps),
         applied=applied_scores(replay.replayed),
         tags=dict(Counter(tag for each in replay.replayed for tag in each.tags).most_common()),
         worst_misses=worst_misses(replay.replayed),
         notes=replay_notes(replay, from_account=isinstance(archive, AccountArchive)),
+        problems=list(replay_problems(replay)),
         skipped=skipped,
         tickets=replay.replayed,
     )

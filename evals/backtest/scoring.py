@@ -45,12 +45,17 @@ def share(outcomes: Sequence[bool]) -> Share:
 
 def aspect_scores(tickets: Sequence[ReplayedTicket]) -> dict[Aspect, AspectScore]:
     compared = {aspect: [each.outcomes[aspect] for each in tickets if each.outcomes[aspect].team] for aspect in ASPECTS}
-    return {aspect: _score(outcomes) for aspect, outcomes in compared.items() if outcomes}
+    return {aspect: _score(aspect, outcomes) for aspect, outcomes in compared.items() if outcomes}
 
 
-def _score(outcomes: Sequence[AspectOutcome]) -> AspectScore:
-    baseline = max(outcomes[0].baselines, key=lambda name: sum(each.baselines[name] for each in outcomes))
-    ours, plain = [each.agrees for each in outcomes], [each.baselines[baseline] for each in outcomes]
+def _score(aspect: Aspect, outcomes: Sequence[AspectOutcome]) -> AspectScore:
+    baselines = {name: [each.baselines[name] for each in outcomes] for name in outcomes[0].baselines}
+    if aspect in APPLIED:
+        # With little history the commonest value so far is a poor guess, which would flatter the triage.
+        [(commonest, _)] = Counter(each.team[0] for each in outcomes).most_common(1)
+        baselines[f"always {commonest}, the commonest in the end"] = [each.team == [commonest] for each in outcomes]
+    baseline = max(baselines, key=lambda name: sum(baselines[name]))
+    ours, plain = [each.agrees for each in outcomes], baselines[baseline]
     return AspectScore(
         agreed=share(ours),
         unanswered=sum(not each.triage for each in outcomes),
@@ -79,6 +84,11 @@ def applied_scores(tickets: Sequence[ReplayedTicket]) -> dict[Aspect, AppliedSco
         agreements = [each.agrees for each in changed if each.team]
         scores[aspect] = AppliedScore(changed=len(changed), agreed=share(agreements) if agreements else None)
     return scores
+
+
+def priority_gaps(tickets: Sequence[ReplayedTicket]) -> list[int]:
+    """By how many levels the triage was above the team, on each ticket that ended with a priority."""
+    return [_levels_too_high(each.outcomes["priority"]) for each in tickets if each.outcomes["priority"].team]
 
 
 def worst_misses(tickets: Sequence[ReplayedTicket]) -> list[WorstMiss]:

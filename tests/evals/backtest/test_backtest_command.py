@@ -82,6 +82,30 @@ def test_bad_tickets_are_named_and_the_rest_replayed(zendesk, backtest, waits):
     assert ([each["id"] for each in found["tickets"]], [each["id"] for each in found["skipped"]]) == ([1, 5], [2, 3, 4])
 
 
+def test_a_damaged_record_is_left_out(database, backtest):
+    with closing(sqlite3.connect(database(row(1), row(2)))) as db, db:
+        db.execute("UPDATE records SET json = '{' WHERE id = 1")
+    found = backtest()
+    assert ([each["id"] for each in found["tickets"]], "damaged" in found["skipped"][0]["reason"]) == ([2], True)
+
+
+def test_earlier_tickets_that_cannot_be_read_are_said_first(zendesk, backtest, capsys):
+    zendesk.add_ticket(1, "Odd", "Odd", group_id="not a number")
+    solved(zendesk, 2)
+    [problem] = backtest()["problems"]
+    assert problem.startswith("Not all earlier tickets")
+    assert problem == capsys.readouterr().out.splitlines()[1]
+
+
+def test_the_baseline_is_the_plain_guess_that_did_best(database, backtest):
+    database(*(row(number, priority=each) for number, each in enumerate(("low", "urgent", "urgent", "urgent"), 1)))
+    found = backtest()
+    score = found["scores"]["priority"]
+    assert (score["baseline"], score["baseline_agreed"]["count"]) == ("always urgent, the commonest in the end", 3)
+    so_far = [each["outcomes"]["priority"]["baselines"]["the commonest value so far"] for each in found["tickets"]]
+    assert (so_far, found["priority_higher"], found["priority_lower"]) == ([False, False, False, True], 1, 3)
+
+
 def test_an_account_that_stops_answering_ends_the_run(zendesk, backtest, waits, capsys):
     for number in range(1, 21):
         solved(zendesk, number)
@@ -113,11 +137,10 @@ def test_fields_are_compared_with_how_tickets_ended(zendesk, backtest, tmp_path)
 
     agreed = {aspect: counts(score["agreed"]) for aspect, score in found["scores"].items()}
     assert agreed == {"priority": (0, 1), "type": (3, 3), "group": (1, 3), "problem": (1, 1)}
-    group = found["scores"]["group"]
-    assert (group["baseline"], counts(group["baseline_agreed"])) == (
-        "the value on arrival, or else the commonest",
-        (1, 3),
-    )
+    assert found["tickets"][2]["outcomes"]["group"]["baselines"] == {
+        "the commonest value so far": False,
+        "the value on arrival, or else the commonest": True,
+    }
     applied = {aspect: (each["changed"], counts(each["agreed"])) for aspect, each in found["applied"].items()}
     assert applied == {"priority": (3, (0, 1)), "type": (2, (2, 2)), "group": (2, (1, 2))}
     misses = [(each["ticket_id"], each["aspect"]) for each in found["worst_misses"]]
