@@ -20,6 +20,7 @@ SERIOUS_FROM = 0.55  # the chance from which a ticket is raised
 SENTENCE_FROM = 0.97  # the same for one sentence, and far higher, or length alone would raise a ticket
 FLAG_FROM = 0.3
 MINOR_FROM = 0.6
+UNSOLICITED_FROM = 0.7  # higher, since spam and automatic replies get no answer at all
 RESOLVED_FROM = 0.6
 LANGUAGE_FROM = 0.6
 SURE_FROM = 0.6
@@ -111,8 +112,9 @@ def _serious_findings(thread: _ScoredThread, whole: "Chances") -> list[WordingFi
 
 
 def _routine_finding(thread: _ScoredThread, whole: "Chances") -> WordingFinding:
-    is_minor = whole.of(MINOR) >= MINOR_FROM
-    names = [name for name, each in SITUATIONS.items() if each.priority == ("low" if is_minor else "normal")]
+    minor = [name for name in MINOR if name not in UNSOLICITED or whole.of(UNSOLICITED) >= UNSOLICITED_FROM]
+    normal = [name for name, each in SITUATIONS.items() if each.priority == "normal"]
+    names = minor if whole.of(minor) >= MINOR_FROM else normal
     name = max(names, key=whole.situation.__getitem__)
     situation = SITUATIONS[name]
     return WordingFinding(

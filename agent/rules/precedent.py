@@ -5,8 +5,7 @@ from agent.report.schema import Group, Report, Resolution
 
 
 def learnt_group(evidence: Evidence) -> Group | None:
-    learnt = evidence.precedent.group
-    if not learnt or _needs_no_work(evidence):
+    if not (learnt := evidence.precedent.group):
         return None
     reason = f"learnt from {learnt.learnt_from:,} solved tickets"
     if learnt.words:
@@ -16,14 +15,10 @@ def learnt_group(evidence: Evidence) -> Group | None:
 
 def resolution(evidence: Evidence) -> Resolution | None:
     answer = evidence.precedent.answer
-    if not answer or _needs_no_work(evidence):
+    if not answer or evidence.asks_to_close or {"spam", "auto_reply"} & set(evidence.flags):
         return None
     return Resolution(ticket_id=str(answer.ticket_id), excerpt=answer.excerpt)
 
 
 def resolution_steps(report: Report) -> list[str]:
     return [f"Try the answer that solved #{report.resolution.ticket_id}."] if report.resolution else []
-
-
-def _needs_no_work(evidence: Evidence) -> bool:
-    return evidence.asks_to_close or bool({"spam", "auto_reply"} & set(evidence.flags))

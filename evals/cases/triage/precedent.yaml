@@ -21,8 +21,3 @@ cases:
     ticket: { subject: Add two seats, text: Please add two seats to our subscription from next month. }
     expect:
       report: { group.name: Billing, group.confidence: { at_most: 0.89 } }
-  spam-has-no-group:
-    about: Spam is not routed.
-    ticket: 1040
-    expect:
-      report: { group: null }

@@ -13,14 +13,15 @@ from evals.fit.tickets.scoring import judge_text, print_by_language
 from servers.common.errors import ConfigError
 
 MOST_TICKETS = 15_000  # the fit holds a number for each pair of tickets: about 3 GB at this size
-HELD_OUT_WRITERS = ("a", "b", "d")  # each wrote in English; the fifth, e, wrote to fill gaps and is always fitted to
+HELD_OUT_WRITERS = ("a", "b", "d", "f", "g")  # each wrote in English
+GAP_FILLERS = ("e", "h")  # short, plain tickets, which would flatter the figures, and so are always fitted to
 
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m evals fit-tickets", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="your own labelled tickets, to add to ours")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="for tickets.npz")
-    parser.add_argument("--check", action="store_true", help="also cross-validate, which takes four times as long")
+    parser.add_argument("--check", action="store_true", help="also cross-validate, which takes six times as long")
     arguments = parser.parse_args(argv)
     if arguments.out.resolve().is_relative_to(Path(agent.__file__).resolve().parent):
         parser.error("--out is inside the installed package. Name another folder")
@@ -47,12 +48,12 @@ def main(argv: list[str]) -> int:
 
 
 def assign_folds(by_file: Mapping[Path, Sequence[LabelledTicket]]) -> list[tuple[LabelledTicket, int | None]]:
-    """English is held out a writer at a time. Another language has one main writer, so a third of it is held out."""
+    """English is held out a writer at a time. Another language has one main writer, so a fifth of it is held out."""
     folds: list[tuple[LabelledTicket, int | None]] = []
     for path, tickets in by_file.items():
         writer = path.stem if path in MODEL_WRITTEN else None
         for number, ticket in enumerate(tickets):
-            if writer == "e" or ticket.language_label == OTHER_LANGUAGE:
+            if writer in GAP_FILLERS or ticket.language_label == OTHER_LANGUAGE:
                 folds.append((ticket, None))
             elif writer in HELD_OUT_WRITERS and ticket.language == "en":
                 folds.append((ticket, HELD_OUT_WRITERS.index(writer)))
