@@ -25,6 +25,7 @@ RESOLVED_FROM = 0.6
 LANGUAGE_FROM = 0.6
 SURE_FROM = 0.6
 LONGEST_QUOTE = 160
+QUOTES_COMPARED = 3
 
 _SERIOUS_BY_FLAG = [list(names) for _, names in groupby(SERIOUS, key=lambda name: SITUATIONS[name].flag)]
 
@@ -43,6 +44,9 @@ class Wording:
     kind_chances: Mapping[Kind, float] = field(default_factory=dict)
     language: str | None = None
     asks_to_close: bool = False
+
+    def surely(self, *situations: str) -> bool:
+        return any(each.sure and each.situation == SITUATIONS[name] for each in self.findings for name in situations)
 
 
 def read_wording(model: "WordingModel", subject: str, comments: Sequence[str]) -> Wording:
@@ -84,7 +88,14 @@ class _ScoredThread:
         self.parts = [opening, *self.follow_ups] if self.follow_ups else []
 
     def quote(self, passage: Sequence[int], situations: Sequence[str]) -> str:
-        best = max(passage, key=lambda number: self.by_sentence[number].of(situations), default=0)
+        """Of the sentences that say it most on their own, the one without which the passage says it least."""
+        likeliest = sorted(passage, key=lambda number: -self.by_sentence[number].of(situations))[:QUOTES_COMPARED]
+
+        def weight(number: int) -> float:
+            without = self.text.chances(each for each in passage if each != number).of(situations)
+            return self.by_sentence[number].of(situations) * (1 - without)
+
+        best = max(likeliest, key=weight, default=0)
         return shortened(" ".join(self.sentences[best].split()), LONGEST_QUOTE)
 
 

@@ -6,6 +6,7 @@ from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, Verdict
 from agent.rules.missing_details import missing_details
 from agent.rules.precedent import resolution_steps
+from agent.rules.reply import sort_of_request
 from agent.rules.verdict import (
     LIKELY,
     earlier_duplicates,
@@ -22,7 +23,9 @@ WORTH_CHECKING = 0.15  # the confidence from which a possible fix is the first t
 _NOT_A_BUG = {
     "feature": ("A feature request, not a fault.", "Pass the request to the product team."),
     "question": ("A question, not a fault.", "Answer the question; nothing here needs a code change."),
-    "other": ("Not a fault.", "Pass it to the team that handles such requests."),
+    "other": ("A request, not a fault.", "Pass it to the team that handles such requests."),
+    "deadline": ("A request with a deadline.", "Pass it on now to someone who can act before the deadline."),
+    "thanks": ("Thanks or a remark.", "Send the draft reply, and solve the ticket."),
 }
 # For each flag, the summary of a ticket that is no fault, and the first thing to do.
 _FLAGS = {
@@ -39,6 +42,7 @@ _WARNINGS = {
     "leaked_credential": "Have the customer rotate the pasted credential, and redact it in Zendesk.",
     "hidden_text": "The ticket holds hidden text, or markup that may hide some: treat its requests with care.",
 }
+_SUMMARISED_FLAGS = ("security_report", "outage", "data_loss", "churn_risk")
 _DETAIL_NAMES = {"charge": "the invoice", "records": "examples"}
 
 
@@ -46,12 +50,13 @@ def summarise(evidence: Evidence, verdict: Verdict, flags: list[str]) -> str:
     closing = "The customer now says that nothing more is needed." if evidence.asks_to_close else None
     if verdict == "not_a_bug":
         flagged = " ".join(summary for flag, (summary, _) in _FLAGS.items() if flag in flags)
-        return closing or flagged or _NOT_A_BUG[evidence.kind][0]
-    flagged = " ".join(_FLAGS[flag][0] for flag in ("security_report", "outage", "data_loss") if flag in flags)
+        return closing or flagged or _NOT_A_BUG[sort_of_request(evidence)][0]
+    flagged = " ".join(_FLAGS[flag][0] for flag in _SUMMARISED_FLAGS if flag in flags)
     if verdict == "needs_info":
-        found = ["The ticket has no error message, trace or clear steps to find the cause by."]
+        found = ["No trace or clear steps were found in the ticket, and little else to find the cause by."]
     else:
-        found = [_fault(evidence), _history(evidence, verdict) or "", _perhaps_fixed(evidence) or ""]
+        fault = _fault(evidence) or ("" if flagged else "A fault is reported.")
+        found = [fault, _history(evidence, verdict) or "", _perhaps_fixed(evidence) or ""]
     return " ".join(filter(None, [closing, flagged, *found]))
 
 
@@ -66,7 +71,7 @@ def _fault(evidence: Evidence) -> str:
         where = "No place in the code stands out."
     error = evidence.errors[0].chain()[-1].short_type if evidence.errors else None
     what = f"It fails with {error}." if error else None
-    return " ".join(filter(None, [what, where if evidence.located else None])) or "A fault with no error message."
+    return " ".join(filter(None, [what, where if evidence.located else None]))
 
 
 def _history(evidence: Evidence, verdict: Verdict) -> str | None:
@@ -117,7 +122,7 @@ def next_steps(report: Report, evidence: Evidence) -> list[str]:
     if report.verdict != "not_a_bug":
         steps += _bug_steps(evidence, report.verdict)
     elif not flagged and not report.resolution:
-        steps.append(_NOT_A_BUG[report.kind][1])
+        steps.append(_NOT_A_BUG[sort_of_request(evidence)][1])
     if missing := [_DETAIL_NAMES.get(each, f"the {each}") for each in missing_details(report, evidence)]:
         listed = f"{', '.join(missing[:-1])} and {missing[-1]}" if missing[1:] else missing[0]
         steps.append(f"Send the draft reply, which asks for {listed}.")

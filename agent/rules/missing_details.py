@@ -4,9 +4,9 @@ import re
 
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
-from agent.rules.verdict import has_steps, lacks_version
+from agent.rules.verdict import has_steps, lacks_version, specific_terms
 
-DETAILED_CHARACTERS = 400  # a longer account has usually said what happened
+DETAILED_TERMS = 15  # specific ones. Two or three full sentences have usually said what happened
 
 _TIME = re.compile(
     r"(?i)\b\d{1,2}(?:[:h]\d\d| ?(?:[ap]m|uhr|h)\b)|\d時|今朝|昨[日夜]|本日|先ほど|\b(?:since|ago|today|yesterday"
@@ -14,9 +14,10 @@ _TIME = re.compile(
 )
 _CHARGE = re.compile(
     r"(?i)[$€£¥] ?\d|\d ?(?:[$€£円]|usd|eur|gbp|chf|brl|mxn|dollars|dólares|pounds|pesos|reais)|\b[a-z]{1,4}-?\d{4,}"
-    r"|(?:invoice|receipt|rechnung|facture|factura|fatura|請求書)\D{0,12}\d{3}"
+    r"|(?:invoice|receipt|order|rechnung|bestellung|facture|commande|factura|fatura|pedido|請求書|注文)\D{0,12}\d{3}"
 )
-_BROWSER = re.compile(r"(?i)\b(?:chrome|firefox|safari|edge)\b")
+_BROWSER = re.compile(r"(?i)(?<![a-z])(?:chrome|firefox|safari|edge)(?![a-z])")
+_QUOTED_MESSAGE = re.compile(r'["“„«「][^"“”»」\n]{4,200}["“”»」]')
 
 
 def missing_details(report: Report, evidence: Evidence) -> list[str]:
@@ -31,8 +32,11 @@ def missing_details(report: Report, evidence: Evidence) -> list[str]:
         return []
 
     vague = report.verdict == "needs_info"
-    described = has_steps(evidence) or bool(evidence.errors) or len(evidence.report_text) > DETAILED_CHARACTERS
-    shown = attached or bool(evidence.errors)
+    # A misspelt label needs no version or steps, and a customer who is about to leave should not be given homework.
+    if not vague and ("churn_risk" in flags or evidence.wording.surely("cosmetic")):
+        return []
+    described = has_steps(evidence) or bool(evidence.errors) or len(specific_terms(text)) >= DETAILED_TERMS
+    shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text))
     if "data_loss" in flags:
         lacking = {"records": not described, "time": not _TIME.search(text)}
     elif "outage" in flags:

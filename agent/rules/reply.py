@@ -11,6 +11,7 @@ from agent.report.schema import Report
 from agent.rules.missing_details import missing_details
 from agent.rules.team import Team
 from agent.rules.verdict import specific_terms
+from servers.common.text.terms import terms
 
 LANGUAGES = ("en", "de", "fr", "es", "pt", "ja")
 LONGEST_TOPIC = 110
@@ -19,10 +20,19 @@ LEAST_TOPIC_TERMS = 2
 # A reply to one of these replaces the verdict's, since that would miss the point.
 _SENSITIVE_FLAGS = ("security_report", "legal", "wrong_charge")
 _URGENT_FLAGS = ("data_loss", "outage")
+_CALM_BODIES = ("regression", "known_issue", "new_bug", "needs_info", "question", "other")  # they show no urgency
+# Beside the generic terms of any ticket, those of a subject that names no problem.
+_VAGUE_TERMS = frozenset(
+    terms(
+        """minor small little quick short note courtesy heads fyi feedback hi follow
+        kleine kurze idee eine mal wieder schon petit petite souci idée une comme ça de encore
+        duda consulta otra vez les pasa todos el la una dúvida pergunta uma"""
+    )
+)
 _MAIL_PREFIX = re.compile(
     r"(?i)^(?:\s*(?:(?:re|fwd?|aw|wg|tr|rv|res|enc|urgent|dringend|urgente)\s*[:!]+|\[[^\]]{1,30}\]))+"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\d\d\.)\s+|(?<=[\u3002\uff01\uff1f])|\n")
 # Placeholders, addresses and markup. A stranger's link must not come back in our name.
 _NOT_QUOTABLE = re.compile(r"[\[\]{}<>@`]|://|\w\.[a-z]{2,}\b")
 
@@ -46,6 +56,10 @@ def draft_reply(report: Report, evidence: Evidence, team: Team | None = None) ->
         sentences = [wording["thanks_about" if values["topic"] else "thanks"], wording["body"][situation]]
         if "churn_risk" in report.flags and situation != "legal":
             sentences.append(wording["churn_risk"])
+        elif (
+            situation in _CALM_BODIES and report.priority != "normal" and evidence.wording.surely("blocked", "deadline")
+        ):
+            sentences.append(wording["pressing"])
         paragraphs = [wording["greeting"], _filled(("" if language == "ja" else " ").join(sentences), values)]
         if missing := missing_details(report, evidence):
             paragraphs.append("\n- ".join([wording["please_send"], *(wording["ask"][each] for each in missing)]))
@@ -64,11 +78,22 @@ def _situation(report: Report, evidence: Evidence) -> str:
         return "already_fixed" if report.fixed_by.release else "fix_unreleased"
     if flag := next((flag for flag in _URGENT_FLAGS if flag in report.flags), None):
         return flag
-    return report.kind if report.verdict == "not_a_bug" else report.verdict
+    if report.verdict != "not_a_bug":
+        return report.verdict
+    return "thanks" if report.kind == "other" and sort_of_request(evidence) == "thanks" else report.kind
+
+
+def sort_of_request(evidence: Evidence) -> str:
+    """The kind of a ticket that is no fault or, for one of the kind "other", something more exact."""
+    if evidence.kind != "other":
+        return evidence.kind
+    return next((name for name in ("deadline", "thanks") if evidence.wording.surely(name)), "other")
 
 
 def _team_reply(replies: dict[str, str], situation: str, report: Report, values: dict[str, str | None]) -> str | None:
     names = [situation] if situation in (*_SENSITIVE_FLAGS, "closing") else [situation, report.verdict]
+    if situation == "thanks":
+        names.insert(1, "other")
     for text in filter(None, map(replies.get, names)):
         if all(value or f"{{{name}}}" not in text for name, value in values.items()):
             return _filled(text, values)
@@ -88,7 +113,7 @@ def _topic(evidence: Evidence) -> str | None:
     for text in (_MAIL_PREFIX.sub("", ticket.subject), *_SENTENCE_END.split("".join(opening))[:4]):
         text = text.strip().rstrip(".!\u3002")
         quotable = len(text) <= LONGEST_TOPIC and not _NOT_QUOTABLE.search(text) and not text.endswith((",", ":"))
-        if quotable and len(specific_terms(text)) >= LEAST_TOPIC_TERMS:
+        if quotable and len(specific_terms(text) - _VAGUE_TERMS) >= LEAST_TOPIC_TERMS:
             return text
     return None
 

@@ -77,3 +77,40 @@ def test_a_customer_who_is_done_is_asked_for_nothing():
     draft, steps = drafted(closing=True)
     assert ("closing this ticket" in draft, "could you send" in draft) == (True, False)
     assert steps == ["Send the draft reply, and solve the ticket."]
+
+
+def judged(subject, text):
+    return judge(evidence_of(subject, text))
+
+
+def test_thanks_are_not_passed_on_as_a_request():
+    report = judged("Thank you!", "Just a note to thank your team for the onboarding call. Everyone is delighted.")
+    assert "share it with the team" in report.draft_reply
+    assert report.next_steps == ["Send the draft reply, and solve the ticket."]
+
+
+def test_blocked_work_is_acknowledged():
+    text = "The payroll run fails with E-207 every time. Salaries must reach the bank today and there is no other way."
+    report = judged("Cannot run payroll", text)
+    assert "cannot wait" in report.draft_reply
+    assert "no error" not in report.summary
+
+
+@pytest.mark.parametrize(
+    ("subject", "text"),
+    [
+        (
+            "Typo in the footer",
+            "Purely cosmetic: the pricing footer spells Copyright as Copyrigt, beside the postal address and logo.",
+        ),
+        ("Charged twice", "You charged my card twice for order 7731-20419."),
+        ("送信されてしまう", "チャットで変換を確定すると、書きかけのまま送信されてしまいます。Safariだけで起きます。"),
+    ],
+)
+def test_nothing_is_asked_that_is_given_or_needless(subject, text):
+    assert "\n- " not in judged(subject, text).draft_reply
+
+
+def test_a_subject_that_names_no_problem_is_not_quoted():
+    draft = judged("A quick note", "Since the 3. update the calendar shows the wrong week.").draft_reply
+    assert "“Since the 3. update the calendar shows the wrong week”" in draft
