@@ -1,5 +1,6 @@
 """The team's own tickets, in an account or a database. Nothing here writes to either."""
 
+import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
@@ -72,7 +73,7 @@ class DatabaseArchive(SqliteSource):
 
     async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
         sql = as_sql(query)
-        with connected(self._path, "ro", self._current_index()) as db:
+        with connected(self._path, "ro", await self._current_index()) as db:
             found = [row[0] for row in db.execute(f"{sql.text} LIMIT ?", (*sql.values, limit + 1))]
         return found[:limit], len(found) > limit
 
@@ -84,7 +85,7 @@ class DatabaseArchive(SqliteSource):
 
     async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
         select = "SELECT id FROM tickets WHERE created <= ? ORDER BY created DESC, id DESC"
-        with connected(self._path, "ro", self._current_index()) as db:
+        with connected(self._path, "ro", await self._current_index()) as db:
             ids = [number for [number] in db.execute(select, (index.sortable_time(time),))]
         for start in range(0, len(ids), PAGE_SIZE):
             page = ids[start : start + PAGE_SIZE]
@@ -93,7 +94,7 @@ class DatabaseArchive(SqliteSource):
                 records = list(_undamaged(rows))
             yield records
 
-    def _current_index(self) -> Path | None:
+    async def _current_index(self) -> Path | None:
         """None for the database's own. A search would rebuild an outdated one in place, so it is built apart."""
         with connected(self._path, "ro") as db:
             if self._index_file or rebuild.is_current(db):
@@ -101,7 +102,7 @@ class DatabaseArchive(SqliteSource):
         self._index_file = self._scratch / "index.db"
         self._index_file.touch()
         with connected(self._path, "rw", self._index_file) as db:
-            _build_index(db)
+            await _build_index(db)
         return self._index_file
 
 
@@ -135,9 +136,10 @@ def _undamaged(rows: Iterable[tuple[str]]) -> Iterator[TicketRecord]:
             yield parsed_record(text)
 
 
-def _build_index(db: sqlite3.Connection) -> None:
+async def _build_index(db: sqlite3.Connection) -> None:
     index.create_empty(db)
     last_id = -LARGEST_ID - 1
     while records := records_after(db, last_id, rebuild.BATCH_TICKETS):
         index.store(db, [index.rows_for(record) for record in records])
         last_id = records[-1].ticket.id
+        await asyncio.sleep(0)  # lets Ctrl-C end it

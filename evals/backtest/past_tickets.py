@@ -1,8 +1,9 @@
 """A ticket database that grows as the replay goes. It never holds anything later than the ticket being replayed."""
 
+import asyncio
 import heapq
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import partial
@@ -45,11 +46,11 @@ class PastTickets(SqliteSource):
         self._to_arrive = deque(sorted(history.timelines.values(), key=lambda each: each.arrival_order))
         self._changes: list[tuple[datetime, int]] = []  # a heap, of the tickets that have arrived
 
-    def advance_to(self, arriving: Timeline) -> None:
+    async def advance_to(self, arriving: Timeline) -> None:
         """Call it in order of arrival."""
         with connected(self._path, "rw") as db:
             rows = []
-            for record, indexed in self._changed_records(arriving):
+            async for record, indexed in self._changed_records(arriving):
                 db.execute("REPLACE INTO records VALUES (?, ?)", (record.ticket.id, record_json(record)))
                 names.store(db, record.names)
                 rows.append(indexed)
@@ -58,7 +59,7 @@ class PastTickets(SqliteSource):
             db.execute("INSERT INTO imports DEFAULT VALUES")  # tells the source to drop what it has cached
             rebuild.mark_current(db)
 
-    def _changed_records(self, arriving: Timeline) -> Iterator[tuple[TicketRecord, index.IndexRows]]:
+    async def _changed_records(self, arriving: Timeline) -> AsyncIterator[tuple[TicketRecord, index.IndexRows]]:
         changed: dict[int, Timeline] = {}
         while self._to_arrive and self._to_arrive[0].arrival_order <= arriving.arrival_order:
             timeline = self._to_arrive.popleft()
@@ -71,6 +72,7 @@ class PastTickets(SqliteSource):
         for done, timeline in enumerate(changed.values(), 1):
             if len(changed) >= MANY_TICKETS:
                 self._progress.count("Indexing earlier tickets", done, len(changed))
+            await asyncio.sleep(0)  # lets Ctrl-C end a long first batch
             try:
                 record = timeline.before(arriving.arrived)
                 indexed = index.rows_for(record)

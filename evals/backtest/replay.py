@@ -48,7 +48,7 @@ class TicketReplay:
                 for timeline in timelines:
                     for repository in begun:
                         repository.move_to(timeline.arrived)
-                    self.desk.advance_to(timeline)
+                    await self.desk.advance_to(timeline)
                     triage = triage or self.triage_with(await stack.enter_async_context(self._servers(begun)))
                     await self._replay(timeline, triage, fixed[timeline.id] if begun else [])
                     done = len(self.replayed) + len(self.failed)
