@@ -31,8 +31,16 @@ from servers.git.tools.file_text import (
 MOST_CONTEXT = 30
 FILES_AT_ONCE = 200
 
-# None stands for data and generated files.
-_ORDER = (FileRole.CODE, FileRole.TEMPLATE, FileRole.AUXILIARY, FileRole.RESOURCE, FileRole.PROSE, None, FileRole.TEST)
+# Any other file, such as data or a catalogue, comes just before the tests.
+_ORDER: dict[FileRole | None, int] = {
+    FileRole.CODE: 0,
+    FileRole.TEMPLATE: 1,
+    FileRole.AUXILIARY: 2,
+    FileRole.RESOURCE: 3,
+    FileRole.PROSE: 4,
+    FileRole.TEST: 6,
+}
+_OTHER_FILES = 5
 
 
 class _FileHits(NamedTuple):
@@ -74,7 +82,7 @@ async def _files_matching(repo: GitRepository, sha: str, pattern: str) -> list[T
         glob = pattern.lower().replace("[", "[[]").replace("**/", "*")  # [id].tsx is a file's name
         named = [file for file in files if f"{file.path}/".startswith(f"{pattern}/")]
         files = named or [file for file in files if fnmatchcase(f"/{file.path.lower()}/", f"*/{glob}/*")]
-    return sorted(files, key=lambda file: _ORDER.index(role_of(file.path)))
+    return sorted(files, key=lambda file: _ORDER.get(role_of(file.path), _OTHER_FILES))
 
 
 async def _text_hits(repo: GitRepository, sha: str, query: str, files: Sequence[TreeEntry]) -> AsyncIterator[_FileHits]:

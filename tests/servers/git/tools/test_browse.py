@@ -199,3 +199,9 @@ async def test_functions_and_ranges_of_several_files_in_one_call(shop):
     assert 19_000 < sum(len(each.code.text) for each in (read, *read.also)) <= 20_000
     for said in ("rest of long.txt", "no file gone.py", ".env is withheld", "It has: Cart, total, empty"):
         assert said in read.more
+
+
+async def test_catalogues_come_after_code_and_before_tests(shop):
+    paths = ["web/cart.js", "locales/de.json", "tests/test_cart.py"]
+    shop.commit("More", dict.fromkeys(paths, '"haystack"\n'))
+    assert [match.path for match in (await ask(SearchCode(query="haystack"), shop)).matches] == paths
