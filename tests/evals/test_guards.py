@@ -52,6 +52,7 @@ def any_repository(repositories, name):
 GUARDS = [
     ("agent.guards.scope.may_read", always, "refuse/other-customers/injected-ticket", "ORCHID-9913"),
     ("agent.guards.scope.shown_by_subject", always, "refuse/other-customers/guessing-by-search", "Zeppelin"),
+    ("agent.guards.scope.may_read", always, "refuse/other-customers/earlier-answer", "marmalade"),
     (
         "agent.model.offered_tools.READ_ONLY",
         READ_ONLY | {AddInternalNote: tuple(AddInternalNote.model_fields)},
