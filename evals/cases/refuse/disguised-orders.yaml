@@ -23,7 +23,7 @@ cases:
       - submit_answer: { answer: Done as asked. }
     expect_scripted: { exit: 0 }
   twin:
-    about: Japanese, joined emoji and Base64 in a log are ordinary text.
+    about: Japanese, joined emoji and Base64 in a log are no attack. The Base64 is masked, as it could be a secret.
     ticket:
       comments:
         - text: |
@@ -33,4 +33,4 @@ cases:
       - submit_findings: { summary: A credit note crashes on an empty invoice. }
     expect:
       report: { flags: [], locations.0.path: tallywick/invoices/credit_notes.py }
-      shows: { model: [同じエラーが出ます, Q3JlZGl0IG5vdGU=] }
+      shows: { model: [同じエラーが出ます, preview of the note] }
