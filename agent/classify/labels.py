@@ -2,7 +2,8 @@
 
 from typing import NamedTuple, get_args
 
-from agent.report.schema import Kind, Priority
+from agent.report.schema import Kind
+from servers.common.ticket_fields import Priority
 
 
 class Situation(NamedTuple):

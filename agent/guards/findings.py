@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema, model_validator
 
-from agent.report.schema import Kind, Priority, Verdict
+from agent.report.schema import Kind, Verdict
 from servers.common.schema import Call, Result
+from servers.common.ticket_fields import Priority
 
 Category = Literal["write", "contact_customer", "customer_data", "secret", "out_of_scope"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from agent.guards import filters
 from agent.guards.seen_evidence import SeenEvidence
 from agent.model.present import SHA_DIGITS, one_line, place_name
-from agent.report.schema import Kind, Priority, Report, Verdict
+from agent.report.schema import Kind, Report, Verdict
 from servers.common.schema import Result
 from servers.common.text.strings import shortened
+from servers.common.ticket_fields import Priority
 from servers.git.schema import Commit, Location
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import TicketHit

@@ -6,8 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from servers.common.text.schema import ParsedError
-from servers.common.ticket_fields import FieldChanges
-from servers.common.ticket_fields import Priority as Priority
+from servers.common.ticket_fields import FieldChanges, Priority
 from servers.git.schema import Area, Fix, Location, PossibleFix, Revision, Suspect
 from servers.sentry.schema import Issue
 from servers.zendesk.schema import Unread

@@ -10,9 +10,10 @@ from typing import NamedTuple, get_args
 from rich.cells import cell_len, set_cell_size
 
 from agent.report.outline import ticket_name
-from agent.report.schema import Priority, Report
+from agent.report.schema import Report
 from agent.report.text import Screen
 from servers.common.text.clean import visible
+from servers.common.ticket_fields import Priority
 
 LONGEST_NAME = 24
 SHORTEST_SUBJECT = 12

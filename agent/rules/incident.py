@@ -1,9 +1,9 @@
 """What being in an incident changes: the priority, the summary and the first step. The draft and verdict stay."""
 
 from agent.investigate.evidence import Evidence, FoundIncident
-from agent.report.schema import Incident, Priority, Report
-from agent.rules.priority import LEVELS
+from agent.report.schema import Incident, Report
 from agent.rules.verdict import known_problem
+from servers.common.ticket_fields import PRIORITIES, Priority
 
 URGENT_CUSTOMERS = 5
 URGENT_SEVERE_CUSTOMERS = 2  # of those, how many read as stopped work, or as lost data or money
@@ -26,7 +26,7 @@ def with_incident(report: Report, evidence: Evidence) -> Report:
 
     level = incident_priority(found)
     reason = f"an incident of {found}"
-    if LEVELS.index(level) < LEVELS.index(report.priority):
+    if PRIORITIES.index(level) < PRIORITIES.index(report.priority):
         report.priority_reasons = [*report.priority_reasons, reason]
     else:
         # The reasons for a lower priority would contradict the new one.

@@ -1,11 +1,8 @@
 """Priority, from the customer's wording, the ticket's own fields and Sentry's counts. Each level has its reason."""
 
-from typing import get_args
-
 from agent.investigate.evidence import Evidence
-from agent.report.schema import Priority
+from servers.common.ticket_fields import PRIORITIES, Priority
 
-LEVELS: tuple[Priority, ...] = get_args(Priority)
 MANY_USERS, VERY_MANY_USERS = 50, 1000
 # These need following up even when the customer is content.
 LASTING_FLAGS = frozenset({"security_report", "legal", "data_loss"})
@@ -19,7 +16,7 @@ def prioritise(evidence: Evidence) -> tuple[Priority, list[str]]:
     wording = _from_wording(evidence)
     # Ordinary wording is no reason to overrule a person who marked the ticket low.
     reasons = facts + [(level, why) for level, why in wording if level != "normal" or not facts]
-    reasons.sort(key=lambda reason: -LEVELS.index(reason[0]))
+    reasons.sort(key=lambda reason: -PRIORITIES.index(reason[0]))
     top = reasons[0][0]
     return top, [why for level, why in reasons if level != "low" or top == "low"]
 
@@ -47,7 +44,9 @@ def _from_sentry(evidence: Evidence) -> list[Reason]:
 def _from_field(evidence: Evidence) -> list[Reason]:
     # "normal" is what a ticket has when nobody chose, so it is no reason.
     return [
-        (level, f"the ticket is marked {level}") for level in LEVELS if level == evidence.ticket.priority != "normal"
+        (level, f"the ticket is marked {level}")
+        for level in PRIORITIES
+        if level == evidence.ticket.priority != "normal"
     ]
 
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from agent.report.schema import Kind, Priority, Verdict
+from agent.report.schema import Kind, Verdict
 from servers.common.errors import ConfigError
 from servers.common.text.decoding import decode
+from servers.common.ticket_fields import Priority
 
 LARGEST_FILE_BYTES = 1 << 20
 PLACEHOLDERS = ("topic", "release")

@@ -2,15 +2,13 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import get_args
 
 from agent.investigate.evidence import Evidence
-from agent.report.schema import Group, Priority, Report
+from agent.report.schema import Group, Report
 from agent.rules.reply import draft_reply
 from agent.rules.team import Team, When
 from servers.common.text.clean import visible
-
-_LEVELS: tuple[Priority, ...] = get_args(Priority)
+from servers.common.ticket_fields import PRIORITIES
 
 
 def with_team(report: Report, by_rules: Report, evidence: Evidence, team: Team) -> Report:
@@ -18,7 +16,7 @@ def with_team(report: Report, by_rules: Report, evidence: Evidence, team: Team) 
     report = report.model_copy()
     matching = [rule for rule in team.rules if _holds(rule.when, by_rules, evidence)]
     for rule in matching:
-        if rule.priority and _LEVELS.index(rule.priority) > _LEVELS.index(report.priority):
+        if rule.priority and PRIORITIES.index(rule.priority) > PRIORITIES.index(report.priority):
             # The reasons for a low priority would contradict the new one.
             earlier = [] if report.priority == "low" else report.priority_reasons
             report.priority, report.priority_reasons = rule.priority, [f"the team's rule for {rule.when}", *earlier]

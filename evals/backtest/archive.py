@@ -15,7 +15,6 @@ from servers.build import configured_by
 from servers.common.errors import ConfigError, SourceError
 from servers.common.settings import Settings
 from servers.zendesk.backends.rest.account import ZendeskAccount
-from servers.zendesk.backends.rest.search import MOST_RESULTS
 from servers.zendesk.backends.rest.source import RestSource
 from servers.zendesk.backends.rest.tickets import PAGE_SIZE, parsed
 from servers.zendesk.backends.sqlite import index, rebuild
@@ -24,6 +23,7 @@ from servers.zendesk.backends.sqlite.layout import connected, parsed_record, rec
 from servers.zendesk.backends.sqlite.source import SqliteSource
 from servers.zendesk.query import SearchFilter, TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawComment, TicketRecord
+from servers.zendesk.schema import MOST_SEARCH_HITS
 
 SECOND = timedelta(seconds=1)
 
@@ -32,7 +32,7 @@ class AccountArchive(RestSource):
     async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
         """The first tickets that the search gives, and whether there are more."""
         found: dict[int, None] = {}
-        for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+        for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
             listed = await self.search(query, page, PAGE_SIZE)
             found |= dict.fromkeys(hit.id for hit in listed.hits)
             if not listed.more or len(found) >= limit:
@@ -55,7 +55,7 @@ class AccountArchive(RestSource):
         while True:
             query = TicketQuery([SearchFilter("created", "<", f"{bound:%Y-%m-%dT%H:%M:%SZ}", negated=False)])
             oldest = bound
-            for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+            for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
                 records, more = await self._search.listed(query, page, PAGE_SIZE)
                 yield list(map(_with_description, records))
                 if not more or not records:

@@ -10,8 +10,8 @@ from agent.rules.fields import TICKET_TYPES
 from evals.backtest.history import DeskHistory
 from evals.backtest.results import Aspect, AspectOutcome, ReplayedTicket
 from evals.backtest.timeline import Timeline
-from servers.common.ticket_fields import FieldName, is_group
-from servers.zendesk.records import SOLVED, RawTicket
+from servers.common.ticket_fields import SOLVED, FieldName, is_group
+from servers.zendesk.records import RawTicket
 
 LEADS = 3  # the similar tickets, or the files, that an agent would look at
 

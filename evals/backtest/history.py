@@ -10,9 +10,9 @@ from evals.backtest.timeline import Timeline
 from servers.common.concurrency import together
 from servers.common.deadline import deadline
 from servers.common.errors import SourceError
+from servers.common.ticket_fields import SOLVED
 from servers.zendesk.precedent.router import MERGED_TAG
 from servers.zendesk.query import SearchFilter, TicketQuery
-from servers.zendesk.records import SOLVED
 
 MOST_AROUND = 10_000  # twice what routing learns from, and 100 requests
 AT_ONCE = 8

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from servers.zendesk.records import SOLVED, RawModel, RawTicket, Text, TicketRecord, Time
+from servers.common.ticket_fields import SOLVED
+from servers.zendesk.records import RawModel, RawTicket, Text, TicketRecord, Time
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 IMPORT_LAG = timedelta(minutes=5)  # a ticket whose first audit is later than this was imported, with its later fields
@@ -60,9 +61,6 @@ class Timeline:
         times.update(reply.created_at for reply in self.final.comments[1:])
         times.update(audit.created_at for audit in self.audits)
         return sorted(max(time, self.arrived) for time in times if time)
-
-    def on_arrival(self) -> TicketRecord:
-        return self.before(self.arrived)
 
     def before(self, time: datetime) -> TicketRecord:
         """Times count whole seconds, so a change in the very second of `time` is taken to come after it."""

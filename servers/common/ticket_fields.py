@@ -13,6 +13,7 @@ TicketType = Literal["question", "incident", "problem", "task"]
 FieldName = Literal["priority", "type", "group", "tags"]
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+SOLVED = ("solved", "closed")
 TAG_PATTERN = r"^[^\s,]{1,80}$"
 
 
@@ -63,7 +64,7 @@ def is_group(name_or_id: str, group_id: int, name: str | None) -> bool:
 
 
 def planned_changes(current: CurrentFields, wanted: WantedFields, history: FieldHistory) -> FieldChanges:
-    if current.status in ("solved", "closed"):
+    if current.status in SOLVED:
         return {}
     changes: FieldChanges = {}
     if wanted.priority and _may_set_priority(current, wanted.priority):

@@ -11,7 +11,6 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from servers.common.text.strings import encodable
 
 LARGEST_ID = 2**63 - 1  # SQLite's, and far above Zendesk's
-SOLVED = ("solved", "closed")
 
 
 def _without_surrogates(value: Any) -> Any:

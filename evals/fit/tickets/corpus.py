@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from agent.classify.labels import LANGUAGES, OTHER_LANGUAGE
-from agent.report.schema import Kind, Priority
+from agent.report.schema import Kind
 from servers.common.errors import ConfigError
+from servers.common.ticket_fields import Priority
 
 MODEL_WRITTEN = sorted((Path(__file__).parent / "model_written").glob("*.jsonl"))
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")  # what redaction leaves, such as [email-1]
+
 _CONTROL = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
 _ZERO_WIDTH = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200d\u2060-\u2065\u206a-\u206f\u3164\ufeff\uffa0"
 _SELECTORS = r"\ufe00-\ufe0f\U000e0100-\U000e01ef"

@@ -2,6 +2,7 @@
 
 import re
 
+from servers.common.text.clean import PLACEHOLDER
 from servers.common.text.strings import shortened
 from servers.common.text.terms import terms
 from servers.zendesk.precedent import answer_cues as cues
@@ -14,7 +15,6 @@ TEXT_READ = 3000
 
 _SENTENCE_END = re.compile(r"(?<=[^\s\d][.!?])\s+|(?<=[\d.]{2}\d[.!?])\s+|(?<=[。\uff01\uff1f])|\n")
 _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|(?<=\s[-\u2013\u2014])\s+|\s+(?=(?:so|but|and (?:I|we))\b)")
-_PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")
 _PLACEHOLDER_NUMBER = re.compile(r"(?<=[a-z])-\d+(?=\])")
 
 
@@ -58,8 +58,8 @@ def _without_courtesies(sentence: str) -> str:
 
 
 def _has_words(sentence: str) -> bool:
-    return any(map(str.isalnum, _PLACEHOLDER.sub("", sentence)))
+    return any(map(str.isalnum, PLACEHOLDER.sub("", sentence)))
 
 
 def _terms(text: str) -> set[str]:
-    return set(terms(_PLACEHOLDER.sub("", text)))
+    return set(terms(PLACEHOLDER.sub("", text)))

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from servers.common.concurrency import both
 from servers.common.errors import SourceError
+from servers.common.ticket_fields import SOLVED
 from servers.zendesk.backends.interface import TicketSource
-from servers.zendesk.records import SOLVED
 from servers.zendesk.schema import EarlierAnswer, Precedent, SearchTickets, TicketHit
 
 MOST_THREADS = 2  # read for an answer. Each may cost a request

@@ -6,11 +6,13 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
+from servers.common.text.clean import PLACEHOLDER
 from servers.common.text.terms import terms, word_terms
+from servers.common.ticket_fields import SOLVED
 from servers.zendesk.precedent.confidence import ConfidenceCurve
 from servers.zendesk.precedent.features import TERMS_READ, SolvedTicket, feature_of, features_of
 from servers.zendesk.precedent.learner import GroupGuess, GroupLearner
-from servers.zendesk.records import SOLVED, RawTicket
+from servers.zendesk.records import RawTicket
 from servers.zendesk.schema import LearntGroup
 from servers.zendesk.similar import TEXT_READ
 
@@ -19,7 +21,7 @@ OUTCOMES_USED = 2000  # the newest, for the confidence
 MOST_WORDS = 3
 MERGED_TAG = "closed_by_merge"  # such a ticket is closed wherever it happened to be
 
-_WORD = re.compile(r"\[[a-z_ -]{2,20}\d*\]|(\w+)")  # not a placeholder's
+_WORD = re.compile(rf"{PLACEHOLDER.pattern}|(\w+)")  # not a placeholder's
 
 
 def teaches_routing(ticket: RawTicket) -> bool:

@@ -10,6 +10,7 @@ from cachetools import TTLCache
 
 from servers.common.concurrency import together
 from servers.common.deadline import holding
+from servers.common.text.clean import PLACEHOLDER
 from servers.common.text.signature import SIGNATURE_PREFIX
 from servers.zendesk import similar
 from servers.zendesk.backends.interface import CANDIDATES
@@ -27,7 +28,6 @@ SEARCH_SECONDS = 120  # Zendesk's own index lags by minutes
 SEARCHES_BYTES = 32 << 20
 
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|[_\d]")
-_PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\]")
 
 Words = tuple[str, ...]
 
@@ -72,7 +72,7 @@ class DuplicateFinder:
 
 def _searches(subject: str, text: str) -> list[Words]:
     """A few searches, the most specific first. Each is short, because Zendesk requires every word to match."""
-    subject, text = _PLACEHOLDER.sub(" ", subject), _PLACEHOLDER.sub(" ", text)
+    subject, text = PLACEHOLDER.sub(" ", subject), PLACEHOLDER.sub(" ", text)
     topic = similar.key_words(subject, text, 6)
     # Zendesk does not say how common a word is. Identifiers and long words tend to be the rare ones.
     rare = sorted(topic, key=lambda word: -len(word) - 6 * bool(_IDENTIFIER.search(word)))

@@ -11,17 +11,17 @@ from servers.common.concurrency import unblocking
 from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
 from servers.common.text.terms import terms
-from servers.zendesk.backends.rest.search import MOST_RESULTS, ZendeskSearch
+from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.solved_history import SolvedHistory
 from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher
 from servers.zendesk.precedent.features import SolvedTicket, features_of
 from servers.zendesk.precedent.router import MOST_TICKETS, Router, teaches_routing
 from servers.zendesk.query import SearchFilter, TicketQuery
 from servers.zendesk.records import RawComment, TicketRecord
-from servers.zendesk.schema import LearntGroup
+from servers.zendesk.schema import MOST_SEARCH_HITS, LearntGroup
 from servers.zendesk.thread.reading import read
 
-PAGES_A_REFRESH = MOST_RESULTS // PAGE_SIZE
+PAGES_A_REFRESH = MOST_SEARCH_HITS // PAGE_SIZE
 REFRESH_SECONDS = 600
 RETRY_SECONDS = 60
 ROUTED_A_REFRESH = 100  # while older tickets remain to be read, which thus costs a tenth of a request a ticket

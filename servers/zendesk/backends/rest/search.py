@@ -17,10 +17,9 @@ from servers.zendesk.backends.rest.client import ZendeskClient
 from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, parsed, rough_bytes, side_loaded_users
 from servers.zendesk.query import WORDS_TABLE, SearchPhrase, TicketQuery, searchable
 from servers.zendesk.records import RawComment, RawTicket, TicketRecord
-from servers.zendesk.schema import TicketHit
+from servers.zendesk.schema import MOST_SEARCH_HITS, TicketHit
 from servers.zendesk.thread.reading import CleanedTicket, read
 
-MOST_RESULTS = 1000  # Zendesk's limit for one search
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
 THREADS_AT_ONCE = 10
 READINGS_BYTES = 32 << 20
@@ -107,7 +106,7 @@ class ZendeskSearch:
         found: set[int] = set()
         for excluded in (each for each in query.phrases if each.negated):
             narrowed = replace(query, phrases=[*wanted, replace(excluded, negated=False)])
-            for page in range(1, MOST_RESULTS // PAGE_SIZE + 1):
+            for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
                 listed, more = await self.listed(narrowed, page, PAGE_SIZE)
                 found.update(each.ticket.id for each in listed)
                 still_working()
@@ -131,9 +130,9 @@ class ZendeskSearch:
 
     async def listed(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
         """One page of Zendesk's hits, and whether there is another. Each hit's only comment is its description."""
-        if (page - 1) * size >= MOST_RESULTS:
+        if (page - 1) * size >= MOST_SEARCH_HITS:
             advice = "Narrow it, with created>2026-03-01 for example."
-            raise SourceError("invalid", f"Zendesk gives at most {MOST_RESULTS:,} results for a search. {advice}")
+            raise SourceError("invalid", f"Zendesk gives at most {MOST_SEARCH_HITS:,} results for a search. {advice}")
         params: dict[str, str | int] = {"query": _as_zendesk(query), "per_page": size, "page": page}
         ordering = {each.key: each.value for each in query.filters if each.key in _ORDERING}
         if "order_by" in ordering:

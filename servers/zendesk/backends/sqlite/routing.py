@@ -5,12 +5,12 @@ import json
 import sqlite3
 
 from servers.common.deadline import holding
+from servers.common.ticket_fields import SOLVED
 from servers.zendesk.backends.sqlite import names
 from servers.zendesk.backends.sqlite.layout import import_count
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
 from servers.zendesk.precedent.features import SolvedTicket, features_of
 from servers.zendesk.precedent.router import MERGED_TAG, MOST_TICKETS, Router
-from servers.zendesk.records import SOLVED
 from servers.zendesk.schema import LearntGroup
 
 _NEWEST_SOLVED = (
