@@ -145,6 +145,7 @@ def _fit(examples: Sequence[FileExample]) -> FileWeights:
         [(each.measured.weigh_parts(part)[1], each.right_files) for each in examples],
         signed("file", file_signals.EVIDENCE),
         stands_for=[each.stands_for for each in examples],
+        all_answers=0,  # any changed file is a right answer, so sharing among them would understate the confidence
     )
     belongs = np.tile([True, True, False, False], len(examples))
     supported = fit_chance(

@@ -13,7 +13,11 @@ ALL_ANSWERS_SHARE = 0.3  # how much it matters to rank all of a case's right ans
 
 
 def fit_choice(
-    cases: Sequence[tuple[Floats, Bools]], signed: Bools, penalty: float = 1, stands_for: Sequence[Floats] = ()
+    cases: Sequence[tuple[Floats, Bools]],
+    signed: Bools,
+    penalty: float = 1,
+    stands_for: Sequence[Floats] = (),
+    all_answers: float = ALL_ANSWERS_SHARE,
 ) -> Floats:
     """Fits a softmax over each case's rows, so that it favours the rows that are marked right.
 
@@ -38,7 +42,7 @@ def fit_choice(
     for step in range(STEPS):
         scores = values @ weights + offsets
         chosen = shares(np.exp(scores - np.maximum.reduceat(scores, starts)[case]))
-        wanted = (1 - ALL_ANSWERS_SHARE) * shares(chosen * right) + ALL_ANSWERS_SHARE * shares(right * 1.0)
+        wanted = (1 - all_answers) * shares(chosen * right) + all_answers * shares(right * 1.0)
         weighted = values * chosen[:, None]
         means = np.add.reduceat(weighted, starts)
         curvature = weighted.T @ values - means.T @ means

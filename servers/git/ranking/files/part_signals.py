@@ -5,9 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from servers.git.ranking.files.matches import ReportMatches
-from servers.git.ranking.files.query import ReportField
 from servers.git.ranking.index.keys import Bools, Floats, find_keys
-from servers.git.ranking.index.records import LineKind, PartKind
 from servers.git.ranking.index.scoring import maxima, share_of_best, sums
 
 Signal = Callable[[ReportMatches], Floats | Bools]
@@ -79,24 +77,6 @@ def named_with_class(matches: ReportMatches) -> Floats:
     return values
 
 
-def uses_names(matches: ReportMatches) -> Floats:
-    in_code = matches.names.where(matches.code.line_kind[matches.names.rows] == LineKind.CODE)
-    tally = matches.by_part(in_code, len(matches.query.names.keys))
-    return share_of_best(
-        tally.bm25(matches.query.names.weights[ReportField.PROSE], matches.code.part_code_length, 0.5), 3
-    )
-
-
-def assigns_name(matches: ReportMatches) -> Floats:
-    """Sets a constant, a setting or an attribute that the report names."""
-    names = matches.query.names
-    lines, which = find_keys(matches.code.line_assigns, names.keys)
-    weights = (2 * names.weights[ReportField.TITLE] + names.weights[ReportField.PROSE])[which] / np.bincount(which)[
-        which
-    ]
-    return np.log1p(sums(matches.code.line_part[lines], weights, matches.part_count))
-
-
 def called_by_named(matches: ReportMatches) -> Floats:
     """Reports name the public function, and the fault is often one call below it."""
     return share_of_best(matches.called, 0.1)
@@ -104,19 +84,6 @@ def called_by_named(matches: ReportMatches) -> Floats:
 
 def two_calls_below(matches: ReportMatches) -> Floats:
     return share_of_best(matches.called_indirectly, 0.05)
-
-
-def inherited_by_named(matches: ReportMatches) -> Floats:
-    """The part is in a base class, up to three levels above a class that the report names."""
-    code, total, generation = matches.code, np.zeros(matches.part_count), matches.named
-    for _ in range(3):
-        if not (types := matches.strongest(generation, PartKind.TYPE, 6)):
-            break
-        bases = [code.names_used(part, first_line_only=True) for part in types]
-        weights = np.repeat(0.7 * generation[types], [len(each) for each in bases])
-        generation = matches.snapshot.to_definitions(np.concatenate(bases), weights) * (code.part_kind == PartKind.TYPE)
-        total += generation
-    return share_of_best(total, 0.3).take(code.part_outer)
 
 
 def in_trace(matches: ReportMatches) -> Floats:
@@ -147,7 +114,7 @@ def is_overridden(matches: ReportMatches) -> Floats:
 # Evidence may only raise a score. A trait, which does not depend on the report, may also lower it.
 EVIDENCE: tuple[Signal, ...] = (
     words, related_words, subject_words, distinctive_words, best_line, quotation,
-    name_in_title, class_in_title, name_coverage, class_named, named_with_class, uses_names, assigns_name,
-    called_by_named, two_calls_below, inherited_by_named, in_trace, line_cited,
+    name_in_title, class_in_title, name_coverage, class_named, named_with_class,
+    called_by_named, two_calls_below, in_trace, line_cited,
 )  # fmt: skip
 TRAITS: tuple[Signal, ...] = (size, is_overridden)

@@ -72,10 +72,10 @@ class CodeIndex:
         """A line's number in its own file."""
         return int(line - self.first_line[self.line_file[line]] + 1)
 
-    def names_used(self, part: int, *, first_line_only: bool = False) -> Ints:
-        """The distinct names in a definition's code, apart from its own. A type's first line names its base types."""
+    def names_used(self, part: int) -> Ints:
+        """The distinct names in a definition's code, apart from its own."""
         start, end = self.first_line[self.part_file[part]] + (self.part_start[part] - 1, self.part_end[part])
-        span = self.names.within(start, start + 1 if first_line_only else end)
+        span = self.names.within(start, end)
         names = set(self.names.keys[span][self.line_kind[self.names.rows[span]] == LineKind.CODE].tolist())
         return np.array(list(names - {int(self.symbol[part])}), np.uint32)
 

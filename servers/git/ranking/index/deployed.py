@@ -27,6 +27,7 @@ _INTERACTIVE_FILE = re.compile(r"<(?:stdin|string|console|i?python-input)|(?:Cel
 _MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "composer.json", "pyproject.toml", "setup.py", "setup.cfg")
 # Classifiers and keywords, which only a package published on an index usually declares.
 _PUBLISHING_FIELDS = re.compile(rb'Programming Language ::|\bkeywords"?\s*[:=]\s*\[\s*"')
+_COMPOSER_PROJECT = re.compile(rb'"type":\s*"project"')  # an application, though it may have keywords
 _COMPILER_ADDITIONS = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<(?:cl)?init>|\$lambda.*")
 _GO_PACKAGE = re.compile(r"(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?\.[^/]*$")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
@@ -56,7 +57,8 @@ class PathMap:
         """`name` is the repository's name. `manifests` maps the path of each package manifest to its content."""
         self._code = code
         self.packages = {_package_key(each) for each in (name, *map(_declared_name, manifests.values()))}
-        self._is_published = any(_PUBLISHING_FIELDS.search(text) for path, text in manifests.items() if "/" not in path)
+        at_top = b"\n".join(text for path, text in manifests.items() if "/" not in path)
+        self._is_published = bool(_PUBLISHING_FIELDS.search(at_top)) and not _COMPOSER_PROJECT.search(at_top)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[tuple[int, str]]]:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from servers.common.cache import Memo
 from servers.common.concurrency import both
-from servers.common.deadline import still_working
+from servers.common.deadline import holding, waiting
 from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap, is_manifest
 from servers.git.ranking.index.keys import hash_key
@@ -87,13 +87,12 @@ class IndexLoader:
         """The record of each file, by its key in the store. Missing ones are built and stored."""
         records = await asyncio.to_thread(self._store.get, list(names.values()))
         for step in _steps({name: file for file, name in names.items() if name not in records}):
-            async with self._building:
+            async with holding(self._building), waiting():  # one large file may outlast the deadline
                 records |= await asyncio.to_thread(self._store.get, list(step))
                 missing = {name: file for name, file in step.items() if name not in records}
                 readable = [file.oid for file in missing.values() if _is_small_enough(file)]
                 contents = dict(zip(readable, await repo.read_blobs(readable), strict=True))
                 records |= await asyncio.to_thread(self._build_records, missing, contents)
-            still_working()
         return records
 
     def _build_records(self, files: dict[str, TreeEntry], contents: dict[str, bytes]) -> dict[str, bytes]:

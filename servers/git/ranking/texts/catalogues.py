@@ -51,9 +51,13 @@ async def load_dictionary(repo: GitRepository, sha: str, language: str) -> Dicti
 
 @cached_per_repository(32)
 async def _files(repo: GitRepository, sha: str, language: str) -> tuple[TreeEntry, ...]:
+    return await asyncio.to_thread(_choose_files, await repo.tree(sha), language)
+
+
+def _choose_files(tree: Sequence[TreeEntry], language: str) -> tuple[TreeEntry, ...]:
     """Of regional variants, such as de.json and de-AT.json, only the largest is read."""
     variants: dict[str, TreeEntry] = {}
-    for file in await repo.tree(sha):
+    for file in tree:
         if role_of(file.path) is not FileRole.CATALOGUE:
             continue
         if catalogue_language(file.path) == language or suffix_of(file.path) == "xcstrings":

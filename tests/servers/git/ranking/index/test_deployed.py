@@ -106,6 +106,7 @@ def test_our_code_is_a_library_when_a_users_script_calls_it_or_it_is_published(c
     assert trace(code, ours, manifests={"package.json": b'{"keywords": [], "a": 1}'}).is_application
     assert not trace(code, ours, manifests={"setup.cfg": b"Programming Language :: Python"}).is_application
     assert not trace(code, ours, manifests={"package.json": b'{"keywords": ["cart"]}'}).is_application
+    assert trace(code, ours, manifests={"composer.json": b'{"keywords": ["cart"], "type": "project"}'}).is_application
 
 
 @pytest.mark.parametrize(

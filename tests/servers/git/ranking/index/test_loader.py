@@ -67,7 +67,14 @@ async def test_several_builders_can_share_a_new_index(locate, repo):
 
 async def test_a_cancelled_build_stops_and_keeps_what_it_did(locate, repo, parsed, monkeypatch):
     monkeypatch.setattr(index, "STEP_BYTES", 1)
-    monkeypatch.setattr(index, "still_working", lambda: building.cancel())
+    steps = index._steps
+
+    def cancel_after_one(files):
+        for step in steps(files):
+            yield step
+            building.cancel()
+
+    monkeypatch.setattr(index, "_steps", cancel_after_one)
     building = asyncio.create_task(locate(repo, title=TITLE))
     with pytest.raises(asyncio.CancelledError):
         await building
