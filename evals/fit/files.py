@@ -92,7 +92,7 @@ def _example(case: BugCase, search: Search, unrelated: BugCase) -> FileExample:
         file_values=whole.file_values[files],
         crash_sites=whole.crash_sites[files],
     )
-    paths = [code.files[file].path for file in files]
+    paths = [code.files[file].path for file in files.tolist()]
     functions = [
         f"{paths[file]}::{code.part_name(part)}" if code.is_function[part] else ""
         for part, file in zip(measured.parts, part_file, strict=True)

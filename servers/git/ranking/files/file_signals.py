@@ -146,8 +146,8 @@ def draws_the_screen(matches: ReportMatches) -> Floats:
     """The report is about how something looks, and the file is a template, a style sheet or a browser's script."""
     terms = matches.query.terms
     looks = terms.weights[: ReportField.CODE, terms.positions(np.unique(term_keys(APPEARANCE_WORDS)))].sum(axis=0)
-    values: Floats = min(np.minimum(looks, 2).sum() / 4, 1) ** 2 * matches.snapshot.is_front_end
-    return values
+    strength = min(float(np.minimum(looks, 2).sum()) / 4, 1) ** 2
+    return np.where(matches.snapshot.is_front_end, strength, 0.0)
 
 
 def main_language(matches: ReportMatches) -> Floats:
