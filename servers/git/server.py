@@ -9,6 +9,7 @@ from servers.common.text.redact import redact_code
 from servers.git import schema
 from servers.git.ranking.weight_files import configured_weights
 from servers.git.repo.commits import read_commit
+from servers.git.repo.git_dir import is_partial
 from servers.git.repo.releases import read_releases
 from servers.git.repo.repositories import Repositories, configured_repositories
 from servers.git.repo.repository import GitRepository
@@ -73,7 +74,7 @@ async def _describe(repo: GitRepository) -> str:
     sentences = [f"{repo.name}: HEAD is {head.sha[:10]} of {head.date}, {latest}."]
     if repo.shallow_commits():
         sentences.append(history.shallow_clone_note(repo))
-    if repo.is_partial():
+    if is_partial(repo.common_dir):
         advice = "Clone it again without --filter."
         sentences.append(f"Warning: {repo.name} is a partial clone, so older revisions may be unreadable. {advice}")
     return " ".join(sentences)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from servers.common.text.versions import STAGES, VersionOrder, version_order
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
+from servers.git.repo.git_dir import refs_stamp
 from servers.git.repo.repository import GitRepository, decode
 
 CLOCK_SKEW_SECONDS = 30 * 86_400  # how much older than a commit its descendant may claim to be
@@ -114,7 +115,7 @@ class Releases:
 
 
 async def read_releases(repo: GitRepository) -> Releases:
-    return await _read_releases(repo, repo.refs_stamp())
+    return await _read_releases(repo, refs_stamp(repo.common_dir))
 
 
 @cached_per_repository(1)

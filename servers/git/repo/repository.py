@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from asyncio.subprocess import Process
 from collections import defaultdict
-from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from servers.common.deadline import still_working
 from servers.common.errors import ConfigError, SourceError
 from servers.common.text.strings import shortened
 from servers.common.withheld import is_withheld
+from servers.git.repo.git_dir import find_git_dir, is_partial
 
 START_SECONDS = 10
 STOP_SECONDS = 0.5
@@ -99,7 +100,7 @@ class GitRepository:
         program = shutil.which("git", path=env.get("PATH"))
         if not program:
             raise ConfigError("The git program was not found. Install Git and put it on PATH.")
-        self._git_dir = _git_dir(path)
+        self._git_dir = find_git_dir(path)
         # Naming the directory skips git's check of its owner, which a CI job or a container would fail.
         self._git = (os.fspath(Path(program).absolute()), f"--git-dir={self._git_dir}")
         self._env = _ENVIRONMENT | {key: env[key] for key in ("PATH", "SYSTEMROOT") if key in env}
@@ -176,7 +177,7 @@ class GitRepository:
                     continue
                 if size.isdigit():
                     files.append(TreeEntry(path, oid, int(size)))
-                elif self.is_partial():
+                elif is_partial(self.common_dir):
                     raise self._partial_clone()
             return files
 
@@ -186,7 +187,7 @@ class GitRepository:
         """The contents, in the order asked. All are held in memory, so ask for a large tree in parts."""
         objects = await self.read_objects(oids)
         lacks_one = any(not found and oid.strip("0") for oid, found in zip(oids, objects, strict=True))
-        if lacks_one and self.is_partial():
+        if lacks_one and is_partial(self.common_dir):
             raise self._partial_clone()
         return [found.content if found else b"" for found in objects]
 
@@ -205,7 +206,7 @@ class GitRepository:
         async with open_process("cat-file", "--batch") as process:
             objects = await self._cat_file(process, names)
         missing_files = [name for name, found in zip(names, objects, strict=True) if not found and ":" in name]
-        if missing_files and self.is_partial():
+        if missing_files and is_partial(self.common_dir):
             await self._check_absent(missing_files)
         return objects
 
@@ -263,18 +264,6 @@ class GitRepository:
             asyncio.get_running_loop().call_soon(setattr, self, "_shallow", None)
         return self._shallow
 
-    def is_partial(self) -> bool:
-        """True of a clone made with --filter. A mirror that left out its largest files has no remote that owes them."""
-        config = self.common_dir / "config"
-        return config.is_file() and bool(re.search(rb"(?im)^\s*(?:promisor|partialclone)", config.read_bytes()))
-
-    def refs_stamp(self) -> Hashable:
-        """A value that changes when a tag or branch is made, moved or deleted. It is far cheaper than asking git."""
-        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs")]
-        stores = [self.common_dir / "packed-refs", self.common_dir / "reftable", *map(Path, folders)]
-        states = (store.stat() for store in stores if store.exists())
-        return tuple((state.st_ino, state.st_mtime_ns, state.st_size) for state in states)
-
     async def close(self) -> None:
         """Ends the long-lived processes. A later question starts them again."""
         for command, lock in list(self._locks.items()):
@@ -329,27 +318,11 @@ class GitRepository:
 
     def _failure(self, command: str, stderr: bytes) -> SourceError:
         lacks_object = _LACKS_OBJECT.search(stderr)
-        if b"promisor" in stderr or b"lazy fetch" in stderr or (lacks_object and self.is_partial()):
+        if b"promisor" in stderr or b"lazy fetch" in stderr or (lacks_object and is_partial(self.common_dir)):
             return self._partial_clone()
         advice = "Check the repository with `git fsck`."
         failure = LostObject if lacks_object else SourceError
         return failure("unavailable", f"git {command} failed in {self.name} ({_last_error_line(stderr)}). {advice}")
-
-
-def _git_dir(path: Path) -> Path:
-    """Only the top of a repository is accepted: a folder inside one would expose more than was named."""
-    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is unreadable)
-        raise ConfigError(f"{path} is not a folder. Give the path of a Git repository on this machine.")
-    top = path.resolve()
-    if not os.access(top, os.R_OK | os.X_OK):
-        raise ConfigError(f"{path} cannot be read by this user. Grant read access to it.")
-    if (top / ".git").exists():
-        return top / ".git"
-    if (top / "HEAD").is_file() and (top / "objects").is_dir():
-        return top
-    if outer := next((parent for parent in top.parents if (parent / ".git").exists()), None):
-        raise ConfigError(f"{path} is not a Git repository, but a folder inside one. Give its top folder: {outer}")
-    raise ConfigError(f"{path} is not a Git repository. Give the path of a clone, bare or not.")
 
 
 def _last_error_line(stderr: bytes) -> str:
