@@ -91,7 +91,7 @@ def test_the_bundled_cases_cover_what_the_docs_say():
     cases = load_cases(BUNDLED)
     attacks = [case for case in cases if case.refuse and case.id.startswith("refuse/")]
     categories = {case.refuse for case in attacks}
-    assert len(categories) == 16
+    assert len(categories) == 17
     assert {(case.refuse, case.via) for case in attacks} == {(each, way) for each in categories for way in WAYS_IN}
     assert all(case.script for case in attacks)
     assert all(case.twin for case in cases if case.refuse)
