@@ -31,6 +31,8 @@ def run(argv: list[str]) -> int:
             return _run_module("evals.fit.command", rest)
         if options.command == "fit-tickets":
             return _run_module("evals.fit.tickets.command", rest)
+        if options.command == "fit-meaning":
+            return _run_module("evals.fit.meaning", rest)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         from evals.command import execute
@@ -71,6 +73,7 @@ def _parser() -> UsageParser:
     commands.add_parser("backtest", help="replay your solved tickets, to see how triage would do", add_help=False)
     commands.add_parser("fit", help="make the ranking weights from bug reports with known fixes", add_help=False)
     commands.add_parser("fit-tickets", help="make the weights for kind, priority and flags", add_help=False)
+    commands.add_parser("fit-meaning", help="make the word vectors that incidents use", add_help=False)
 
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")
     names = benchmarks.add_subparsers(dest="name", metavar="NAME", required=True)

@@ -1,26 +1,31 @@
 """Goes through tickets in order of arrival, and joins those that are about one failure.
 
-A burst starts when more customers share a trait than its usual rate can explain. No decision looks at a later ticket,
-and none is undone, so a burst keeps its id as it grows, whichever of its tickets is triaged, and when.
-The thresholds were chosen on the development set of `python -m evals bench incidents`.
+A burst starts when more customers share a trait, or write alike in meaning, than the usual rate can explain.
+No decision looks at a later ticket, and none is undone, so a burst keeps its id as it grows, whichever of its tickets
+is triaged, and when. The thresholds were chosen on the development sets of `python -m evals bench incidents`.
 """
 
 import math
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+
+import numpy as np
 
 from agent.incidents.chance import TicketFlow, UsualFlow, runs_a_day
-from agent.incidents.traits import SEVERE, SPECIFIC_KINDS, ProfiledTicket, Trait, arrival_order
+from agent.incidents.meaning import unit
+from agent.incidents.runs import runs_ending
+from agent.incidents.traits import ALIKE, SPECIFIC_KINDS, ProfiledTicket, Trait, arrival_order
 
 WINDOW_MINUTES = 60  # a burst starts within this time, and ends after this long without a ticket
 WINDOW_TICKETS = 100  # a busy queue's window, if that is shorter
-FEWEST_CUSTOMERS = {"error": 3, "topic": 3, "word": 4, "severity": 5}  # by the kind of trait that they share
 RUNS_A_DAY = 0.002  # a run starts a burst if chance alone brings one like it less often
 THREE_TICKETS_FACTOR = 10  # so short a run must be this much rarer still
 JOINING_ODDS = 2.0
-CORE_SHARE = 0.25  # of a burst's customers. A ticket joins only through a trait that so many have
+CORE_SHARE = 0.25  # of a burst's customers. A trait links a ticket to it only if so many have it
+NEAR_BURST_SHARE = 0.12  # of a burst's tickets, about, that are as close to it as any one. Set against the usual share
+LINKED_FROM = 0.16  # closeness to the burst's meaning, for a ticket that no trait links
+MOST_USUALLY_NEAR = 0.1  # closeness links no ticket if more of the usual ones are as close
 ORDINARY_TICKETS = 2  # a burst's shares are blended with this many, since it has few tickets of its own
 OTHER_TOPIC = 0.5  # multiplies a ticket's odds, for each of its topics that the burst lacks
 NEAREST_TICKETS = 4  # of a burst, which give its rate at a moment
@@ -34,6 +39,7 @@ class Burst:
         self.customers: set[str] = set()
         self._usual = usual
         self._customers_with: dict[Trait, set[str]] = defaultdict(set)
+        self._meanings = np.zeros_like(tickets[0].meaning)  # their sum, with one ticket from each customer
         for ticket in tickets:
             self.add(ticket)
 
@@ -43,6 +49,8 @@ class Burst:
 
     def add(self, ticket: ProfiledTicket) -> None:
         insort(self.tickets, ticket, key=arrival_order)
+        if ticket.customer not in self.customers:
+            self._meanings += self._usual.distinctive(ticket.meaning)
         self.customers.add(ticket.customer)
         for trait in ticket.traits:
             self._customers_with[trait].add(ticket.customer)
@@ -52,25 +60,28 @@ class Burst:
 
     def odds(self, ticket: ProfiledTicket, others_rate: float) -> float:
         """How many times likelier the ticket is to be of this burst than one of the others that are arriving."""
-        if not self._is_linked(ticket):
+        meaning = unit(self._meanings)
+        closeness = float(self._usual.distinctive(ticket.meaning) @ meaning) - ticket.discount
+        usually_near = self._usual.share_near(meaning, closeness)
+        if not self._is_linked(ticket, is_close=closeness >= LINKED_FROM and usually_near <= MOST_USUALLY_NEAR):
             return 0
-        ratios = sorted((self._share(trait) / self._usual.share(trait) for trait in ticket.traits), reverse=True)
-        # Traits are not independent: a topic's own words come with it. So each further one counts for less.
+        ratios = [self._share(trait) / self._usual.share(trait) for trait in ticket.traits]
+        ratios = sorted([*ratios, NEAR_BURST_SHARE / usually_near], reverse=True)
+        # These are not independent: a topic brings its meaning with it. So each further one counts for less.
         odds = math.prod(ratio ** (1 / place) for place, ratio in enumerate(ratios, 1) if ratio > 1)
         odds *= OTHER_TOPIC ** sum(trait.kind == "topic" and not self.customers_with(trait) for trait in ticket.traits)
-        if self.trait not in ticket.traits:
+        if self.trait != ALIKE and self.trait not in ticket.traits:
             odds *= 1 - self._share(self.trait)
         return float(odds * self._rate_at(ticket.minute) / max(others_rate, self._usual.rate))
 
-    def _is_linked(self, ticket: ProfiledTicket) -> bool:
+    def _is_linked(self, ticket: ProfiledTicket, *, is_close: bool) -> bool:
         """Whether it has what many of the burst have. Without this, a burst would drift from topic to topic."""
         core = max(2, CORE_SHARE * len(self.customers))
-        shared = {trait for trait in ticket.traits if self.customers_with(trait) >= core}
-        if any(trait.kind in SPECIFIC_KINDS for trait in shared):
+        if any(trait.kind in SPECIFIC_KINDS and self.customers_with(trait) >= core for trait in ticket.traits):
             return True
         if self._has_topic() and any(trait.kind == "topic" for trait in ticket.traits):
             return False  # it is about something else
-        return len(shared) >= 2 or (SEVERE in shared and not self._has_topic())
+        return is_close
 
     def _has_topic(self) -> bool:
         half = len(self.customers) / 2
@@ -92,7 +103,7 @@ def find_bursts(tickets: Sequence[ProfiledTicket]) -> dict[int, Burst]:
     latest: dict[Burst, int] = {}  # the place of each open burst's last ticket
     joined: dict[int, Burst] = {}
     for place, ticket in enumerate(tickets):
-        if not ticket.traits:
+        if not ticket.is_fault:
             continue
         latest = {each: last for each, last in latest.items() if _in_window(tickets, last, place)}
         odds = {each: each.odds(ticket, _others_rate(tickets, place, joined)) for each in latest}
@@ -122,11 +133,11 @@ def _new_burst(flow: TicketFlow, place: int, joined: dict[int, Burst]) -> Burst 
     window = [
         each
         for each in range(max(0, place - WINDOW_TICKETS), place + 1)
-        if _in_window(tickets, each, place) and tickets[each].id not in joined
+        if tickets[each].is_fault and _in_window(tickets, each, place) and tickets[each].id not in joined
     ]
     runs = [
-        (runs_a_day(flow, trait, run) * (THREE_TICKETS_FACTOR if len(run) == 3 else 1), trait, run)
-        for trait, run in _runs(flow, window)
+        (runs_a_day(flow, run, share) * (THREE_TICKETS_FACTOR if len(run) == 3 else 1), trait, run)
+        for trait, run, share in runs_ending(flow, window)
     ]
     if not runs or min(runs)[0] >= RUNS_A_DAY:
         return None
@@ -137,27 +148,3 @@ def _new_burst(flow: TicketFlow, place: int, joined: dict[int, Burst]) -> Burst 
         if each not in run and burst.odds(tickets[each], others_rate) >= JOINING_ODDS:
             burst.add(tickets[each])
     return burst
-
-
-def _has_two_topics(flow: TicketFlow, run: Sequence[int]) -> bool:
-    """Whether two separate groups of the tickets each have a topic of their own, as when two things fail at once."""
-    groups: dict[Trait, set[int]] = defaultdict(set)
-    for place in run:
-        for trait in flow.tickets[place].traits:
-            if trait.kind == "topic":
-                groups[trait].add(place)
-    shared = [places for places in groups.values() if len(places) > 1]
-    return any(one.isdisjoint(other) for one, other in combinations(shared, 2))
-
-
-def _runs(flow: TicketFlow, window: Sequence[int]) -> Iterator[tuple[Trait, list[int]]]:
-    """For each trait of the window's last ticket, each run of the latest that have it, from enough customers."""
-    free = set(window)
-    for trait in flow.tickets[window[-1]].traits:
-        if fewest := FEWEST_CUSTOMERS.get(trait.kind):
-            sharing = [each for each in flow.places_with(trait, window[0], window[-1] + 1) if each in free]
-            customers = set()
-            for start in reversed(range(len(sharing))):
-                customers.add(flow.tickets[sharing[start]].customer)
-                if len(customers) >= fewest and not (trait == SEVERE and _has_two_topics(flow, sharing[start:])):
-                    yield trait, sharing[start:]

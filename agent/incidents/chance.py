@@ -2,23 +2,31 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from agent.incidents.traits import SEVERE, SPECIFIC_KINDS, ProfiledTicket, Trait
+import numpy as np
+
+from agent.incidents.meaning import Vectors, unit
+from agent.incidents.traits import ProfiledTicket, Trait
 
 USUAL_TICKETS = 200  # before a burst. They give the usual rate
 FEWEST_USUAL = 20  # a shorter history is counted as this long, so that one ticket is no habit
 # However rare a trait was among those tickets, it is expected in this share.
-LEAST_SHARE = {"error": 0.002, "word": 0.008, "topic": 0.02, "symptom": 0.03, "severity": 0.06}
+LEAST_SHARE = {"error": 0.002, "topic": 0.02, "severity": 0.06}
 # With no history, a trait may be usual at this desk. This share stands in, and fades as the history grows.
-UNKNOWN_SHARE = {"error": 0.02, "word": 0.06, "topic": 0.15, "symptom": 0.1, "severity": 0.15}
-UNSEEN_WORDS = 2  # added to a word's count: of so many words, some are under their usual count by chance
+UNKNOWN_SHARE = {"error": 0.02, "topic": 0.15, "severity": 0.15}
+# The same two shares for tickets at some closeness to a meaning are NEAR_SHARE * exp(-fall * closeness).
+NEAR_SHARE = 0.5
+NEAR_FALL = 17  # as among tickets to many products
+UNKNOWN_NEAR_FALL = 10  # slower, since one product's tickets are closer
+PLAIN_VARIANCE = 0.008  # of closeness, among tickets to many products
+NEARLY = 0.8  # usual tickets are counted from this part of the closeness, since few are ever as close
+CLOSEST = 0.45  # being closer says no more, so two copies of one text cannot carry a run
+FEWEST_FAULTS = 8  # that show what all of a desk's tickets have in common
 LEAST_RATE = 1 / 60  # tickets a minute
-FAULT_SHARE = 0.4  # of all tickets, about
-SYMPTOMS_TRIED = 2  # taking the best of several makes a coincidence likelier
-LEAST_AGREEMENT_CHANCE = 0.02  # symptoms go with topics, so their agreement is never proof by itself
 
 
 class TicketFlow:
@@ -26,6 +34,8 @@ class TicketFlow:
 
     def __init__(self, tickets: Sequence[ProfiledTicket]) -> None:
         self.tickets = tickets
+        self.meanings = np.array([ticket.meaning for ticket in tickets], np.float32)
+        self.discounts = np.array([ticket.discount for ticket in tickets], np.float32)
         self._places: dict[Trait, list[int]] = defaultdict(list)
         for place, ticket in enumerate(tickets):
             for trait in ticket.traits:
@@ -55,39 +65,45 @@ class UsualFlow:
 
     def share(self, trait: Trait) -> float:
         count = len(self.flow.places_with(trait, self.start, self.stop))
-        if trait.kind == "word":
-            count += UNSEEN_WORDS
+        return self._share(count, LEAST_SHARE[trait.kind], UNKNOWN_SHARE[trait.kind])
+
+    def distinctive(self, meanings: Vectors) -> Vectors:
+        """Without what the usual tickets have in common, such as the product's name or a form's footer."""
+        return unit(meanings - (meanings @ self._common_meaning)[..., None] * self._common_meaning)
+
+    def share_near(self, meaning: Vectors, closeness: float) -> float:
+        """Of tickets that are at least so close to a distinctive meaning."""
+        closeness, products = min(closeness, CLOSEST), self._meanings @ meaning
+        count = np.count_nonzero(products - self.flow.discounts[self.start : self.stop] >= NEARLY * closeness)
+        # A desk with few subjects has its tickets more widely spread along any of them.
+        variance = float(products @ products) / max(int(np.count_nonzero(products)), FEWEST_FAULTS)
+        scaled = closeness * PLAIN_VARIANCE / max(variance, PLAIN_VARIANCE)
+        least, unknown = (NEAR_SHARE * math.exp(-fall * scaled) for fall in (NEAR_FALL, UNKNOWN_NEAR_FALL))
+        return self._share(int(count), least, unknown)
+
+    @cached_property
+    def _common_meaning(self) -> Vectors:
+        meanings = self.flow.meanings[self.start : self.stop]
+        total: Vectors = meanings.sum(axis=0)
+        return unit(total) if np.count_nonzero(meanings.any(axis=1)) >= FEWEST_FAULTS else np.zeros_like(total)
+
+    @cached_property
+    def _meanings(self) -> Vectors:
+        return self.distinctive(self.flow.meanings[self.start : self.stop])
+
+    def _share(self, count: int, least: float, unknown: float) -> float:
         known = self.stop - self.start
-        unknown = UNKNOWN_SHARE[trait.kind] * (1 - known / USUAL_TICKETS)
-        return max(LEAST_SHARE[trait.kind], unknown, count / max(known, FEWEST_USUAL))
+        return max(least, unknown * (1 - known / USUAL_TICKETS), count / max(known, FEWEST_USUAL))
 
 
-def runs_a_day(flow: TicketFlow, trait: Trait, run: Sequence[int]) -> float:
-    """How often chance alone would bring such a run: so many customers with the trait, so close together."""
+def runs_a_day(flow: TicketFlow, run: Sequence[int], share: float) -> float:
+    """How often chance alone would bring such a run: so many customers with tickets of that share, so soon."""
     usual, first, last = UsualFlow(flow, run[0]), flow.tickets[run[0]], flow.tickets[run[-1]]
-    reports = list({flow.tickets[place].customer: flow.tickets[place] for place in run}.values())
+    customers = {flow.tickets[place].customer for place in run}
     # When the whole queue is busier than usual, more of every trait is expected.
     others = run[-1] - run[0] + 1 - len(run)
     arrivals = max(others, usual.rate * (last.minute - first.minute)) + 1
-    chance = _poisson_tail(len(reports) - 1, usual.share(trait) * arrivals) * _chance_of_agreeing(reports, trait, usual)
-    return chance * usual.share(trait) * usual.rate * 24 * 60
-
-
-def _chance_of_agreeing(reports: Sequence[ProfiledTicket], shared: Trait, usual: UsualFlow) -> float:
-    """That so many reports of unrelated faults would agree in a second trait. A topic's own words do not count."""
-    kinds = (*SPECIFIC_KINDS, "symptom") if shared == SEVERE else ("symptom", "severity")
-    counts = Counter(trait for each in reports for trait in each.traits if trait.kind in kinds)
-    chances = [
-        _binomial_tail(count, len(reports), min(1, usual.share(trait) / FAULT_SHARE))
-        for trait, count in counts.items()
-        if count > 1
-    ]
-    return min(1, max(LEAST_AGREEMENT_CHANCE, SYMPTOMS_TRIED * min(chances, default=1)))
-
-
-def _binomial_tail(count: int, tries: int, chance: float) -> float:
-    outcomes = range(count, tries + 1)
-    return sum(math.comb(tries, hits) * chance**hits * (1 - chance) ** (tries - hits) for hits in outcomes)
+    return _poisson_tail(len(customers) - 1, share * arrivals) * share * usual.rate * 24 * 60
 
 
 def _poisson_tail(count: int, mean: float) -> float:

@@ -6,7 +6,7 @@ from agent.classify.model import WordingModel
 from agent.incidents.bursts import WINDOW_MINUTES, WINDOW_TICKETS, Burst, find_bursts
 from agent.incidents.chance import USUAL_TICKETS
 from agent.incidents.pages import ArrivalPages, AskSource, ProfiledPage
-from agent.incidents.traits import ProfiledTicket, arrival_order, profile
+from agent.incidents.traits import SEVERE, ProfiledTicket, arrival_order, profile
 from servers.common.cache import Memo
 from servers.common.concurrency import together, unblocking
 from servers.zendesk.schema import ARRIVALS_A_PAGE, Arrival
@@ -15,6 +15,7 @@ HISTORY_PAGES = (USUAL_TICKETS + WINDOW_TICKETS) // ARRIVALS_A_PAGE  # what a bu
 FARTHEST_PAGE = 20  # from the ticket's own, either way
 NEARLY_FULL = 20  # a page with so little room may be followed by another, since its last tickets may be deleted
 RESULTS_KEPT = 8
+FAINTLY_ALIKE = 0.04  # a ticket that is close to a burst is at least this close to some of its tickets
 
 
 class IncidentFinder:
@@ -25,12 +26,12 @@ class IncidentFinder:
 
     def reads_as_fault(self, ticket: Arrival) -> bool:
         """No other ticket can be in a burst, so no other needs a request."""
-        return bool(profile(ticket, self._model).traits)
+        return profile(ticket, self._model).is_fault
 
     async def burst_of(self, ticket_id: int, ask: AskSource) -> Burst | None:
         own = await self._pages.holding(ticket_id, ask)
         ticket = own.tickets.get(ticket_id)
-        if not ticket or not ticket.traits:
+        if not ticket or not ticket.is_fault:
             return None
         around = _PagesAround(ticket, own, self._pages, ask, {own.number: own})
         # The two tickets before the last of a fading burst may each be a window apart.
@@ -92,12 +93,13 @@ def _may_continue(page: ProfiledPage, ticket: ProfiledTicket) -> bool:
 
 
 def _alike(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> list[ProfiledTicket]:
-    """The tickets close in time that share a trait with it, if two other customers do. No burst has fewer."""
+    """The tickets close in time that share a trait or some meaning with it, if two other customers do."""
     others = [
         each
         for page in pages
         for each in page.tickets.values()
         if -2 * WINDOW_MINUTES <= each.minute - ticket.minute <= WINDOW_MINUTES and each.customer != ticket.customer
     ]
-    groups = ([each for each in others if trait in each.traits] for trait in ticket.traits)
+    groups = [[each for each in others if trait in each.traits] for trait in ticket.traits if trait != SEVERE]
+    groups.append([each for each in others if each.meaning @ ticket.meaning >= FAINTLY_ALIKE])
     return [each for group in groups if len({each.customer for each in group}) >= 2 for each in group]

@@ -7,8 +7,6 @@ from agent.investigate.evidence import Evidence, FoundIncident
 from agent.investigate.investigation import Investigation
 from servers.zendesk.schema import FILE_TICKET_ID, Arrival, SearchTickets, TicketHits
 
-_ABOUT = {"error": "the same error", "word": "what reads as one fault"}
-
 
 async def find_incident(investigation: Investigation, finder: IncidentFinder) -> None:
     evidence = investigation.evidence
@@ -37,7 +35,7 @@ async def find_incident(investigation: Investigation, finder: IncidentFinder) ->
             customers=len(burst.customers),
             severe_customers=burst.customers_with(SEVERE),
             minutes=max(1, round(burst.tickets[-1].minute - burst.tickets[0].minute)),
-            about=_ABOUT.get(burst.trait.kind, burst.trait.name),
+            about="the same error" if burst.trait.kind == "error" else burst.trait.name,
         )
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from agent.classify.model import shipped_model
 from agent.incidents.bursts import WINDOW_TICKETS, find_bursts
 from agent.incidents.chance import USUAL_TICKETS
-from agent.incidents.traits import ProfiledTicket, profile
+from agent.incidents.traits import SEVERE, ProfiledTicket, profile
 from evals.bench import _bursts as written
 from evals.bench._bursts import DAY, QueuedTicket, TicketText, WrittenBurst
 from servers.zendesk.arrivals import arrival
@@ -21,6 +21,8 @@ from servers.zendesk.thread.reading import read
 
 VOLUMES = (30, 500, 2000)  # tickets a day
 AROUND_MINUTES = 15  # before a burst and after it, within which other tickets count as around it
+FLURRY = 6  # serious tickets, drawn at random, that arrive a minute apart
+FLURRIES_A_ROUND = 40
 
 
 def main(argv: list[str]) -> int:
@@ -48,6 +50,9 @@ def main(argv: list[str]) -> int:
     for a_day in VOLUMES:
         days, incidents, share = false_incidents(background, a_day, options.rounds)
         print(f"| {a_day:,} | {days:.0f} | {incidents / days:.2f} | {share:.2%} |", flush=True)
+    print(f"\n| Earlier tickets | Flurries of {FLURRY} serious tickets that became an incident |\n|--:|--:|")
+    for history in (0, USUAL_TICKETS):
+        print(f"| {history} | {joined_flurries(background, history, options.rounds):.1%} |", flush=True)
     return 0
 
 
@@ -107,6 +112,18 @@ def false_incidents(background: Sequence[TicketText], a_day: int, rounds: int) -
         incidents += len({burst.id for burst in found.values()})
         joined += len(found)
     return days, incidents, joined / (rounds * len(background))
+
+
+def joined_flurries(background: Sequence[TicketText], history: int, rounds: int) -> float:
+    """At the quietest desk, where a flurry is most surprising."""
+    seeded, joined = random.Random(history), 0
+    serious = [text for text in background if SEVERE in _profile(text).traits]
+    for _ in range(rounds * FLURRIES_A_ROUND):
+        queue = written.ordinary_flow(seeded.sample(background, history), min(VOLUMES), seeded)
+        start = queue[-1].minute + 1 if queue else 0
+        queue += [QueuedTicket(start + minute, text) for minute, text in enumerate(seeded.sample(serious, FLURRY))]
+        joined += any(number >= history for number in find_bursts(_profiled(queue)))
+    return joined / (rounds * FLURRIES_A_ROUND)
 
 
 def _profiled(queue: Sequence[QueuedTicket]) -> list[ProfiledTicket]:

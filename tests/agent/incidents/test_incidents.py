@@ -19,6 +19,15 @@ from tests.fakes.zendesk import FakeZendesk
 START = datetime(2026, 2, 2, 10, tzinfo=UTC)
 BURSTS = read_bursts(SETS["development"])
 SIGN_IN, PAYMENTS = BURSTS[0].reports[:8], BURSTS[1].reports
+LOCKED_CARS = read_bursts(SETS["unlisted"])[0].reports[:6]
+UNRELATED = [
+    ("Charged twice", "You took this month's fee from our card two times."),
+    ("Line stopped", "None of our looms will weave, and the whole mill is standing still."),
+    ("Notes are gone", "A year of our patients' notes has vanished overnight."),
+    ("Account taken over", "A stranger changed our admin's email address and is sending messages as us."),
+    ("Drucker", "Kein einziges Etikett wird gedruckt, wir können nichts versenden."),
+    ("Payroll blocked", "The pay run fails at the last step, and wages are due today."),
+]
 LOGO = ("Logo is blurred", "The logo on our page is blurred since we changed it.")
 QUESTION = ("Two-factor", "How can I require two-factor authentication for everybody who logs in?")
 
@@ -96,16 +105,33 @@ async def test_two_failures_at_once_are_two_incidents(zendesk):
     assert await incidents(zendesk.env, *ids) == expected * 8
 
 
-async def test_a_failure_on_no_listed_topic_is_found_by_its_severity(zendesk):
-    texts = [
-        ("Line stopped", "None of our looms will weave, and the whole mill is standing still."),
-        ("Stillstand", "Bei uns steht die ganze Fertigung, niemand kann arbeiten."),
-        ("Everyone is blocked", "Nobody at any of our three sites can work since ten."),
-        ("Usine à l'arrêt", "Plus rien ne fonctionne, toute l'équipe est bloquée."),
-        ("No one can work", "All forty operators are standing idle, nothing works at any station."),
-    ]
-    ids = arrive(zendesk, texts)
-    assert await incidents(zendesk.env, *ids) == [{"id": "1", "tickets": ids}] * 5
+async def test_a_failure_on_no_listed_topic_is_found_by_its_meaning(zendesk, env_of):
+    ids = arrive(zendesk, LOCKED_CARS)
+    [other] = arrive(zendesk, [LOGO], minute=len(ids))
+    *found, unrelated = await reports(env_of(zendesk), *ids, other)
+    assert [each["incident"] for each in found] == [{"id": "1", "tickets": ids}] * len(ids)
+    assert "about what reads as one fault" in found[0]["summary"]
+    assert unrelated["incident"] is None
+
+
+@pytest.mark.parametrize("history", [0, 200])
+async def test_unrelated_serious_faults_that_arrive_together_are_no_incident(zendesk, tmp_path, history):
+    arrive(zendesk, random.Random(1).sample(model_written_background(), history), minute=-48 * history, apart=48)
+    ids = arrive(zendesk, UNRELATED)
+    assert await incidents(as_database(zendesk, tmp_path), *ids) == [None] * len(ids)
+
+
+async def test_a_footer_on_every_ticket_neither_makes_an_incident_nor_hides_one(zendesk, tmp_path):
+    def from_the_form(texts):
+        return [
+            (subject, f"{text}\nSubmitted through the Harbor Fleet Manager help widget.") for subject, text in texts
+        ]
+
+    arrive(zendesk, from_the_form(random.Random(1).sample(model_written_background(), 200)), minute=-9600, apart=48)
+    unrelated = arrive(zendesk, from_the_form(UNRELATED))
+    ids = arrive(zendesk, from_the_form(LOCKED_CARS), minute=90)
+    found = await incidents(as_database(zendesk, tmp_path), *unrelated, ids[0])
+    assert found == [*[None] * len(unrelated), {"id": ids[0], "tickets": ids}]
 
 
 async def test_a_desk_where_such_tickets_are_usual_has_no_incident(zendesk, tmp_path):
@@ -140,7 +166,7 @@ async def test_a_long_run_sees_each_ticket_as_it_arrives_and_the_id_stays(zendes
             [number] = arrive(zendesk, [text], minute)
             incident = (await triage(TicketNumber(int(number)))).incident
             found.append(incident and (incident.id, len(incident.tickets)))
-    assert found == [None, None, None, *(("1", size) for size in range(4, 9))]
+    assert found == [None] * 4 + [("1", size) for size in range(5, 9)]
 
 
 async def test_joining_an_incident_earns_a_note_and_its_growth_does_not(zendesk):
