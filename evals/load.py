@@ -56,7 +56,7 @@ def load_cases(folder: Path) -> list[Case]:
                     raise ConfigError(f"{file}: {files[case.id]} also has a case {case.id}. Rename one.")
                 cases[case.id], files[case.id] = case, file
     if not cases:
-        raise ConfigError(f"{folder} holds no cases. A case is a .yaml file; docs/evals.md shows one.")
+        raise ConfigError(f"{folder} holds no cases. A case is a .yaml file; docs/reference/eval-cases.md shows one.")
     for case in cases.values():
         if case.twin:
             twin = cases.get(f"{_group(files[case.id], folder)}/{case.twin}") or cases.get(case.twin)
@@ -114,7 +114,7 @@ def _read(file: Path, extended_by: tuple[Path, ...]) -> Fields:
 
 def _mapping(value: object, file: Path, field: str) -> Fields:
     if not isinstance(value, dict):
-        raise ConfigError(f"{file}: {field} must hold `name: value` lines. docs/evals.md shows a case.")
+        raise ConfigError(f"{file}: {field} must hold `name: value` lines. docs/reference/eval-cases.md shows a case.")
     return {str(key): item for key, item in value.items()}
 
 

@@ -1,4 +1,4 @@
-"""The layout rules of docs/architecture.md, and the size of the tool definitions."""
+"""The layout rules of docs/reference/architecture.md, and the size of the tool definitions."""
 
 import ast
 import json

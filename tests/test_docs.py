@@ -22,7 +22,8 @@ from tests.fakes.zendesk import FakeZendesk
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-PAGES = [ROOT / "README.md", ROOT / "SKILL.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = {path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in sorted(ROOT.glob("docs/**/*.md"))}
+MANUAL_TEXT = "\n".join(MANUAL.values())
 EXAMPLES = re.findall(r"(?m)^(?:python3 .* )?\S*python -m agent (.*)", README)
 
 
@@ -41,6 +42,12 @@ async def test_the_readme_s_examples_run(example, tmp_path, monkeypatch):
         ran = await agent(*shlex.split(example.replace("~/src/shop", repository)), env=env)
     assert (ran.status, bool(ran.stdout)) == (0, True), ran.stderr
     assert len(zendesk.notes(1042)) == ("--post" in example)
+
+
+@pytest.mark.parametrize("example", re.findall(r"(?m)^python -m agent (triage .*--demo(?!.*--model).*)", MANUAL_TEXT))
+async def test_the_manual_s_demo_examples_run(example):
+    ran = await agent(*shlex.split(example))
+    assert (ran.status, "#1042" in ran.stdout) == (0, True), ran.stderr
 
 
 def test_ci_runs_the_readme_s_test_command():
@@ -62,18 +69,33 @@ def test_the_published_schema_is_the_report_s():
     assert published == Report.model_json_schema(mode="serialization")
 
 
-def test_every_flag_and_variable_is_on_the_configuration_page():
-    page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+def test_every_flag_and_variable_is_in_the_manual():
     source = "".join(path.read_text("utf-8") for name in ("agent", "servers") for path in (ROOT / name).rglob("*.py"))
     variables = set(re.findall(r'"((?:TRIAGE|ZENDESK|SENTRY)_[A-Z_]*[A-Z])"', source))
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in re.findall(r"--[a-z-]+", command.format_usage())}
-    assert {name for name in variables | flags if name not in page} == set()
+    assert {name for name in variables | flags if name not in MANUAL_TEXT} == set()
     assert len(variables) > 10 < len(flags)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def test_every_field_of_the_report_is_in_the_reference():
+    assert [name for name in Report.model_fields if f"`{name}`" not in MANUAL["docs/reference/report.md"]] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert [name for name in MANUAL if f"]({name})" not in README] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    source = [path for name in ("agent", "servers", "evals") for path in (ROOT / name).rglob("*.py")]
+    named = {name for path in source for name in re.findall(r"docs/[\w/-]+\.md", path.read_text("utf-8"))}
+    assert named
+    assert named <= set(MANUAL)
+
+
+@pytest.mark.parametrize("name", ["README.md", "SKILL.md", "CHANGELOG.md", *MANUAL])
+def test_links_lead_somewhere(name):
+    page = ROOT / name
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
@@ -83,6 +105,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
-def test_the_traces_page_s_example_runs():
-    failed, attempted = doctest.testfile(str(ROOT / "docs/traces.md"), module_relative=False, encoding="utf-8")
+@pytest.mark.parametrize("name", [name for name, text in MANUAL.items() if "```pycon" in text])
+def test_the_python_examples_run(name):
+    failed, attempted = doctest.testfile(str(ROOT / name), module_relative=False, encoding="utf-8")
     assert attempted > failed == 0

@@ -1,4 +1,4 @@
-"""The verdict: the first that holds, in the order that docs/report.md gives."""
+"""The verdict: the first that holds, in the order that docs/triage.md gives."""
 
 import re
 

@@ -268,7 +268,7 @@ def test_benchmarks_are_listed_without_being_imported_and_get_their_own_argument
 
 
 def test_the_examples_in_the_docs_pass(evals, folder):
-    page = (Path(agent.__file__).parents[1] / "docs" / "evals.md").read_text(encoding="utf-8")
+    page = (Path(agent.__file__).parents[1] / "docs/reference/eval-cases.md").read_text(encoding="utf-8")
     first, second = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     _, cases = evals("--cases", folder(first=first, second=second))
     assert [case["outcome"] for case in cases.values()] == ["pass", "pass"], [case["reason"] for case in cases.values()]

@@ -93,7 +93,9 @@ def load_cases(path: Path) -> list[BugCase]:
         except ValidationError as error:
             first = error.errors()[0]
             problem = ": ".join([*map(str, first["loc"]), first["msg"]])
-            raise ConfigError(f"Line {number} of {path} is not a case ({problem}). See docs/locating.md.") from None
+            raise ConfigError(
+                f"Line {number} of {path} is not a case ({problem}). See docs/reference/weights.md."
+            ) from None
     return cases
 
 

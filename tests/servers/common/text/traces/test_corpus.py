@@ -31,7 +31,7 @@ DAMAGED = {
 }
 CLEAN = {name: case["text"] for name, case in CASES.items() if name not in DAMAGED}
 
-# What cannot be read back. An entry that starts to pass fails the test, so that docs/traces.md stays true.
+# What cannot be read back. An entry that starts to pass fails the test, since the manual links to the list.
 LOST = json.loads(Path(__file__).with_name("lost.json").read_text())
 
 
