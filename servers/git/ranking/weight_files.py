@@ -46,6 +46,8 @@ def configured_weights(settings: Settings) -> RankingWeights:
     if not settings.mentions("TRIAGE_WEIGHTS"):
         return shipped
     folder = Path(settings.require("TRIAGE_WEIGHTS", "a folder that `python -m evals fit` wrote"))
+    if any(folder.glob("*.npz")) and not any(folder.glob("*.json")):
+        return shipped  # the folder holds only the agent's weights, from `fit-tickets`
     path = folder / "files.json"
     files = _read(path, dict[str, dict[str, _Weight]])
     _check_names(path, files, shipped.files)

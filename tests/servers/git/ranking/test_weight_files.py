@@ -78,3 +78,8 @@ def test_files_saved_by_a_windows_editor_load(tmp_path, encoding):
     for path in tmp_path.glob("*.json"):
         path.write_text(path.read_text(), encoding, newline="\r\n")
     assert configured_weights(git_settings(TRIAGE_WEIGHTS=str(tmp_path))) == shipped_weights()
+
+
+def test_a_folder_with_only_the_weights_for_tickets_keeps_the_shipped_ranking(tmp_path):
+    (tmp_path / "tickets.npz").touch()
+    assert configured_weights(git_settings(TRIAGE_WEIGHTS=str(tmp_path))) == shipped_weights()
