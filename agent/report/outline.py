@@ -184,7 +184,10 @@ def _fix(report: Report) -> Iterator[TextItem]:
 def _possible_fixes(report: Report) -> Iterator[TextItem]:
     for place, fix in enumerate([] if report.fixed_by else report.possible_fixes):
         name = f"{fix.sha[:8]} {fix.subject} ({_percent(fix.confidence)}{_release(report, fix)})"
-        yield TextItem(f"or {name}", "detail") if place else TextItem(name)
+        if place == 0:
+            yield TextItem(name)
+        elif fix.confidence >= WORTH_SHOWING:
+            yield TextItem(f"or {name}", "detail")
 
 
 def _release(report: Report, fix: Fix | PossibleFix) -> str:

@@ -20,9 +20,9 @@ class Submodule(NamedTuple):
 
 
 async def submodule_note(
-    repo: GitRepository, sha: str, call: FaultCall[Any], searched: Collection[str], *, has_likely_file: bool
+    repo: GitRepository, sha: str, call: FaultCall[Any], searched: Collection[str], *, has_lead: bool
 ) -> str | None:
-    """Names the submodules that the report mentions or, if no file is likely, those that hold the product's code.
+    """Names the submodules that the report mentions or, with no likely file or area, those with the product's code.
 
     `searched` holds the names of the repositories that were ranked, which may include a submodule's own clone.
     """
@@ -32,7 +32,7 @@ async def submodule_note(
         return None
     text = "\n".join([call.title, call.report, *(frame.file for frame in call.frames)]).replace("\\", "/").lower()
     named = [each for each in submodules if f"{each.path.lower()}/" in text or _has_word(text, each.name)]
-    if not named and not has_likely_file:
+    if not named and not has_lead:
         named = [each for each in submodules if role_of(f"{each.path}/main.c") is FileRole.CODE]
     if not named:
         return None

@@ -43,8 +43,8 @@ class Diagnoser:
         locations = await self.locator.locate(targets, call, min(call.limit, MOST_LOCATIONS))
         area = likely_area(locations)
         by_name = {each.repo.name: each for each in deployments}
-        has_likely_file = any(each.confidence >= schema.LIKELY_FILE for each in locations)
-        notes = [await submodule_note(*each, call, by_name, has_likely_file=has_likely_file) for each in targets]
+        has_lead = any(each.confidence >= schema.LIKELY_FILE for each in ([area] if area else locations))
+        notes = [await submodule_note(*each, call, by_name, has_lead=has_lead) for each in targets]
         return schema.Located(
             revisions=[await each.revision() for each in deployments],
             locations=locations,
