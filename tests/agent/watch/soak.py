@@ -100,7 +100,14 @@ def failover():
     with account() as (zendesk, env), postgres() as url:
         env |= {"TRIAGE_QUEUE_URL": url}
         with started(env) as first, started(env) as second:
-            killer = threading.Timer(150, first.process.kill)
+
+            def kill_while_busy():
+                zendesk.delay = 2
+                time.sleep(5)
+                first.process.kill()
+                zendesk.delay = 0
+
+            killer = threading.Timer(150, kill_while_busy)
             killer.start()
             send_unreliably(zendesk, [first, second], 1000)
             killer.join()

@@ -25,7 +25,7 @@ MOST_SEARCHES = 3  # for one report
 MOST_THREADS = 3  # fetched for one report, to check the hits of its first search
 ENOUGH_MATCHES = 11  # the report itself, and as many others as a triage lists
 SEARCH_SECONDS = 120  # Zendesk's own index lags by minutes
-SEARCHES_BYTES = 32 << 20
+SEARCHES_BYTES = 8 << 20
 
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|[_\d]")
 

@@ -22,7 +22,7 @@ from servers.zendesk.thread.reading import CleanedTicket, read
 
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
 THREADS_AT_ONCE = 10
-READINGS_BYTES = 32 << 20
+READINGS_BYTES = 8 << 20
 SCANS_KEPT = 8
 KEPT_SECONDS = 300
 

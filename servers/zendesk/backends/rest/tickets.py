@@ -34,7 +34,7 @@ MOST_PAGES = 200  # four times the comments that Zendesk lets a ticket have
 FIELDS_SECONDS = 600
 FIELDS_RETRY_SECONDS = 60
 GROUPS_SECONDS = 600
-THREADS_BYTES = 32 << 20
+THREADS_BYTES = 8 << 20
 THREAD_SECONDS = 300  # short, in case a comment is redacted without a change to `updated_at`
 SETTLING_TIME = timedelta(seconds=2)
 
