@@ -23,9 +23,7 @@ class CodeIndex:
     """The lines and parts of every file that can be ranked. PartKind says what a part is."""
 
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes]) -> None:
-        terms, names, kinds, owners, assigned, parts, symbols, labels, part_names = split_columns(
-            records, SOURCE_COLUMNS
-        )
+        terms, names, kinds, owners, parts, symbols, labels, part_names = split_columns(records, SOURCE_COLUMNS)
         self.files = files
         self.roles = np.array([role_of(file.path) for file in files], np.int8)
         self.first_line = _starts([len(column) for column in kinds])  # of each file, and then the total number of lines
@@ -49,7 +47,6 @@ class CodeIndex:
         self.line_kind = join_to_array(kinds, np.uint8)
         self.line_file = np.repeat(np.arange(len(files), dtype=np.int32), np.diff(self.first_line))
         self.line_part = join_to_array(owners, np.int32) + self.first_part[self.line_file]
-        self.line_assigns = join_to_array(assigned)  # the key of the name that a line assigns to, or 0
 
         self.part_length = sums(self.line_part, self.terms.lengths, len(outer))
         self.file_length = sums(self.line_file, self.terms.lengths, len(files))

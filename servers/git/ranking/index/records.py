@@ -1,6 +1,5 @@
 """The record that the index keeps of one file. It depends only on the content, so all revisions share it."""
 
-import re
 from array import array
 from enum import IntEnum
 
@@ -18,15 +17,11 @@ from servers.git.ranking.index.keys import (
 )
 from servers.git.ranking.index.outline import Definition, outline
 
-SOURCE_COLUMNS = 9
+SOURCE_COLUMNS = 8
 PASSAGE_COLUMNS = 2
 PASSAGE_WORDS = 400
 LONGEST_MEAN_LINE = 300  # past this a file is minified, or data
 LONGEST_OUTER_FUNCTION = 300  # in lines; a longer one is a wrapper, so its inner functions are ranked separately
-_ASSIGNMENT = (
-    rb"(?m)^(?:[ \t]*+(?:#[ \t]*define[ \t]+(?=\w)|(?:(?:export|pub|public|private|static|final|const|var) ){0,4}"
-    rb"(?:self\.|this\.|String |int )?(?=\w++(?:: [^=\n]{1,80})? +=[ \n]))(\w+))?"
-)
 
 
 class LineKind(IntEnum):
@@ -68,13 +63,11 @@ def source_record(content: bytes, suffix: str) -> bytes:
 
     names = ["", *(definition.name for definition in found.definitions)]
     words = split_words(content)
-    assigned = re.findall(_ASSIGNMENT, content)[:line_count]
     return join_columns(
         encode_terms(words),
         encode_names(words),
         kinds.tobytes(),
         line_parts.tobytes(),
-        array("I", [hash_key(name.decode()) if name else 0 for name in assigned]).tobytes(),
         parts.tobytes(),
         array("I", [hash_key(piece) for name in names for piece in f"..{name}".split(".")[-2:]]).tobytes(),
         b"".join(term_row(name.rpartition(".")[2]) for name in names),
