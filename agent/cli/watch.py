@@ -19,6 +19,7 @@ from agent.report.schema import Report
 from agent.watch.database import QueueDatabase, queue_url, sqlite_url
 from agent.watch.watcher import Watcher
 from agent.watch.webhook import webhook_app, webhook_secret
+from agent.watch.worker import OutputLost
 from servers.build import demo_desk
 from servers.common.connections import limited_protocol
 from servers.common.listener import listening_socket, serving
@@ -97,7 +98,7 @@ class _Output:
         except OSError as error:
             self.error = error
             self._stop.set()
-            raise  # so that the ticket is tried again
+            raise OutputLost from None
 
 
 def _what_it_does(options: Namespace, listener: socket.socket | None) -> str:

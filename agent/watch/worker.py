@@ -28,6 +28,10 @@ PROBE_KEPT_SECONDS = 2
 log = structlog.get_logger()
 
 
+class OutputLost(Exception):
+    """A report could not be printed, and the watch is stopping."""
+
+
 class Worker:
     def __init__(
         self, query: str, triage: Triage, store: ProgressStore, queue: JobQueue, show: Callable[[Report], None]
@@ -47,6 +51,8 @@ class Worker:
                     await self._look_at(job)
             except (CallFailed, NotPosted) as failure:
                 await self._failed(job, str(failure), is_final=failure.kind != "unavailable")
+            except OutputLost:
+                await self._queue.add(replace(job, tries=job.tries + 1), RETRY_SECONDS[0])
             except Exception as error:
                 log.exception("crashed")
                 await self._failed(job, f"The triage crashed ({type(error).__name__}).", is_final=False)

@@ -1,5 +1,7 @@
 import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -53,3 +55,11 @@ def test_the_demo_needs_no_account():
         [report, *_] = until(lambda: watch.reports)
         watch.process.terminate()
         assert (watch.wait(), report["note"], "tags" in report["applied"]) == (0, "posted", True)
+
+
+def test_a_closed_pipe_stops_it_with_no_traceback():
+    watch = [sys.executable, "-m", "agent", "watch", "--demo"]
+    with subprocess.Popen(watch, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        _, errors = process.communicate(timeout=90)
+    assert (process.returncode, b"Traceback" in errors) == (141, False)
