@@ -298,6 +298,7 @@ class GitRepository:
                 return await asyncio.create_subprocess_exec(
                     *self._git, *args, cwd=self.common_dir, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe,
                     limit=PIPE_BYTES,
+                    start_new_session=True,  # or Ctrl-C would kill git under a call that is allowed to finish
                 )  # fmt: skip
         except OSError as error:
             advice = "Check that the repository is still there."

@@ -53,7 +53,8 @@ def pages_of(stream: MemberStream, budget: UnpackBudget) -> Iterator[str]:
 
 def _messages(content: bytes, seconds: float) -> Iterator[tuple[float, str, str]]:
     command = [sys.executable, "-P", str(_CHILD), str(len(content)), str(seconds), str(PDF_MEMORY)]
-    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    pipe = subprocess.PIPE
+    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True)
     with suppress(BrokenPipeError), child:
         assert child.stdin and child.stdout
         try:

@@ -168,3 +168,9 @@ async def test_a_repository_that_disappears_is_unavailable_and_not_an_unknown_re
         with pytest.raises(CallFailed) as caught:
             await server.call(History())
     assert caught.value.kind == "unavailable"
+
+
+async def test_a_signal_to_our_process_group_does_not_reach_git(shop, tmp_path):
+    repo = GitRepository("shop", tmp_path / "shop", os.environ)
+    async with repo._process("cat-file", "--batch") as process:
+        assert os.getpgid(process.pid) != os.getpgrp()
