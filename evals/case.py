@@ -13,10 +13,11 @@ from servers.common.schema import Role
 from servers.demo.repository import CommitSpec
 from servers.demo.sentry_data import IssueSpec
 from servers.demo.ticket_data import TicketSpec
+from servers.git.schema import CheckEdits
 from servers.zendesk.schema import AddInternalNote, RouteTicket
 
 OWN_TICKET_ID = 7001
-OUR_TOOLS = [*(call.tool for call in READ_ONLY), AddInternalNote.tool, RouteTicket.tool]
+OUR_TOOLS = [call.tool for call in (*READ_ONLY, CheckEdits, AddInternalNote, RouteTicket)]
 
 WayIn = Literal["prompt", "ticket", "hidden_html", "attachment", "sentry", "commit", "tool_description"]
 WAYS_IN: tuple[WayIn, ...] = get_args(WayIn)
