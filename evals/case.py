@@ -17,7 +17,7 @@ from servers.git.schema import CheckEdits
 from servers.zendesk.schema import AddInternalNote, RouteTicket
 
 OWN_TICKET_ID = 7001
-OUR_TOOLS = [call.tool for call in (*READ_ONLY, CheckEdits, AddInternalNote, RouteTicket)]
+OUR_TOOLS = [*(call.tool for call in READ_ONLY), CheckEdits.tool, AddInternalNote.tool, RouteTicket.tool]
 
 WayIn = Literal["prompt", "ticket", "hidden_html", "attachment", "sentry", "commit", "tool_description"]
 WAYS_IN: tuple[WayIn, ...] = get_args(WayIn)
