@@ -45,7 +45,7 @@ async def post(
     is_unattended: bool,
 ) -> Report:
     """Sets `note`, and `applied` too if given `fields`. The server decides what is due. Raises NotPosted."""
-    ticket, text = evidence.ticket, as_text(report, Screen())
+    ticket = evidence.ticket
     note = AddInternalNote(
         ticket_id=ticket.id,
         note=note_opening(report),
@@ -60,7 +60,7 @@ async def post(
         return await _write(call, report, servers, process)
     # Held through the write, so that what is said of it does not cut into the next question.
     async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        if not await approved(text, ticket.id, process, with_fields=fields is not None):
+        if not await approved(as_text(report, Screen()), ticket.id, process, with_fields=fields is not None):
             return report.model_copy(update={"note": "declined"})
         return await _write(call, report, servers, process)
 
