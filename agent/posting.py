@@ -35,6 +35,10 @@ class NotPosted(Exception):
         self.kind = failure.kind
 
 
+def asks_first(process: Process, *, is_unattended: bool) -> bool:
+    return not is_unattended and process.stdin.isatty() and process.stderr.isatty()
+
+
 async def post(
     report: Report,
     evidence: Evidence,
@@ -56,7 +60,7 @@ async def post(
         findings=findings(report, asks_to_close=evidence.asks_to_close),
     )
     call = RouteTicket(ticket_id=ticket.id, note=note, **fields.model_dump()) if fields else note
-    if is_unattended or not (process.stdin.isatty() and process.stderr.isatty()):
+    if not asks_first(process, is_unattended=is_unattended):
         return await _write(call, report, servers, process)
     # Held through the write, so that what is said of it does not cut into the next question.
     async with _prompts.setdefault(asyncio.get_running_loop(), asyncio.Lock()):

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from agent.apply_preview import add_preview
 from agent.classify.model import WordingModel, shipped_model
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.incidents.finder import IncidentFinder
 from agent.investigate.evidence import Evidence
 from agent.investigate.pipeline import investigate
-from agent.posting import NotPosted, post
+from agent.posting import NotPosted, asks_first, post
 from agent.process import Process
 from agent.report.schema import Problem, Report, TicketHeader
-from agent.rules.fields import preview, wanted_fields
+from agent.rules.fields import wanted_fields
 from agent.rules.incident import with_incident
 from agent.rules.judge import judge
 from agent.rules.team import Team
@@ -89,8 +90,9 @@ class Triage:
         if self.team:
             report = with_team(report, by_rules, evidence, self.team)
         wanted = wanted_fields(report, by_rules, self.team)
-        if not self.servers.ticket_file:
-            report.would_apply = preview(evidence.ticket, wanted, report)
+        applies_unasked = self.apply and not asks_first(self.process, is_unattended=self.is_unattended)
+        if not (self.servers.ticket_file or applies_unasked):
+            await add_preview(report, evidence.ticket, wanted, self.servers)
         report.usage.seconds = round(time.monotonic() - began, 3)
         if self.transcripts and not self.model:
             save_rules_run(self.transcripts, evidence, report)

@@ -41,7 +41,7 @@ def triage_opening(evidence: Evidence, report: Report, leads: str) -> str:
     revisions = [f"{each.repo} {each.name} (by {each.chosen_by})" for each in report.revisions]
     likely = [each for each in report.suspect_commits if each.confidence >= LEAST_SUSPECT]
     sections = {
-        "ticket": _without(for_prompt(evidence.ticket), "errors", "url", "last_comment_id"),
+        "ticket": _without(for_prompt(evidence.ticket), "errors", "url", "last_comment_id", "was_triaged"),
         "errors": _each(report.errors),
         "attachments": [_without(digest, "errors") for digest in _each(evidence.attachments)],
         "sentry_issues": [_without(issue, "error", "url") for issue in _each(report.sentry_issues)],

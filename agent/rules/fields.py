@@ -4,16 +4,7 @@ from typing import get_args
 
 from agent.report.schema import Kind, Report, Verdict
 from agent.rules.team import Team
-from servers.common.ticket_fields import (
-    PRIORITIES,
-    CurrentFields,
-    FieldChanges,
-    FieldHistory,
-    TicketType,
-    WantedFields,
-    planned_changes,
-)
-from servers.zendesk.schema import Ticket
+from servers.common.ticket_fields import PRIORITIES, TicketType, WantedFields
 
 SURE_GROUP = 0.9
 
@@ -37,20 +28,3 @@ def wanted_fields(report: Report, by_rules: Report, team: Team | None) -> Wanted
         if report.group and report.group.confidence >= SURE_GROUP:
             wanted.group = report.group.id or report.group.name
     return wanted
-
-
-def preview(ticket: Ticket, wanted: WantedFields, report: Report) -> FieldChanges:
-    """What `--apply` would change, if nobody has undone such a change on this ticket before."""
-    current = CurrentFields(
-        status=ticket.status,
-        priority=ticket.priority,
-        type=ticket.type,
-        group_id=ticket.group_id,
-        group_name=ticket.group,
-        is_assigned=ticket.assignee_id is not None,
-        tags=ticket.tags,
-    )
-    changes = planned_changes(current, wanted, FieldHistory(our_tags=frozenset(_VERDICT_TAGS)))
-    if report.group and "group" in changes:
-        changes["group"].new = report.group.name
-    return changes

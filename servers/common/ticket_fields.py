@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Protocol, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -36,18 +36,15 @@ class FieldChange(Result):
 FieldChanges = dict[FieldName, FieldChange]
 
 
-@dataclass(frozen=True, kw_only=True)
-class CurrentFields:
+class CurrentFields(Protocol):
+    """A ticket, as the server holds it or as the agent is given it."""
+
     status: str
     priority: str | None
     type: str | None
     group_id: int | None
-    group_name: str | None
-    is_assigned: bool
-    tags: Sequence[str]
-
-    def is_in(self, group: str) -> bool:
-        return self.group_id is not None and is_group(group, self.group_id, self.group_name)
+    assignee_id: int | None
+    tags: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +57,14 @@ class FieldHistory:
 
 
 def is_group(name_or_id: str, group_id: int, name: str | None) -> bool:
-    return " ".join(name_or_id.casefold().split()) in (str(group_id), " ".join((name or "").casefold().split()) or None)
+    wanted = name_or_id.casefold().split()
+    return wanted == [str(group_id)] or (bool(wanted) and wanted == (name or "").casefold().split())
 
 
-def planned_changes(current: CurrentFields, wanted: WantedFields, history: FieldHistory) -> FieldChanges:
+def planned_changes(
+    current: CurrentFields, group_name: str | None, wanted: WantedFields, history: FieldHistory
+) -> FieldChanges:
+    """`group_name` is that of the group which the ticket is in."""
     if current.status in SOLVED:
         return {}
     changes: FieldChanges = {}
@@ -71,25 +72,28 @@ def planned_changes(current: CurrentFields, wanted: WantedFields, history: Field
         changes["priority"] = FieldChange(old=current.priority, new=wanted.priority)
     if wanted.type and not current.type:
         changes["type"] = FieldChange(old=None, new=wanted.type)
-    if wanted.group and _may_move(current, wanted.group, wanted.intake_groups):
-        old_group = current.group_name or str(current.group_id) if current.group_id else None
+    if wanted.group and _may_move(current, group_name, wanted.group, wanted.intake_groups):
+        old_group = (group_name or str(current.group_id)) if current.group_id else None
         changes["group"] = FieldChange(old=old_group, new=wanted.group)
-    if (tags := _new_tags(current.tags, wanted, history)) != list(current.tags):
-        changes["tags"] = FieldChange(old=list(current.tags), new=tags)
+    if (tags := _new_tags(current.tags, wanted, history)) != current.tags:
+        changes["tags"] = FieldChange(old=current.tags, new=tags)
     return {name: change for name, change in changes.items() if name not in history.chosen}
 
 
 def _may_set_priority(current: CurrentFields, priority: Priority) -> bool:
     if not current.priority:
         return True
-    return not current.is_assigned and current.priority in PRIORITIES[: PRIORITIES.index(priority)]
+    return current.assignee_id is None and current.priority in PRIORITIES[: PRIORITIES.index(priority)]
 
 
-def _may_move(current: CurrentFields, group: str, intake_groups: Sequence[str]) -> bool:
+def _may_move(current: CurrentFields, group_name: str | None, target: str, intake_groups: Sequence[str]) -> bool:
     # Even an empty group is left alone once someone is assigned: Zendesk unassigns an agent who is not in the new one.
-    if current.is_assigned or current.is_in(group):
+    if current.assignee_id is not None:
         return False
-    return current.group_id is None or any(map(current.is_in, intake_groups))
+    if current.group_id is None:
+        return True
+    is_in_intake = any(is_group(each, current.group_id, group_name) for each in intake_groups)
+    return is_in_intake and not is_group(target, current.group_id, group_name)
 
 
 def _new_tags(tags: Sequence[str], wanted: WantedFields, history: FieldHistory) -> list[str]:

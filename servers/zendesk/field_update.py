@@ -8,11 +8,11 @@ from typing import Any, Literal
 from servers.common.errors import SourceError
 from servers.common.ticket_fields import (
     TAG_PATTERN,
-    CurrentFields,
     FieldChange,
     FieldChanges,
     FieldHistory,
     FieldName,
+    WantedFields,
     described,
     is_group,
     planned_changes,
@@ -85,34 +85,26 @@ def history_from(changes: Iterable[PastChange]) -> FieldHistory:
 
 
 def planned_update(
-    call: RouteTicket, record: TicketRecord, groups: Mapping[int, str], history: FieldHistory
+    wanted: WantedFields, record: TicketRecord, groups: Mapping[int, str], history: FieldHistory
 ) -> FieldUpdate:
     ticket = record.ticket
-    current = CurrentFields(
-        status=ticket.status,
-        priority=ticket.priority,
-        type=ticket.type,
-        group_id=ticket.group_id,
-        group_name=record.name_of("group", ticket.group_id) or groups.get(ticket.group_id or 0),
-        is_assigned=ticket.assignee_id is not None,
-        tags=ticket.tags,
-    )
-    changes = planned_changes(current, call, history)
-    if not (call.group and "group" in changes):
+    group_name = record.name_of("group", ticket.group_id) or groups.get(ticket.group_id or 0)
+    changes = planned_changes(ticket, group_name, wanted, history)
+    if not (wanted.group and "group" in changes):
         return FieldUpdate(changes)
-    matching = [group_id for group_id, name in groups.items() if is_group(call.group, group_id, name)]
-    if not groups and re.fullmatch("[0-9]+", call.group) and int(call.group) <= LARGEST_ID:
-        matching = [int(call.group)]  # a database may know no group's name
+    matching = [group_id for group_id, name in groups.items() if is_group(wanted.group, group_id, name)]
+    if not groups and re.fullmatch("[0-9]+", wanted.group) and int(wanted.group) <= LARGEST_ID:
+        matching = [int(wanted.group)]  # a database may know no group's name
     if len(matching) != 1:
         del changes["group"]
-        return FieldUpdate(changes, problem=_why_no_group(call.group, len(matching), groups))
-    changes["group"] = FieldChange(old=changes["group"].old, new=groups.get(matching[0]) or call.group)
+        return FieldUpdate(changes, problem=_why_no_group(wanted.group, len(matching), groups))
+    changes["group"] = FieldChange(old=changes["group"].old, new=groups.get(matching[0]) or wanted.group)
     return FieldUpdate(changes, group_id=matching[0])
 
 
 def _why_no_group(wanted: str, matches: int, groups: Mapping[int, str]) -> str:
     if matches:
-        return f"The ticket was not moved: {matches} groups are called {wanted!r}. Name the group by its id."
+        return f"The ticket cannot be moved: {matches} groups are called {wanted!r}. Name the group by its id."
     known = ", ".join(sorted(groups.values())[:MOST_GROUPS_NAMED])
     advice = f"The groups include: {known}." if known else "Name the group by its id."
-    return f"The ticket was not moved: there is no group {wanted!r}. {advice}"
+    return f"The ticket cannot be moved: there is no group {wanted!r}. {advice}"

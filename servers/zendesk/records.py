@@ -164,6 +164,7 @@ class TicketRecord:
     fields: Mapping[str, TicketField] = field(default_factory=dict)
     url: str | None = None  # the ticket's page in Zendesk's web interface
     names: Sequence[NamedRecord] = ()  # of its group and organisation, where known
+    was_triaged: bool = False  # so we may have set its fields, and someone may have undone that
 
     def name_of(self, kind: str, number: int | None) -> str:
         return next((each.name for each in self.names if (each.kind, each.id) == (kind, number)), "")

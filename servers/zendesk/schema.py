@@ -43,6 +43,12 @@ class TicketActivity(Result):
     customer_wrote_at: datetime | None = None
 
 
+class RouteOutcome(Result):
+    posted: bool
+    applied: FieldChanges = {}
+    problem: str | None = None  # why something that was asked for could not be set
+
+
 class Ticket(Result):
     id: int
     subject: str
@@ -70,7 +76,9 @@ class Ticket(Result):
     highlights: list[Comment] = []  # lines on versions and impact, from comments that are not on this page
     flags: list[str] = []
     gaps: list[str] = []  # what was past a limit, and how it was read instead
+    was_triaged: bool = False  # so we may have set its fields, and someone may have undone that
     activity: TicketActivity | None = None  # when read with `matching`
+    preview: RouteOutcome | None = None  # when read with `preview`, in place of the thread
 
 
 class TicketHit(Result):
@@ -164,12 +172,6 @@ class NoteOutcome(Result):
     detail: str
 
 
-class RouteOutcome(Result):
-    posted: bool
-    applied: FieldChanges = {}
-    problem: str | None = None  # why something that was asked for could not be set
-
-
 class ZendeskCall(Call[R]):
     server: ClassVar[Role] = "zendesk"
     seconds: ClassVar[float] = 25
@@ -184,6 +186,7 @@ class GetTicket(ZendeskCall[Ticket]):
     page: int = Field(1, ge=1)
     host: str | None = None  # of the URL that the number came from, so that another account's is refused
     matching: str | None = None  # a search to test the ticket against, since Zendesk's index lags by minutes
+    preview: Annotated[WantedFields | None, WithJsonSchema({"type": "object"})] = None  # a dry run of route_ticket
 
 
 class SearchTickets(ZendeskCall[TicketHits]):

@@ -7,6 +7,7 @@ from functools import partial
 from servers.common.concurrency import unblocking
 from servers.common.deadline import stop_if_ended
 from servers.common.errors import SourceError
+from servers.common.ticket_fields import WantedFields
 from servers.zendesk import attachments, field_update, note, query, similar
 from servers.zendesk.activity import activity_of
 from servers.zendesk.backends.interface import TicketReader, TicketSource, UnreadableAttachment
@@ -33,7 +34,7 @@ FARTHEST_SHIFT = 100
 SHORT_THREAD = 10_000  # characters, which even at worst take a small part of a second
 CHARACTERS_PER_ITEM = 100  # a comment, tag, field, file or user costs about as much, however short
 READINGS_KEPT = 128
-ATTACHMENT_LIST_SECONDS = 60  # how long read_attachment trusts a cached thread's list of attachments
+RECENT_SECONDS = 60  # how long a reading serves for the calls that follow it: of attachments, and for a preview
 
 
 class ThreadTools:
@@ -45,6 +46,8 @@ class ThreadTools:
         self._recent: OrderedDict[int, tuple[float, CleanedTicket]] = OrderedDict()
 
     async def get_ticket(self, call: GetTicket) -> Ticket:
+        if call.preview:
+            return await self._preview(call, call.preview)
         reading = await self._read(call.ticket_id, call.host)
         is_short = _is_short(reading.record)
         ticket = await unblocking(partial(page_of, reading, call.page), small=is_short)
@@ -54,12 +57,8 @@ class ThreadTools:
         return ticket
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:
-        at, reading = self._recent.get(call.ticket_id, (0.0, None))
-        if not (
-            reading
-            and time.monotonic() - at < ATTACHMENT_LIST_SECONDS
-            and _find_attachment(reading, call.attachment_id)
-        ):
+        reading = self._just_read(call.ticket_id)
+        if not (reading and _find_attachment(reading, call.attachment_id)):
             reading = await self._read(call.ticket_id)
         if not (file := _find_attachment(reading, call.attachment_id)):
             raise SourceError(
@@ -75,6 +74,15 @@ class ThreadTools:
         except UnreadableAttachment as reason:
             name = next(each.name for each in reading.attachments if each.id == file.id)
             return AttachmentDigest(name=name, unread=[Unread(name=name, reason=str(reason))])
+
+    async def _preview(self, call: GetTicket, wanted: WantedFields) -> Ticket:
+        reading = self._just_read(call.ticket_id) or await self._read(call.ticket_id, call.host)
+        outcome = (await self._reader.preview(reading.record, wanted)).outcome(posted=False)
+        return Ticket(id=call.ticket_id, subject=reading.subject, status=reading.record.ticket.status, preview=outcome)
+
+    def _just_read(self, ticket_id: int) -> CleanedTicket | None:
+        at, reading = self._recent.get(ticket_id, (0.0, None))
+        return reading if time.monotonic() - at < RECENT_SECONDS else None
 
     async def _read(self, ticket_id: int, host: str | None = None) -> CleanedTicket:
         record = await self._reader.fetch(ticket_id, host)

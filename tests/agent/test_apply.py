@@ -106,7 +106,7 @@ async def test_the_preview_changes_nothing_and_apply_does_what_it_showed_once(de
         "group": {"old": "Support", "new": "Key accounts"},
         "tags": {"old": ["vip"], "new": ROUTED["tags"]},
     }
-    assert json.dumps(shown["would_apply"]).lower() == json.dumps(ran.json["applied"]).lower()
+    assert shown["would_apply"] == ran.json["applied"]
     assert (ran.status, ran.json["note"], desk.fields()) == (0, "already_posted", ROUTED)
     assert (await triage(desk, "--apply")).json["applied"] == {}
 
@@ -138,22 +138,26 @@ async def test_what_a_person_undid_is_never_set_again(desk, triage, undone):
     desk.person_sets(**undone)
     for text in ("Any news?", TRACE.replace("KeyError", "OSError")):
         desk.customer_writes(text)
+        assert (await triage(desk)).json["would_apply"] == {}
         assert (await triage(desk, "--apply")).json["applied"] == {}
     assert desk.fields() == ROUTED | undone
 
 
 async def test_only_our_own_verdict_tag_gives_way_to_a_new_one(desk, triage):
     desk.open("It is broken.", tags=["triage_regression"])
-    await triage(desk, "--apply")
-    assert desk.fields()["tags"] == ["triage_regression", "triage_needs_info"]
-    desk.customer_writes(TRACE)
-    await triage(desk, "--apply")
-    assert desk.fields()["tags"] == ["triage_regression", "triage_new_bug"]
+    for ours in ("triage_needs_info", "triage_new_bug"):
+        shown = (await triage(desk)).json["would_apply"]
+        await triage(desk, "--apply")
+        assert desk.fields()["tags"] == shown["tags"]["new"] == ["triage_regression", ours]
+        desk.customer_writes(TRACE)
 
 
 async def test_an_unknown_group_is_named_and_the_rest_is_set(desk, triage):
     desk.open()
-    ran = await triage(desk, "--apply", team=TEAM.replace("key accounts", "Key acounts"))
+    misspelt = TEAM.replace("key accounts", "Key acounts")
+    shown, ran = await triage(desk, team=misspelt), await triage(desk, "--apply", team=misspelt)
+    assert (shown.status, shown.json["would_apply"]) == (0, ran.json["applied"])
+    assert ran.problem in shown.json["gaps"]
     assert (ran.status, ran.json["note"], desk.fields()) == (3, "posted", ROUTED | {"group_id": 10})
     assert "no group 'Key acounts'. The groups include: Billing, Key accounts, Support." in ran.problem
 
@@ -201,8 +205,30 @@ async def test_a_change_within_the_second_of_the_last_one_is_seen(zendesk, triag
 async def test_a_trigger_s_priority_is_raised_and_a_person_s_is_not(zendesk, triage, by, via, raised):
     zendesk.open()
     zendesk.fake.change(1, by=by, via=via, priority="normal")
+    no_move = TEAM.replace('group = "key accounts"', "")
+    assert ("priority" in (await triage(zendesk, team=no_move)).json["would_apply"]) == raised
     await triage(zendesk, "--apply")
     assert zendesk.fields()["priority"] == ("high" if raised else "normal")
+
+
+async def test_a_preview_reads_the_audits_only_where_a_value_would_be_replaced_on_a_changed_ticket(zendesk, triage):
+    zendesk.open(priority="normal")
+    zendesk.fake.tickets[1]["updated_at"] = zendesk.fake.tickets[1]["created_at"]
+    assert (await triage(zendesk)).json["would_apply"].keys() == {"priority", "type", "group", "tags"}
+    zendesk.person_sets(subject="Exports")
+    assert (await triage(zendesk, team="")).json["would_apply"].keys() == {"type", "tags"}
+    assert not zendesk.fake.seen("audits")
+    await triage(zendesk)
+    assert len(zendesk.fake.seen("audits")) == 1
+
+
+async def test_a_preview_that_cannot_be_made_is_a_gap(zendesk, triage):
+    zendesk.open()
+    await triage(zendesk, "--post")
+    zendesk.fake.fail("audits", 503, times=99)
+    ran = await triage(zendesk)
+    assert (ran.status, ran.json["would_apply"]) == (0, None)
+    assert ran.json["gaps"][-1].startswith("What --apply would change could not be told.")
 
 
 async def test_a_lost_reply_still_reports_what_was_set(zendesk, triage):

@@ -4,6 +4,8 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol, Self
 
+from servers.common.ticket_fields import WantedFields
+from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
 from servers.zendesk.schema import (
@@ -47,6 +49,9 @@ class TicketReader(Protocol):
 
     def open(self, ticket_id: int, attachment: RawAttachment) -> AbstractAsyncContextManager[BinaryIO]:
         """The attachment's bytes, seekable. Raises UnreadableAttachment."""
+
+    async def preview(self, record: TicketRecord, wanted: WantedFields) -> FieldUpdate:
+        """What an update would set on a ticket from `fetch`."""
 
     async def status(self) -> str: ...
 

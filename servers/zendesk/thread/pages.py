@@ -77,6 +77,7 @@ def page_of(reading: CleanedTicket, page: int) -> Ticket:
         highlights=_highlights(elsewhere),
         flags=reading.flags,
         gaps=reading.gaps,
+        was_triaged=record.was_triaged,
     )
 
 

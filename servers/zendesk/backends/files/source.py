@@ -13,12 +13,14 @@ from typing import BinaryIO
 
 from servers.common.errors import SourceError
 from servers.common.text.decoding import decode
+from servers.common.ticket_fields import WantedFields
 from servers.zendesk.backends.files.export_files import json_values
 from servers.zendesk.backends.files.exports import export_items
 from servers.zendesk.backends.files.mail import is_mail, read_mail
 from servers.zendesk.backends.files.rows import TicketRow, number_attachments, with_listed
 from servers.zendesk.backends.files.text import read_text
 from servers.zendesk.backends.interface import NO_BYTES, UnreadableAttachment
+from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.records import NamedRecord, RawAttachment, RawComment, RawTicket, TicketField, TicketRecord, User
 from servers.zendesk.schema import FILE_TICKET_ID
 
@@ -50,6 +52,9 @@ class FileSource:
         if attachment.data is None:
             raise UnreadableAttachment(NO_BYTES)
         yield io.BytesIO(attachment.data)
+
+    async def preview(self, record: TicketRecord, wanted: WantedFields) -> FieldUpdate:
+        raise SourceError("invalid", "No field can be set on a file's ticket. Leave preview out.")
 
     async def status(self) -> str:
         return "one ticket, from a file"

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from servers.common.deadline import keep_first_deadline
 from servers.common.errors import SourceError
+from servers.common.ticket_fields import WantedFields
 from servers.zendesk import attachments
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
@@ -20,6 +21,7 @@ from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.solved_history import history_file
 from servers.zendesk.backends.rest.tickets import TicketFetcher
 from servers.zendesk.backends.rest.updates import TicketUpdater
+from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
@@ -78,6 +80,9 @@ class RestSource:
 
     async def groups(self) -> dict[int, str]:
         return await self._tickets.groups()
+
+    async def preview(self, record: TicketRecord, wanted: WantedFields) -> FieldUpdate:
+        return await self._updater.due_fields(wanted, record, is_first_note=not record.was_triaged)
 
     async def update(self, call: RouteTicket) -> RouteOutcome:
         return await self._updater.update(call)

@@ -61,6 +61,7 @@ def rough_bytes(comments: Iterable[RawComment]) -> int:
 @dataclass(frozen=True)
 class _KeptThread:
     comments: list[RawComment]  # without our notes
+    has_our_notes: bool
     authors: list[User]
     updated_at: datetime | None  # of its ticket
     read_after: datetime  # by Zendesk's clock
@@ -122,9 +123,9 @@ class TicketFetcher:
     async def _keep(
         self, ticket: RawTicket, comments: list[RawComment], authors: list[User], read_after: datetime
     ) -> _KeptThread:
-        comments, _ = await self._without_our_notes(comments)
+        comments, notes = await self._without_our_notes(comments)
         users = await self.users({comment.author_id for comment in comments}, authors)
-        thread = _KeptThread(comments, list(users.values()), ticket.updated_at, read_after)
+        thread = _KeptThread(comments, bool(notes), list(users.values()), ticket.updated_at, read_after)
         self._threads.pop(ticket.id, None)
         with suppress(ValueError):  # too large to keep
             self._threads[ticket.id] = thread
@@ -134,7 +135,14 @@ class TicketFetcher:
         users = await self.users(bare.ticket.user_ids(), [*thread.authors, *bare.users])
         url = page_url(str(self._client.account.origin), bare.ticket.id)
         fields = await self._field_titles()
-        return replace(bare, comments=thread.comments, users=list(users.values()), fields=fields, url=url)
+        return replace(
+            bare,
+            comments=thread.comments,
+            users=list(users.values()),
+            fields=fields,
+            url=url,
+            was_triaged=thread.has_our_notes,
+        )
 
     async def for_note(self, ticket: RawTicket) -> tuple[TicketRecord, list[RawComment]]:
         """The thread as it is after `ticket` was read, and our notes on it."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from functools import partial
 from weakref import WeakValueDictionary
 
 import httpx2
@@ -9,7 +10,7 @@ import httpx2
 from servers.common.deadline import holding
 from servers.common.errors import SourceError
 from servers.common.retry import Transient
-from servers.common.ticket_fields import FieldHistory
+from servers.common.ticket_fields import FieldHistory, WantedFields
 from servers.common.upstream import with_retries
 from servers.zendesk import note
 from servers.zendesk.backends.rest.audits import past_changes
@@ -21,7 +22,7 @@ from servers.zendesk.schema import AddInternalNote, RouteOutcome, RouteTicket
 
 STAMP_SECONDS = 1  # the precision of `updated_at`
 NO_AUDITS = (
-    "No field was set: the ticket's audits, which show what people have undone, could not be read. "
+    "No field can be set: the ticket's audits, which show what people have undone, could not be read. "
     "Use a token with the scope read."
 )
 
@@ -53,7 +54,7 @@ class TicketUpdater:
             ticket = bare.ticket
             record, our_notes = await self._tickets.for_note(ticket)
             due = call.note and self._due_note(call.note, record, our_notes, unconfirmed is not None)
-            fields = await self._due_fields(call, bare, is_first_note=bool(due) and not our_notes)
+            fields = await self.due_fields(call, bare, is_first_note=bool(due) and not our_notes)
             outcome = fields.outcome(posted=bool(due))
             if not (due or fields.changes):
                 raise _NothingToWrite
@@ -101,27 +102,22 @@ class TicketUpdater:
             raise SourceError("conflict", f"An earlier note on ticket {call.ticket_id} is PUBLIC. {advice}")
         return note.due_note(call, record, list(filter(None, map(note.marker_of, ours))))
 
-    async def _due_fields(self, call: RouteTicket, record: TicketRecord, *, is_first_note: bool) -> FieldUpdate:
+    async def due_fields(self, wanted: WantedFields, record: TicketRecord, *, is_first_note: bool) -> FieldUpdate:
         ticket = record.ticket
-        groups = await self._tickets.groups() if call.group else {}
-        at_most = planned_update(call, record, groups, FieldHistory(our_tags=frozenset(call.stale_tags)))
+        plan = partial(planned_update, wanted, record, await self._tickets.groups() if wanted.group else {})
+        at_most = plan(FieldHistory(our_tags=frozenset(wanted.stale_tags)))
         if not at_most.changes:
             return at_most
         if is_first_note and ticket.updated_at == ticket.created_at:
-            return planned_update(call, record, groups, FieldHistory())
+            return plan(FieldHistory())
         try:
             audits = await self._tickets.audits(ticket.id)
         except SourceError as error:
             if error.kind not in ("denied", "not_found"):
                 raise
             # Before our first note we have set nothing, so nobody can have undone it.
-            return (
-                planned_update(call, record, groups, FieldHistory())
-                if is_first_note
-                else FieldUpdate(problem=NO_AUDITS)
-            )
-        history = history_from(past_changes(audits, (await self._tickets.me()).id))
-        return planned_update(call, record, groups, history)
+            return plan(FieldHistory()) if is_first_note else FieldUpdate(problem=NO_AUDITS)
+        return plan(history_from(past_changes(audits, (await self._tickets.me()).id)))
 
     def _confirm_private(self, ticket_id: int, reply: Json) -> None:
         events = (reply.get("audit") or {}).get("events") or ()

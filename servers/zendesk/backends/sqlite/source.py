@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from servers.common.cache import Memo
 from servers.common.errors import ConfigError, SourceError
+from servers.common.ticket_fields import WantedFields
 from servers.zendesk import similar
 from servers.zendesk.backends.interface import (
     CANDIDATES,
@@ -29,6 +30,7 @@ from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, import_count, stored_record
 from servers.zendesk.backends.sqlite.rebuild import CurrentIndex
 from servers.zendesk.backends.sqlite.routing import DatabaseRouting
+from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
@@ -70,7 +72,10 @@ class SqliteSource:
         self._counts: dict[str, int] = {}  # how many tickets have each common term
 
     async def fetch(self, ticket_id: int, host: str | None = None) -> TicketRecord:
-        record = await self._read(lambda db: _record(db, ticket_id))
+        def find(db: sqlite3.Connection) -> TicketRecord:
+            return replace(_record(db, ticket_id), was_triaged=updates.has_our_changes(db, ticket_id))
+
+        record = await self._read(find)
         ours = urlsplit(record.url).netloc if record.url else "an unknown account"
         if host and host.lower() != ours:
             advice = "Give the ticket's number if it is the same ticket."
@@ -133,6 +138,9 @@ class SqliteSource:
 
     async def groups(self) -> dict[int, str]:
         return await self._read(names.groups)
+
+    async def preview(self, record: TicketRecord, wanted: WantedFields) -> FieldUpdate:
+        return await self._read(lambda db: updates.due_fields(db, record, wanted))
 
     async def update(self, call: RouteTicket) -> RouteOutcome:
         def write() -> RouteOutcome:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from servers.common.ticket_fields import WantedFields
 from servers.zendesk import note
 from servers.zendesk.backends.sqlite import index, names, rebuild
 from servers.zendesk.backends.sqlite.layout import has_table, record_json
@@ -22,12 +23,19 @@ _CHANGES_TABLE = (
 
 
 def update(db: sqlite3.Connection, record: TicketRecord, call: RouteTicket) -> RouteOutcome:
-    history = history_from(_past_changes(db, record.ticket))
-    fields = planned_update(call, record, names.groups(db), history)
+    fields = due_fields(db, record, call)
     posted = _add_note(db, record, call.note, fields) if call.note else False
     if fields.changes:
         _set_fields(db, record, fields)
     return fields.outcome(posted=posted)
+
+
+def due_fields(db: sqlite3.Connection, record: TicketRecord, wanted: WantedFields) -> FieldUpdate:
+    return planned_update(wanted, record, names.groups(db), history_from(_past_changes(db, record.ticket)))
+
+
+def has_our_changes(db: sqlite3.Connection, ticket_id: int) -> bool:
+    return bool(_our_changes(db, ticket_id))
 
 
 def replaced_values(db: sqlite3.Connection, ticket_id: int) -> dict[str, Any]:
