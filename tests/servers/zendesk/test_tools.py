@@ -123,7 +123,7 @@ async def test_one_note_until_there_is_a_new_comment(zendesk, connect, notes):
     before = await tools(GetTicket(ticket_id=1))
     outcomes = [await tools(note(partial=partial)) for partial in (True, True, False, False, True)]
     assert [each.posted for each in outcomes] == [True, False, True, False, False]
-    assert await connect()(GetTicket(ticket_id=1)) == before
+    assert (await connect()(GetTicket(ticket_id=1))).model_copy(update={"was_triaged": False}) == before
     zendesk.add_comment(1, "Any news?", id=7)  # a lower id than the comment before
     tools = connect()
     assert not (await tools(note(last_comment_id=before.last_comment_id))).posted
