@@ -6,22 +6,18 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from servers.common.text.strings import encodable
 
 LARGEST_ID = 2**63 - 1  # SQLite's, and far above Zendesk's
 
 
-def _without_surrogates(value: Any) -> Any:
-    return encodable(value) if isinstance(value, str) else value
-
-
 def _in_utc(time: datetime) -> datetime:
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-Text = Annotated[str, BeforeValidator(_without_surrogates)]
+Text = Annotated[str, AfterValidator(encodable)]
 Word = Annotated[Text, Field(max_length=100)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Id = Annotated[int, Field(ge=-LARGEST_ID, le=LARGEST_ID)]

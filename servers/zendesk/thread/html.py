@@ -1,19 +1,20 @@
 """The text of an HTML body as its reader sees it. Zendesk's plain bodies keep hidden text; only the HTML shows it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from servers.zendesk.thread.markup import HtmlBudget, HtmlTooComplex, check_parsing_cost, without_markup
-from servers.zendesk.thread.styles import TextStyle, styled
+from servers.zendesk.thread.styles import TextStyle
 from servers.zendesk.thread.stylesheet import Stylesheet
 
 DEEPEST_QUOTE = 8
 BULLET = "- "
 LABEL_NODES = 30
-STEPS_PER_VISIT = 12
+STEPS_PER_NODE = 12
 
 _NEVER_SHOWN = frozenset(("head", "script", "style", "title", "template", "svg", "-comment"))
 _NOT_RENDERED = frozenset(("noscript", "noembed", "noframes", "iframe", "object", "datalist", "dialog", "rp"))
@@ -45,10 +46,11 @@ class _TextBuilder:
         self.line = []
 
     def end_block(self, *, gap: bool) -> None:
-        if self.line[:1] == [BULLET] and not "".join(self.line[1:]).strip():
+        written = "".join(self.line).strip()
+        if written == BULLET.strip() and self.line[0] == BULLET:
             self.line = [BULLET]  # keep the bullet for the item's first paragraph
             return
-        if any(part.strip() for part in self.line):
+        if written:
             self.end_line()
         self.line = []
         if gap and self._after_text:
@@ -66,7 +68,7 @@ class _TextBuilder:
             text = text.lstrip("\r\n")
         # A browser would collapse runs of spaces. They are kept, as they may be a pasted trace's indentation.
         if text:
-            self.line.append(_SOURCE_BREAK.sub(" ", text))
+            self.line.append(_SOURCE_BREAK.sub(" ", text) if "\n" in text or "\r" in text else text)
 
 
 def render(html: str, budget: HtmlBudget | None = None) -> RenderedHtml:
@@ -90,26 +92,29 @@ def _render(html: str, budget: HtmlBudget) -> RenderedHtml:
     # If no tag breaks a line, the source's own line breaks are kept.
     root = TextStyle(preformatted=not _LINE_MARKUP.search(html))
     # A stack, since a long chain of replies nests deeper than Python can recurse.
-    stack: list[tuple[LexborNode, TextStyle, bool]] = [(document.root, root, False)] if document.root else []
+    stack: list[tuple[LexborNode | None, str, TextStyle, Iterator[LexborNode]]]
+    stack = [(None, "", root, filter(None, [document.root]))]
     while stack:
-        node, text_style, leaving = stack.pop()
-        budget.spend(STEPS_PER_VISIT)
-        tag = node.tag or ""
-        if leaving:
-            _leave(node, tag, builder)
-        elif tag == "-text":
-            text = node.text_content or ""
-            if text_style.hidden or text_style.maybe_hidden:
-                had_hidden = had_hidden or any(map(str.isalnum, text))
-            if not text_style.hidden:
-                builder.write(text, preformatted=text_style.preformatted)
-        elif tag not in _NEVER_SHOWN:
-            text_style = _style_of(node, tag, text_style, sheet)
-            if not text_style.removed:
-                _enter(node, tag, builder)
-                if tag != "a" or not text_style.hidden:
-                    stack.append((node, text_style, True))
-            stack.extend((child, text_style, False) for child in reversed(list(node.iter(include_text=True))))
+        parent, parent_tag, style, children = stack[-1]
+        for node in children:
+            budget.spend(STEPS_PER_NODE)
+            tag = node.tag or ""
+            if tag == "-text":
+                text = node.text_content or ""
+                if style.hidden or style.maybe_hidden:
+                    had_hidden = had_hidden or any(map(str.isalnum, text))
+                if not style.hidden:
+                    builder.write(text, preformatted=style.preformatted)
+            elif tag not in _NEVER_SHOWN:
+                own_style = _style_of(node, tag, style, sheet)
+                if not own_style.removed:
+                    _enter(node, tag, builder)
+                stack.append((node, tag, own_style, node.iter(include_text=True)))
+                break
+        else:
+            stack.pop()
+            if parent and not (style.hidden if parent_tag == "a" else style.removed):
+                _leave(parent, parent_tag, builder)
     builder.end_block(gap=False)
     return RenderedHtml("\n".join(builder.lines).strip("\n"), had_hidden)
 
@@ -122,8 +127,7 @@ def _style_of(node: LexborNode, tag: str, parent: TextStyle, sheet: Stylesheet) 
         parent = replace(parent, preformatted=True)
     if node.mem_id in sheet.maybe_hidden:
         parent = replace(parent, maybe_hidden=True)
-    declared = sheet.declared_for(node, attributes)
-    return styled(parent, declared) if declared else parent
+    return sheet.style_of(node, attributes, parent)
 
 
 def _enter(node: LexborNode, tag: str, builder: _TextBuilder) -> None:

@@ -92,13 +92,14 @@ def check_parsing_cost(source: str, budget: HtmlBudget) -> None:
     characters_left = 4 * len(source)  # tags overlap only where an attribute holds markup
     elements, root_attributes = _OpenElements(), 0
     for found in _EVERY_TAG.finditer(source):
-        tag, name = found["tag"] or "", (found["name"] or "").lower()
-        attributes = len(_ATTRIBUTES.findall(found["attributes"])) if found["attributes"] else 0
+        tag, is_end_tag, name, attribute_text = found.groups("")
+        name = name.lower()
+        attributes = len(_ATTRIBUTES.findall(attribute_text)) if attribute_text else 0
         if name in ("html", "body"):  # a repeated one adds its attributes to the first
             root_attributes += attributes
         if attributes > MOST_ATTRIBUTES or root_attributes > 10 * MOST_ATTRIBUTES:
             raise HtmlTooComplex(f"an element with over {MOST_ATTRIBUTES} attributes")
-        if found["end"]:
+        if is_end_tag:
             elements.close(name)
         elif tag and name not in _ALWAYS_EMPTY:
             elements.open(name, tag, 1 + attributes + len(tag) // 100)
@@ -109,7 +110,7 @@ def check_parsing_cost(source: str, budget: HtmlBudget) -> None:
         searches_left -= elements.depth
         if name != "br":
             copies_left -= elements.formatting_size
-        if min(characters_left, searches_left, copies_left) < 0:
+        if characters_left < 0 or searches_left < 0 or copies_left < 0:
             raise HtmlTooComplex("too many nested or unclosed tags")
 
 

@@ -125,7 +125,7 @@ class _TicketCleaner:
         self._bodies: dict[int, str] = {}  # by their place in the thread, kept for the second pass
 
     def label(self, text: str) -> str:
-        return shortened(" ".join(self.redactor(self.text.visible(text)).split()), LONGEST_LABEL)
+        return text and shortened(" ".join(self.redactor(self.text.visible(text)).split()), LONGEST_LABEL)
 
     def comments(self) -> Iterator[Comment]:
         speakers = AuthorLabels(self._record)

@@ -81,14 +81,17 @@ class QuoteTrimmer:
     def __init__(self) -> None:
         self._paragraphs: set[str] = set()
         self._word_runs: set[int] = set()
-        self._unindexed: list[str] = []  # runs are worked out only when some quote is not an exact copy
+        self._not_in_paragraphs: list[_EmailBlock] = []  # most threads quote nothing
+        self._not_in_runs: list[list[_EmailBlock]] = []  # by comment; most quotes are exact copies
 
     def __call__(self, text: str, author: str = "") -> str:
         blocks = _blocks(text)
         for block in blocks:
             if block.kind is _BlockKind.QUOTED:
                 block.keep = not self._was_seen("\n".join(block.bare))
-        self._remember([block for block in blocks if block.keep])
+        said = [block for block in blocks if block.keep]
+        self._not_in_paragraphs += said
+        self._not_in_runs.append(said)
         _keep_questions(blocks)
         following = None
         for block in reversed(blocks):
@@ -104,16 +107,14 @@ class QuoteTrimmer:
         kept = ("\n" * block.after_blank + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
         return "\n".join(kept).strip("\n")
 
-    def _remember(self, blocks: list[_EmailBlock]) -> None:
-        texts = ["\n".join(block.bare) for block in blocks]
-        self._paragraphs.update(map(_without_spaces, texts))
-        self._unindexed.append("\n".join(texts))
-
     def _was_seen(self, paragraph: str) -> bool:
+        while self._not_in_paragraphs:
+            self._paragraphs.add(_without_spaces("".join(self._not_in_paragraphs.pop().bare)))
         if _without_spaces(paragraph) in self._paragraphs:
             return True
-        while self._unindexed:
-            self._word_runs.update(_word_runs(self._unindexed.pop()))
+        while self._not_in_runs:
+            comment = "\n".join(line for block in self._not_in_runs.pop() for line in block.bare)
+            self._word_runs.update(_word_runs(comment))
         runs = _word_runs(paragraph)
         return bool(runs) and self._word_runs.issuperset(runs)
 
@@ -146,14 +147,12 @@ def _blocks(text: str) -> list[_EmailBlock]:
             lead_in_ends = index + length
             upcoming = next((each for each, words in split[lead_in_ends : lead_in_ends + 5] if words), 0)
             unmarked_history = unmarked_history or upcoming == 0
-        kind = (
-            _BlockKind.LEAD_IN
-            if index < lead_in_ends
-            else _BlockKind.QUOTED
-            if depth or unmarked_history
-            else _BlockKind.OWN
-        )
-        kind = _BlockKind.CODE if fenced else kind
+        if fenced:
+            kind = _BlockKind.CODE
+        elif index < lead_in_ends:
+            kind = _BlockKind.LEAD_IN
+        else:
+            kind = _BlockKind.QUOTED if depth or unmarked_history else _BlockKind.OWN
         if after_blank or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
             blocks.append(_EmailBlock(kind, depth, after_blank))
         blocks[-1].lines.append(line)
@@ -164,7 +163,7 @@ def _blocks(text: str) -> list[_EmailBlock]:
 
 def _without_marks(line: str) -> tuple[int, str]:
     """The line's quote depth, and its text without the `>` marks."""
-    marks = None if line.startswith(">>> ") else _QUOTE_MARKS.match(line)
+    marks = _QUOTE_MARKS.match(line) if ">" in line and not line.startswith(">>> ") else None
     return (marks[0].count(">"), line[marks.end() :]) if marks else (0, line)
 
 
@@ -203,13 +202,21 @@ def _disclaimer_start(lines: list[str]) -> int:
 def _signature_start(lines: list[str], author: str, *, is_first_block: bool) -> int:
     """Where a paragraph's closing signature starts: at a sign-off, or at a line that begins with the author's name."""
     names = (author, author.partition(" ")[0]) if author else ()
+    openings = [
+        index
+        for index in range(max(int(is_first_block), len(lines) - LONGEST_SIGNATURE_LINES), len(lines))
+        if _SIGN_OFF.fullmatch(lines[index])
+        or lines[index] in names
+        or (" " in author and lines[index].startswith(author))
+    ]
+    if not openings:
+        return len(lines)
     start = len(lines)
-    for index in reversed(range(max(int(is_first_block), len(lines) - LONGEST_SIGNATURE_LINES), len(lines))):
+    for index in reversed(range(openings[0], len(lines))):
         line = lines[index]
-        signs_off = _SIGN_OFF.fullmatch(line)
-        if not (signs_off or line in names or _is_signature_line(line)):
+        if not (_SIGN_OFF.fullmatch(line) or line in names or _is_signature_line(line)):
             break
-        if signs_off or line in names or (" " in author and line.startswith(author)):
+        if index in openings:
             start = index
     # Capitalised lines could still be a message. Require the author, a contact, or little besides the sign-off.
     closing = "\n".join(lines[start:])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 import ijson
@@ -15,6 +16,7 @@ LONGEST_SIDE_LIST = 1000  # of users and the like; a longer one is given in part
 
 # An escaped backslash or a surrogate pair; an escape that the piece may cut short; half of a pair.
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<cut>.{0,10}\Z)|(?P<lone>ud[89a-f]..))", re.I)
+_SURROGATE = re.compile(r"\\u[dD]")
 
 Event = tuple[str, Any]
 
@@ -28,7 +30,7 @@ class JsonStream:
         self._line = 1
         self._held = 0  # characters read since a value was last given
         self._cut_escape = ""
-        self._events = self._parse()
+        self._events = chain.from_iterable(self._parse())
 
     def values(self) -> Iterator[tuple[str, Any]]:
         """Each value, with where it is. Raises SourceError.
@@ -98,10 +100,11 @@ class JsonStream:
         for kind, key in self._events:
             if kind == "end_map":
                 break
-            built[key] = self._value(next(self._events))
+            event = next(self._events)
+            built[key] = self._value(event) if event[0] in ("start_map", "start_array") else event[1]
         return built
 
-    def _parse(self) -> Iterator[Event]:
+    def _parse(self) -> Iterator[list[Event]]:
         """Feeds the parser at most a line at a time, so that a message can name the line."""
         events = ijson.sendable_list()
         # Without use_float, a number of thousands of digits crashes the parser.
@@ -115,16 +118,18 @@ class JsonStream:
             self._send(parser, piece)
             # The parser rereads an unfinished string with each piece, so pieces grow to keep that linear.
             size = PIECE_CHARACTERS if events else min(max(size, 2 * len(piece)), LARGEST_VALUE // 4)
-            yield from events
+            yield events
             events.clear()
             self._line += piece.endswith("\n")
         self._send(parser, "\n")
         parser.close()
-        yield from events
+        yield events
 
     def _send(self, parser: Any, piece: str) -> None:
         piece, self._cut_escape = self._cut_escape + piece, ""
-        if piece := _ESCAPE.sub(self._whole_escape, piece):
+        if _SURROGATE.search(piece) or not piece.endswith("\n"):
+            piece = _ESCAPE.sub(self._whole_escape, piece)
+        if piece:
             parser.send(piece.encode())
 
     def _whole_escape(self, escape: re.Match[str]) -> str:

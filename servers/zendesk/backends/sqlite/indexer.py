@@ -13,7 +13,7 @@ from servers.zendesk.backends.sqlite import index
 from servers.zendesk.backends.sqlite.layout import parsed_record
 
 BATCH_CHARACTERS = 1 << 19
-BATCHES_ALONE = 2  # a smaller import ends before a process could start
+BATCHES_ALONE = 3  # a smaller import ends before a process could start
 BATCHES_A_PROCESS = 3  # enough that none waits for work
 
 Batch = dict[int, str | None]  # by id, each ticket's JSON, or None if it was deleted
@@ -29,15 +29,17 @@ class Indexer:
         self._pool: ProcessPoolExecutor | None = None
         self._batch: Batch = {}
         self._characters = 0
-        self._batches = 0
         self._waiting: deque[Future[IndexedBatch]] = deque()
 
     def update(self, ticket_id: int, record_json: str | None) -> None:
         self._batch[ticket_id] = record_json
         self._characters += len(record_json or "") + 100
-        if self._characters >= BATCH_CHARACTERS:
-            self._batches += 1
-            self._send(most_waiting=self._processes * BATCHES_A_PROCESS)
+        if self._characters < BATCH_CHARACTERS * (1 if self._pool else BATCHES_ALONE):
+            return
+        if self._processes and not self._pool:
+            context = multiprocessing.get_context("spawn")  # a forked child must not inherit an open database
+            self._pool = ProcessPoolExecutor(self._processes, context, initializer=_follow_parent)
+        self._send(most_waiting=self._processes * BATCHES_A_PROCESS)
 
     def flush(self) -> None:
         self._send(most_waiting=0)
@@ -48,12 +50,9 @@ class Indexer:
 
     def _send(self, most_waiting: int) -> None:
         batch, self._batch, self._characters = self._batch, {}, 0
-        if not self._processes or self._batches <= BATCHES_ALONE:
+        if not self._pool:
             self._store(_indexed(batch))
             return
-        if not self._pool:
-            context = multiprocessing.get_context("spawn")  # a forked child must not inherit an open database
-            self._pool = ProcessPoolExecutor(self._processes, context, initializer=_follow_parent)
         try:
             self._waiting.append(self._pool.submit(_indexed, batch))
             while len(self._waiting) > most_waiting:
