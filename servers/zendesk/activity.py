@@ -12,29 +12,31 @@ from servers.zendesk.query import SearchFilter, TicketQuery
 from servers.zendesk.records import TicketRecord
 from servers.zendesk.schema import TicketActivity
 from servers.zendesk.thread.people import AuthorLabels
+from servers.zendesk.thread.reading import CleanedTicket
 
 _NO_SUCH_ID = "0"
 
 
-def activity_of(record: TicketRecord, search: TicketQuery) -> TicketActivity:
+def activity_of(reading: CleanedTicket, search: TicketQuery) -> TicketActivity:
+    record = reading.record
     authors = AuthorLabels(record)
     by_customers = [each for each in record.comments if not authors.label(each).startswith(("agent", "system"))]
-    activity = TicketActivity(matches=_matches(record, search), updated_at=record.ticket.updated_at)
+    activity = TicketActivity(matches=_matches(reading, search), updated_at=record.ticket.updated_at)
     if by_customers:
         activity.customer_comment_id = by_customers[-1].id or 0
         activity.customer_wrote_at = by_customers[-1].created_at
     return activity
 
 
-def _matches(record: TicketRecord, search: TicketQuery) -> bool | None:
+def _matches(reading: CleanedTicket, search: TicketQuery) -> bool | None:
     """Runs the search on a database of this one ticket."""
     try:
-        sql = as_sql(replace(search, filters=[_by_id(each, record) for each in search.filters]))
+        sql = as_sql(replace(search, filters=[_by_id(each, reading.record) for each in search.filters]))
     except SourceError:  # a filter that only Zendesk has
         return None
     with closing(sqlite3.connect(":memory:")) as db:
         index.create_empty(db)
-        index.store(db, [index.rows_for(record)])
+        index.store(db, [index.rows_of_cleaned(reading)])
         return db.execute(sql.text, sql.values).fetchone() is not None
 
 

@@ -53,7 +53,7 @@ class ThreadTools:
         ticket = await unblocking(partial(page_of, reading, call.page), small=is_short)
         if call.matching is not None:
             search = query.parse(call.matching)
-            ticket.activity = await unblocking(partial(activity_of, reading.record, search), small=is_short)
+            ticket.activity = await unblocking(partial(activity_of, reading, search), small=is_short)
         return ticket
 
     async def read_attachment(self, call: ReadAttachment) -> AttachmentDigest:

@@ -10,7 +10,7 @@ from datetime import datetime
 from servers.common.text.terms import terms
 from servers.zendesk.query import WORDS_TABLE, searchable
 from servers.zendesk.records import TicketRecord
-from servers.zendesk.thread.reading import read
+from servers.zendesk.thread.reading import CleanedTicket, read
 
 _TABLES = {
     "tickets": "CREATE TABLE tickets (id INTEGER PRIMARY KEY, subject TEXT NOT NULL, status TEXT NOT NULL,"
@@ -34,7 +34,11 @@ def create_empty(db: sqlite3.Connection) -> None:
 
 
 def rows_for(record: TicketRecord) -> IndexRows:
-    ticket, reading = record.ticket, read(record)
+    return rows_of_cleaned(read(record))
+
+
+def rows_of_cleaned(reading: CleanedTicket) -> IndexRows:
+    ticket = reading.record.ticket
     gist = reading.candidate().text
     return {
         "tickets": (
