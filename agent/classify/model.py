@@ -24,6 +24,7 @@ LENGTH_PADDING = 1500.0  # added to a text's squared length, so that two or thre
 _ADVICE = "Set TRIAGE_WEIGHTS to a folder that `python -m evals fit-tickets` wrote with this version, or unset it."
 _GROUP_SIZES = [len(group) for group in LABEL_GROUPS]
 _GROUP_STARTS = np.cumsum([0, *_GROUP_SIZES[:-1]])
+_GROUP_OF_LABEL = np.repeat(range(len(LABEL_GROUPS)), _GROUP_SIZES)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class WordingModel:
         return ScoredText(self, sentences)
 
     def write(self, folder: Path) -> None:
-        np.savez_compressed(folder / WEIGHTS_FILE, format=FORMAT, **vars(self))
+        """Uncompressed, since every run loads it."""
+        np.savez(folder / WEIGHTS_FILE, format=FORMAT, **vars(self))
 
 
 class ScoredText:
@@ -65,27 +67,25 @@ class ScoredText:
 
     def chances(self, chosen: Iterable[int]) -> Chances:
         """Of those sentences, read as one text. An n-gram counts once, however often it is repeated."""
-        situation, kind, language = np.split(self._softmax(self._logits(chosen)), _GROUP_STARTS[1:])
-        return Chances(
-            dict(zip(SITUATIONS, situation.tolist(), strict=True)),
-            dict(zip(KINDS, kind.tolist(), strict=True)),
-            dict(zip(LANGUAGES, language.tolist(), strict=True)),
-        )
-
-    def _logits(self, chosen: Iterable[int]) -> Floats:
         wanted = np.zeros(self._count, bool)
         wanted[list(chosen)] = True
         rows = _without_repeats(self._rows[wanted[self._sentence]])
         values = self._model.importance[rows].astype(np.float32)
-        totals = values @ self._model.weights[rows].astype(np.float32)
-        logits: Floats = totals * self._model.units / np.sqrt(values @ values + LENGTH_PADDING) + self._model.biases
-        return logits
+        totals = values @ self._model.weights.take(rows, axis=0).astype(np.float32)
+        logits = totals * self._model.units / np.sqrt(values @ values + LENGTH_PADDING) + self._model.biases
+        shares = iter(_softmax(logits).tolist())
+        return Chances(
+            situation={name: next(shares) for name in SITUATIONS},
+            kind={name: next(shares) for name in KINDS},
+            language={name: next(shares) for name in LANGUAGES},
+        )
 
-    @staticmethod
-    def _softmax(logits: Floats) -> Floats:
-        odds = np.exp(logits - np.repeat(np.maximum.reduceat(logits, _GROUP_STARTS), _GROUP_SIZES))
-        shares: Floats = odds / np.repeat(np.add.reduceat(odds, _GROUP_STARTS), _GROUP_SIZES)
-        return shares
+
+def _softmax(logits: Floats) -> Floats:
+    """Within each group of labels."""
+    odds = np.exp(logits - np.maximum.reduceat(logits, _GROUP_STARTS)[_GROUP_OF_LABEL])
+    shares: Floats = odds / np.add.reduceat(odds, _GROUP_STARTS)[_GROUP_OF_LABEL]
+    return shares
 
 
 def _without_repeats(ordered: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -14,20 +14,21 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 _CODE_MARKS = re.compile(r"[{}<>=_\\|;/]")
+# These two start with a character and look behind only from there, which is several times faster.
 _SENTENCE_END = re.compile(
-    r"(?<=[^\W\d][^\W\d][.!?])\s+|(?<=[\d)\]\"][.!?])\s+|(?<=[.!?][.!?])\s+|(?<=[。\uff01\uff1f])|\n"
+    r"""([.!?。\uff01\uff1f]) (?: (?<![.!?]) | (?: (?<=[^\W\d]{2}.) | (?<=[\d)\]".!?].) ) \s+ )""", re.VERBOSE
 )
-_WRAPPED = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=[a-zà-ÿ])")  # a mail client's line break inside a sentence
+_WRAPPED = re.compile(r"\n(?=[a-zà-ÿ])(?<=[^\n]{50}[\w,]\n)")  # a mail client's line break inside a sentence
 
 
 def sentences_of(text: str) -> list[str]:
     lines = _NOT_PROSE.sub("\n", text[:TEXT_READ]).splitlines()
     prose = _WRAPPED.sub(" ", "\n".join(line.rstrip() for line in lines if not _is_machine_output(line)))
-    return [each.strip() for each in _SENTENCE_END.split(prose) if any(map(str.isalpha, each))]
+    sentences = _SENTENCE_END.sub("\\1\n", prose).split("\n")
+    return [each.strip() for each in sentences if any(map(str.isalpha, each))]
 
 
 def _is_machine_output(line: str) -> bool:
+    looks_so = _MACHINE_LINE.match(line) or len(_CODE_MARKS.findall(line)) > 3 + len(line) // 8
     # A customer's paragraph may begin with an error's name or a time, and then runs on in whole sentences.
-    if len(_SENTENCE_END.findall(line)) >= 2:
-        return False
-    return bool(_MACHINE_LINE.match(line)) or len(_CODE_MARKS.findall(line)) > 3 + len(line) // 8
+    return bool(looks_so) and len(_SENTENCE_END.findall(line)) < 2

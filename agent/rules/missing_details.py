@@ -35,7 +35,7 @@ def missing_details(report: Report, evidence: Evidence) -> list[str]:
     # A misspelt label needs no version or steps, and a customer who is about to leave should not be given homework.
     if not vague and ("churn_risk" in flags or evidence.wording.surely("cosmetic")):
         return []
-    described = has_steps(evidence) or bool(evidence.errors) or len(specific_terms(text)) >= DETAILED_TERMS
+    described = bool(evidence.errors) or len(specific_terms(text)) >= DETAILED_TERMS or has_steps(evidence)
     shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text))
     if "data_loss" in flags:
         lacking = {"records": not described, "time": not _TIME.search(text)}

@@ -51,11 +51,11 @@ def why_regression(evidence: Evidence) -> str | None:
         # Every issue has a first release. It marks a regression only if that release changed code that had worked.
         if suspect and suspect.in_window and issue.first_release:
             return f"Sentry first saw it in {issue.first_release}, which changed this code."
-    if not _enough_to_go_on(evidence):
-        return None
-    if evidence.versions.first_bad:
+    if evidence.versions.first_bad and _enough_to_go_on(evidence):
         return f"It began with {evidence.versions.first_bad}, by the ticket."
-    return "The ticket says that it used to work." if evidence.versions.used_to_work else None
+    if evidence.versions.used_to_work and _enough_to_go_on(evidence):
+        return "The ticket says that it used to work."
+    return None
 
 
 def earlier_duplicates(evidence: Evidence) -> list[TicketHit]:
@@ -98,8 +98,7 @@ def _enough_to_go_on(evidence: Evidence) -> bool:
     if evidence.errors:
         return True
     needed = ENOUGH_TERMS
-    if has_steps(evidence):
-        needed //= 2
     if likely_location(evidence):
         needed //= 2
-    return len(specific_terms(f"{evidence.ticket.subject} {evidence.report_text}")) >= needed
+    said = len(specific_terms(f"{evidence.ticket.subject} {evidence.report_text}"))
+    return said >= needed or (said >= needed // 2 and has_steps(evidence))
