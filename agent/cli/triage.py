@@ -8,10 +8,7 @@ from collections.abc import Callable, Sequence
 import structlog
 
 from agent.cli.output import batch_printer, progress_bar
-from agent.cli.setup import (
-    settings_from,
-    triage_from,
-)
+from agent.cli.setup import settings_from, triage_from
 from agent.connect.failure import CallFailed
 from agent.connect.servers import Servers
 from agent.process import Exit, Process

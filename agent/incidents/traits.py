@@ -14,6 +14,7 @@ from agent.classify.labels import OTHER_LANGUAGE, UNSOLICITED
 from agent.classify.model import WordingModel
 from agent.classify.sentences import sentences_of
 from agent.incidents.meaning import Vectors, folded, meaning_of
+from servers.common.text.clean import PLACEHOLDER
 from servers.common.text.signature import signature_in
 from servers.zendesk.schema import Arrival
 
@@ -24,7 +25,7 @@ SEVERE_SITUATIONS = ("outage", "data_loss", "breach", "blocked", "wrong_charge")
 MILDNESS_DISCOUNT = 0.04  # times the logarithm of how far it is from reading as severe
 LEAST_SEVERE_CHANCE = 0.01
 
-_PLACEHOLDER = re.compile(r"\[[a-z_ -]{2,20}\d*\](?:@[\w.-]+)?")
+_PLACEHOLDER = re.compile(rf"{PLACEHOLDER.pattern}(?:@[\w.-]+)?")  # an email's keeps its domain
 _VARYING = re.compile(r"\b(?!\d{3}\b)[0-9a-f-]*\d[0-9a-f-]*\b")  # a number or an id, but not an HTTP status
 
 

@@ -10,9 +10,10 @@ MOST_ERRORS = 8
 
 def collect_errors(evidence: Evidence) -> None:
     """Pasted errors come first. A log holds unrelated errors too, so those most like the ticket come next."""
-    words = set(terms(f"{evidence.ticket.subject} {evidence.report_text}"))
     logged = [(error, digest.name) for digest in evidence.attachments for error in digest.errors]
-    logged.sort(key=lambda found: (not found[0].frames, -len(words & _words_of(found[0]))))
+    if logged:
+        words = set(terms(f"{evidence.ticket.subject} {evidence.report_text}"))
+        logged.sort(key=lambda found: (not found[0].frames, -len(words & _words_of(found[0]))))
 
     for error in evidence.ticket.errors:
         if add_error(evidence, error):

@@ -10,7 +10,7 @@ from servers.common.text.schema import ParsedError
 from servers.common.text.versions import ReportedVersions, read_versions
 from servers.git.schema import Culprits, Located, Revision
 from servers.sentry.schema import Issue
-from servers.zendesk.schema import AttachmentDigest, Comment, Precedent, Ticket, TicketHit, Unread
+from servers.zendesk.schema import AttachmentDigest, Comment, Precedent, Ticket, TicketHit, Unread, is_staff
 
 LONGEST_EXCERPT = 240
 
@@ -68,11 +68,11 @@ class Evidence:
     def comments(self) -> list[Comment]:
         """Without our public replies, since "is this urgent?" or "try 4.19" would be read as facts."""
         first, rest = self.ticket.comments[:1], [*self.ticket.comments[1:], *self.ticket.highlights]
-        return first + [each for each in rest if each.private or not each.by.startswith(("agent", "system"))]
+        return first + [each for each in rest if each.private or not is_staff(each.by)]
 
     @cached_property
     def customer_comments(self) -> list[Comment]:
-        return [each for each in self.comments if not each.private and not each.by.startswith(("agent", "system"))]
+        return [each for each in self.comments if not each.private and not is_staff(each.by)]
 
     @cached_property
     def report_text(self) -> str:

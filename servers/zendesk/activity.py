@@ -10,7 +10,7 @@ from servers.zendesk.backends.sqlite import index
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.query import SearchFilter, TicketQuery
 from servers.zendesk.records import TicketRecord
-from servers.zendesk.schema import TicketActivity
+from servers.zendesk.schema import TicketActivity, is_staff
 from servers.zendesk.thread.people import AuthorLabels
 from servers.zendesk.thread.reading import CleanedTicket
 
@@ -20,7 +20,7 @@ _NO_SUCH_ID = "0"
 def activity_of(reading: CleanedTicket, search: TicketQuery) -> TicketActivity:
     record = reading.record
     authors = AuthorLabels(record)
-    by_customers = [each for each in record.comments if not authors.label(each).startswith(("agent", "system"))]
+    by_customers = [each for each in record.comments if not is_staff(authors.label(each))]
     activity = TicketActivity(matches=_matches(reading, search), updated_at=record.ticket.updated_at)
     if by_customers:
         activity.customer_comment_id = by_customers[-1].id or 0

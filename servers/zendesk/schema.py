@@ -15,6 +15,11 @@ SEARCH_PAGE = 100  # the most hits on one page
 MOST_SEARCH_HITS = 1000  # Zendesk's limit for one search, over all its pages
 
 
+def is_staff(author: str) -> bool:
+    """Whether a comment's `by` is the help desk's side of the thread."""
+    return author.startswith(("agent", "system"))
+
+
 class Comment(Result):
     by: str  # a role and a number that is stable within the ticket, such as "requester" or "agent 2"
     at: str

@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from servers.common.text.signature import signature_in
 from servers.common.text.terms import terms
@@ -21,16 +21,16 @@ FEWEST_TERMS = 6  # shared by a strong match: two tickets that both say only "He
 AGE_DISCOUNT, HALF_AGE_DAYS = 0.3, 90
 
 
-@dataclass(frozen=True)
-class ComparedTicket:
+class ComparedTicket(NamedTuple):
     id: int
     subject: str
     text: str  # redacted: the whole ticket's signature, then its first comment
     created_at: datetime | None = None
+    status: str = ""
+    updated_at: datetime | None = None
 
 
-@dataclass(frozen=True)
-class ScoredTicket:
+class ScoredTicket(NamedTuple):
     id: int
     score: float
     strong: bool
@@ -76,8 +76,8 @@ def rank(
     for candidate in candidates:
         other = background.vector(candidate.subject, candidate.text)
         shared_terms = report.keys() & other.keys()
-        shared_lines = min(2, len(signature & signature_in(candidate.text))) if signature else 0
-        cosine = sum(report[term] * other[term] for term in shared_terms)
+        shared_lines = min(2, len(signature.intersection(candidate.text.split("\n")))) if signature else 0
+        cosine = sum([report[term] * other[term] for term in shared_terms])
         similarity = 1 - (1 - cosine) * DOUBT_LEFT_BY_SIGNATURE**shared_lines
         strong = similarity >= STRONG and (shared_lines > 0 or len(shared_terms) >= FEWEST_TERMS)
         scored.append(

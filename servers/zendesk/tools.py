@@ -24,6 +24,7 @@ from servers.zendesk.schema import (
     RouteTicket,
     SearchTickets,
     Ticket,
+    TicketHit,
     TicketHits,
     Unread,
 )
@@ -144,16 +145,25 @@ async def _arrivals(source: TicketSource, ticket_id: int, shift: int) -> TicketH
 
 async def _similar(source: TicketSource, call: SearchTickets, text: str, limit: int) -> TicketHits:
     pool, page = await source.candidates(call.query, text), call.page
-    hits = {hit.id: hit for hit, _ in pool.tickets}
-    candidates = [candidate for _, candidate in pool.tickets]
-    ranked = similar.rank(call.query, text, candidates, pool.background, call.around)
-    scored = [
-        hits[each.id].model_copy(update={"score": each.score, "strong": each.strong}) for each in ranked[: page * limit]
-    ]
+    candidates = {each.id: each for each in pool.tickets}
+    ranked = similar.rank(call.query, text, pool.tickets, pool.background, call.around)
+    scored = [_scored_hit(candidates[each.id], each) for each in ranked[: page * limit]]
     return TicketHits(
         tickets=scored[(page - 1) * limit :],
         precedent=None if call.precedent_for is None else await find_precedent(source, call, scored),
         more=_next_page(page) if len(ranked) > page * limit else None,
+    )
+
+
+def _scored_hit(ticket: similar.ComparedTicket, scored: similar.ScoredTicket) -> TicketHit:
+    return TicketHit(
+        id=ticket.id,
+        subject=ticket.subject,
+        status=ticket.status,
+        created_at=ticket.created_at,
+        updated_at=ticket.updated_at,
+        score=scored.score,
+        strong=scored.strong,
     )
 
 

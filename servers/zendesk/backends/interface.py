@@ -8,13 +8,7 @@ from servers.common.ticket_fields import WantedFields
 from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import RawAttachment, TicketRecord
-from servers.zendesk.schema import (
-    ArrivalsPage,
-    LearntGroup,
-    RouteOutcome,
-    RouteTicket,
-    TicketHit,
-)
+from servers.zendesk.schema import ArrivalsPage, LearntGroup, RouteOutcome, RouteTicket, TicketHit
 from servers.zendesk.similar import ComparedTicket, TermFrequencies
 
 CANDIDATES = 50
@@ -39,7 +33,7 @@ class SearchPage:
 class DuplicateCandidates:
     """Tickets that may report the same fault, redacted, for the ranker to put in order."""
 
-    tickets: list[tuple[TicketHit, ComparedTicket]]
+    tickets: list[ComparedTicket]
     background: TermFrequencies | None = None
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from servers.zendesk.records import TicketRecord, Via
-from servers.zendesk.schema import Comment, Link
+from servers.zendesk.schema import Comment, Link, is_staff
 
 _MERGED_INTO = re.compile(r"This request was closed and merged into request #(\d{1,18})")
 _MERGED_FROM = re.compile(r"Requests? (#\d.{0,500}?) (?:was|were) closed and merged into this request")
@@ -25,7 +25,7 @@ def _links(record: TicketRecord, comments: Sequence[Comment]) -> Iterator[Link]:
         yield Link(relation="followed_up_by", ticket_id=later)
     for comment in comments:
         # Only staff can merge, so the same words from a customer are ignored.
-        if comment.by.startswith(("agent", "system")):
+        if is_staff(comment.by):
             if found := _MERGED_INTO.match(comment.text):
                 yield Link(relation="merged_into", ticket_id=int(found[1]))
             elif found := _MERGED_FROM.match(comment.text):

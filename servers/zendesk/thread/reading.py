@@ -85,9 +85,9 @@ class CleanedTicket:
     def candidate(self) -> ComparedTicket:
         """What the ranker compares: the signature of the whole thread, and its first comment."""
         text = "\n".join((*signature(self.errors, self.sentry_refs), *(each.text for each in self.comments[:1])))
-        return ComparedTicket(
-            self.record.ticket.id, self.subject, text[:GIST_CHARACTERS], self.record.ticket.created_at
-        )
+        ticket = self.record.ticket
+        gist = text[:GIST_CHARACTERS]
+        return ComparedTicket(ticket.id, self.subject, gist, ticket.created_at, ticket.status, ticket.updated_at)
 
 
 def read(record: TicketRecord, between_comments: Callable[[], None] = lambda: None) -> CleanedTicket:

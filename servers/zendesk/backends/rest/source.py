@@ -62,9 +62,7 @@ class RestSource:
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         readings = await self._duplicates.candidates(subject, text)
-        return DuplicateCandidates(
-            await asyncio.to_thread(lambda: [(reading.hit(), reading.candidate()) for reading in readings])
-        )
+        return DuplicateCandidates(await asyncio.to_thread(lambda: [reading.candidate() for reading in readings]))
 
     async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
         return await self._arrivals.page(ticket_id, shift)

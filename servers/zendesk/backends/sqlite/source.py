@@ -9,6 +9,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import urlsplit
@@ -34,13 +35,7 @@ from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.precedent.answers import answer_in
 from servers.zendesk.query import TicketQuery
 from servers.zendesk.records import LARGEST_ID, RawAttachment, TicketRecord
-from servers.zendesk.schema import (
-    ArrivalsPage,
-    LearntGroup,
-    RouteOutcome,
-    RouteTicket,
-    TicketHit,
-)
+from servers.zendesk.schema import ArrivalsPage, LearntGroup, RouteOutcome, RouteTicket, TicketHit
 from servers.zendesk.thread.reading import read
 
 KEY_TERMS = 40
@@ -101,7 +96,7 @@ class SqliteSource:
         sql = as_sql(query)
         values = (*sql.values, limit + 1, min((page - 1) * limit, LARGEST_ID))
         rows = await self._index.read(lambda db: db.execute(f"{sql.text} LIMIT ? OFFSET ?", values).fetchall())
-        return SearchPage([_hit(row, updated=row[4]) for row in rows[:limit]], more=len(rows) > limit)
+        return SearchPage([_hit(row) for row in rows[:limit]], more=len(rows) > limit)
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         def find(db: sqlite3.Connection) -> list[Any]:
@@ -110,15 +105,17 @@ class SqliteSource:
                 return []
             # Returned as one JSON row, because sqlite3 releases and retakes the GIL for each row.
             [rows] = db.execute(
-                "SELECT json_group_array(json_array(id, subject, status, created, text)) FROM"
+                "SELECT json_group_array(json_array(id, subject, text, created, status)) FROM"
                 " (SELECT rowid AS id FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 3, 1), rowid LIMIT ?)"
                 " JOIN tickets USING (id) JOIN gists USING (id)",
                 (" OR ".join(f'"{term}"' for term in chosen), CANDIDATES),
             ).fetchone()
             return list(json.loads(rows))
 
-        found = [(_hit(row), row[4]) for row in await self._index.read(find)]
-        tickets = [(hit, similar.ComparedTicket(hit.id, hit.subject, gist, hit.created_at)) for hit, gist in found]
+        tickets = [
+            similar.ComparedTicket(number, subject, gist, created and datetime.fromisoformat(created), status)
+            for number, subject, gist, created, status in await self._index.read(find)
+        ]
         return DuplicateCandidates(tickets, self._background)
 
     async def arrivals(self, ticket_id: int, shift: int) -> ArrivalsPage:
@@ -200,5 +197,5 @@ def _record(db: sqlite3.Connection, ticket_id: int) -> TicketRecord:
     return replace(record, names=names.of_ticket(db, record.ticket))
 
 
-def _hit(row: tuple[Any, ...], updated: Any = None) -> TicketHit:
-    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3], updated_at=updated)
+def _hit(row: tuple[Any, ...]) -> TicketHit:
+    return TicketHit(id=row[0], subject=row[1], status=row[2], created_at=row[3], updated_at=row[4])
