@@ -6,7 +6,9 @@ import io
 import json
 import random
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from email.message import EmailMessage
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -18,6 +20,7 @@ from servers.demo.world import DATA
 
 FILES, COMMITS = 2_750, 32_000  # about Django's Python files and commits
 _AGENT = Person(name="Sam Example", email="sam@vendor.example", agent=True)
+_FIRST_ARRIVAL = datetime(2026, 12, 2, 9, tzinfo=UTC)
 _SYMPTOMS = ("fails", "is wrong", "crashes", "times out", "shows an error")
 
 
@@ -37,7 +40,7 @@ def words(seeded: random.Random, count: int, between: str = " ") -> str:
     return between.join(seeded.choices(vocabulary, cum_weights=weights, k=count))
 
 
-def ticket(number: int, comments: int = 3) -> dict[str, Any]:
+def ticket(number: int, comments: int = 3, *, solved: bool = False) -> dict[str, Any]:
     """A bug report against the demo's product. Every third has a stack trace, and no two have the same words."""
     seeded = random.Random(number)
     traces = sorted(file.stem for file in (DATA / "traces").iterdir()) if number % 3 == 0 else []
@@ -45,24 +48,43 @@ def ticket(number: int, comments: int = 3) -> dict[str, Any]:
     opening += f"\n\n{recorded_trace(seeded.choice(traces))}" if traces else ""
     replies = [CommentSpec(text=words(seeded, 40), quotes=place % 10 > 0) for place in range(1, comments)]
     subject = f"{words(seeded, 4)} {seeded.choice(_SYMPTOMS)}"
-    return export_row(TicketSpec(id=number, subject=subject, comments=[CommentSpec(text=opening), *replies]))
+    return _row(number, subject, [CommentSpec(text=opening), *replies], solved=solved)
 
 
-def report_of_one_fault(number: int, status: str) -> dict[str, Any]:
+def report_of_one_fault(number: int, *, solved: bool = False) -> dict[str, Any]:
     """One of many, each in its own words. Half have the stack trace, in a later comment."""
     seeded = random.Random(number)
     feature = seeded.choice(("Invoice export", "Exporting invoices", "CSV download", "Monthly invoice report"))
     subject = f"{feature} {seeded.choice(_SYMPTOMS)} for {seeded.choice(('yen', 'Japan', 'our Tokyo office', 'JPY'))}"
     texts = [f"{subject}. {words(seeded, 30)}.", recorded_trace("export-jpy") if number % 2 else words(seeded, 20)]
-    comments = [CommentSpec(text=text) for text in texts]
-    group = None
-    if status == "solved":
-        comments.append(CommentSpec(by=_AGENT, text="This is fixed in 4.18.1. Please upgrade, and export again."))
-        group = seeded.choice(GROUPS)
-    return export_row(TicketSpec(id=number, subject=subject, status=status, comments=comments, group=group))
+    return _row(number, subject, [CommentSpec(text=text) for text in texts], solved=solved)
 
 
-def write_export(file: Path, rows: Iterator[dict[str, Any]]) -> Path:
+def _row(number: int, subject: str, comments: list[CommentSpec], *, solved: bool) -> dict[str, Any]:
+    """Each is from another customer, and they arrive in order, 480 a day."""
+    requester = Person(name="Robin Example", email=f"robin{number}@customer.example")
+    created_at = _FIRST_ARRIVAL + number * timedelta(minutes=3)
+    spec = TicketSpec(id=number, subject=subject, comments=comments, requester=requester, created_at=created_at)
+    if solved:
+        spec.comments.append(CommentSpec(by=_AGENT, text="This is fixed in 4.18.1. Please upgrade, and try again."))
+        spec.status, spec.group = "solved", random.Random(subject).choice(GROUPS)
+    return export_row(spec)
+
+
+def mail(replies: int) -> bytes:
+    """A reply in HTML, which quotes all the earlier ones, each inside the next."""
+    seeded = random.Random(replies)
+    html = ""
+    for _ in range(replies):
+        quoted = f"<div>On 1 Dec 2026, Sam Example wrote:</div><blockquote>{html}</blockquote>" if html else ""
+        html = f'<p style="font-family: Arial">{words(seeded, 60)}.</p>{quoted}'
+    message = EmailMessage()
+    message["From"], message["Subject"] = "robin@customer.example", "Invoice export fails"
+    message.set_content(html, subtype="html")
+    return message.as_bytes()
+
+
+def write_export(file: Path, rows: Iterable[dict[str, Any]]) -> Path:
     with file.open("w", encoding="utf-8") as output:
         output.writelines(json.dumps(row) + "\n" for row in rows)
     return file
