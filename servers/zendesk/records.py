@@ -61,7 +61,7 @@ class ViaParty(RawModel):
     address: Text = ""
     phone: Text = ""
     ticket_id: int | None = None
-    ticket_ids: list[int] = []
+    ticket_ids: list[int] = Field(default_factory=list)
 
 
 class ViaSource(RawModel):
@@ -102,7 +102,7 @@ class RawComment(RawModel):
     body: Text = ""
     plain_body: Text = ""
     html_body: Text = ""
-    attachments: list[RawAttachment] = []
+    attachments: list[RawAttachment] = Field(default_factory=list)
     via: Via | None = None
     data: CallData | None = None
 
@@ -120,7 +120,7 @@ class FieldOption(RawModel):
 class TicketField(RawModel):
     id: Text
     title: Text = ""
-    custom_field_options: list[FieldOption] = []
+    custom_field_options: list[FieldOption] = Field(default_factory=list)
 
 
 class RawTicket(RawModel):
@@ -131,7 +131,7 @@ class RawTicket(RawModel):
     status: Word = "new"
     type: Word | None = None
     priority: Word | None = None
-    tags: list[Text] = []
+    tags: list[Text] = Field(default_factory=list)
     created_at: Time | None = None
     updated_at: Time | None = None
     requester_id: Id | None = None
@@ -139,11 +139,11 @@ class RawTicket(RawModel):
     assignee_id: Id | None = None
     organization_id: Id | None = None
     group_id: Id | None = None
-    collaborator_ids: list[Id] = []
+    collaborator_ids: list[Id] = Field(default_factory=list)
     problem_id: Id | None = None
-    followup_ids: list[Id] = []
+    followup_ids: list[Id] = Field(default_factory=list)
     via_followup_source_id: Id | None = None
-    custom_fields: list[FieldValue] = []
+    custom_fields: list[FieldValue] = Field(default_factory=list)
     via: Via | None = None
 
     def user_ids(self) -> set[int]:

@@ -14,8 +14,8 @@ _LAYOUT = r"\xad\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufff0-\ufffb\U0001b
 # A terminal's escape sequence goes whole, or "[31m" would be left in the text.
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([0B])")
 _INVISIBLE = re.compile(rf"[{_CONTROL}{_ZERO_WIDTH}{_LAYOUT}\ufe00-\ufe0f\ud800-\udfff\U000e0000-\U000e0fff]+")
-_ASCII_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
-_LINE_END = re.compile(r"\r{0,2}\n|[\r\u2028\u2029]")
+_PLAIN_ASCII = bytes(range(32, 127)) + b"\t\n"
+_CARRIAGE_RETURN = re.compile(r"\r(?:\r?\n)?")
 _LONGEST_RUN = 200
 _LONG_RUN = re.compile(rf"([^\x00-\u02ff]{{{_LONGEST_RUN}}})")
 _FLAG_EMOJI = re.compile(rf"\U0001f3f4[{_TAGS}]{{4,6}}\U000e007f")
@@ -26,29 +26,27 @@ _HIDDEN = re.compile(
 
 def visible(text: str) -> str:
     """NFKC, with \\n for every line end, and without colours, invisible or control characters or lone surrogates."""
-    if _is_plain(text):
+    if not _unusual_characters(text):
         return text
-    return normalised(printable(_LINE_END.sub("\n", text)))
+    text = _CARRIAGE_RETURN.sub("\n", text).replace("\u2028", "\n").replace("\u2029", "\n")
+    return normalised(printable(text))
 
 
 def printable(text: str) -> str:
     """Drops the same characters as `visible`, but does not normalise letters or change the number of lines."""
-    if _is_plain(text) or _is_plain(text := text.replace("\r\n", "\n")):
+    if not (unusual := _unusual_characters(text)):
         return text
-    return _INVISIBLE.sub("", _ESCAPE.sub("", text)).replace("\r", " ")
+    text = text.replace("\r\n", "\n")
+    if _INVISIBLE.search(unusual):
+        text = _INVISIBLE.sub("", _ESCAPE.sub("", text))
+    return text.replace("\r", " ")
 
 
 def normalised(text: str) -> str:
     """NFKC in linear time. Sorting a run of combining marks is quadratic, so long runs are done in parts."""
-    if len(text) < _LONGEST_RUN or text.isascii():
+    if len(text) < _LONGEST_RUN or len(_unusual_characters(text)) < _LONGEST_RUN:
         return unicodedata.normalize("NFKC", text)
     return "".join([unicodedata.normalize("NFKC", part) for part in _LONG_RUN.split(text)])
-
-
-def _is_plain(text: str) -> bool:
-    if not text.isascii():
-        return False
-    return len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text)
 
 
 def has_hidden(text: str) -> bool:
@@ -56,4 +54,11 @@ def has_hidden(text: str) -> bool:
 
     Those of emoji, of right-to-left scripts and of a byte-order mark are ordinary writing, and do not count.
     """
-    return not text.isascii() and bool(_HIDDEN.search(_FLAG_EMOJI.sub("", text)))
+    if text.isascii() or not _INVISIBLE.search(_unusual_characters(text)):
+        return False
+    return bool(_HIDDEN.search(_FLAG_EMOJI.sub("", text)))
+
+
+def _unusual_characters(text: str) -> str:
+    """All but plain ASCII. Few are left, and dropping the rest is many times faster than searching through it."""
+    return text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")

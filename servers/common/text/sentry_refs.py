@@ -105,12 +105,10 @@ def find_refs(text: str) -> list[str]:
 def _candidates(data: bytes) -> Iterator[tuple[int, int]]:
     """The spans to check. A log may have an id on every line, so after MOST_UNLABELLED an id needs a label."""
     anything, labelled = _patterns()
-    end = 0
-    for found in islice(anything.finditer(data), MOST_UNLABELLED):
-        start, end = found.span()
-        yield start, end
-    for found in labelled.finditer(data, end) if end else ():
-        yield found.span(found.lastindex)
+    spans = [found.span() for found in islice(anything.finditer(data), MOST_UNLABELLED)]
+    yield from spans
+    if len(spans) == MOST_UNLABELLED:
+        yield from (found.span(found.lastindex) for found in labelled.finditer(data, spans[-1][1]))
 
 
 @cache

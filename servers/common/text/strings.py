@@ -1,10 +1,7 @@
 """Small operations on text that results, reports and model requests share."""
 
-import re
 from collections.abc import Callable
 from typing import Any
-
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def shortened(text: str, limit: int, mark: str = "…") -> str:
@@ -14,7 +11,7 @@ def shortened(text: str, limit: int, mark: str = "…") -> str:
 
 def encodable(text: str) -> str:
     """Drops lone surrogates. A JSON escape can spell one, but no transport, database or regex engine accepts it."""
-    return text if text.isascii() else _LONE_SURROGATE.sub("", text)
+    return text if text.isascii() else text.encode(errors="ignore").decode()
 
 
 def map_strings(value: Any, change: Callable[[str], str], *, keys: bool = True) -> Any:

@@ -1,7 +1,9 @@
 """Search terms: the words of prose and of identifiers, in one form."""
 
 import re
+import string
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -14,20 +16,27 @@ STOP_WORDS = frozenset(
 )
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts written without spaces, searched as pairs of characters
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+")
-_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_WORD = rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+"  # slow to compile, and ASCII text never needs it
+_IN_AN_ASCII_WORD = string.ascii_letters + string.digits + "_"
+_SPACES_BETWEEN_WORDS = bytes(code if chr(code) in _IN_AN_ASCII_WORD else ord(" ") for code in range(256))
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 LONGEST_WORD = 64  # anything longer is encoded data
 
 
 def terms(text: str) -> list[str]:
     """Lower-cased and stemmed, without stop words. `parseHTTPDates` gives itself, then the stems of its three words."""
-    return [term for word in _WORD.findall(text) for term in word_terms(word)]
+    return list(chain.from_iterable(map(word_terms, _words(text))))
+
+
+def _words(text: str) -> list[str]:
+    if text.isascii():  # four times as fast as the pattern
+        return text.encode().translate(_SPACES_BETWEEN_WORDS).decode().split()
+    return re.findall(_WORD, text)
 
 
 @lru_cache(maxsize=1 << 17)
 def word_terms(word: str) -> tuple[str, ...]:
-    if _UNSPACED_START.match(word):
+    if not word.isascii() and re.match(f"[{_UNSPACED}]", word):
         return tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
     if len(word) > LONGEST_WORD:
         return ()

@@ -1,15 +1,16 @@
 """The words that say what a version is to a report, in English, German, French, Spanish, Portuguese and Japanese.
 
 A cue that ends in $ is looked for before the version, and one that starts with ^ after it, unless its comment differs.
+Cues are matched against text in lower case, which is faster than ignoring case.
 """
 
 import re
 from functools import cache
 
 # Names whose version is never the product's, unless the product has that name.
-PLATFORMS = """
-    aarch64 alpine android apache arch bash browser centos darwin debian fedora glibc ios ipados iphone kernel linux mac
-    macos macosx mint mojave monterey os osx platform rhel sequoia sonoma ubuntu ventura win windows x zsh
+PLATFORMS = frozenset(
+    """aarch64 alpine android apache arch bash browser centos darwin debian fedora glibc ios ipados iphone kernel linux
+    mac macos macosx mint mojave monterey os osx platform rhel sequoia sonoma ubuntu ventura win windows x zsh
     brave chrome chromium edg edge excel firefox gecko mozilla opera outlook safari vivaldi webkit
     bun clang cpython dart deno dotnet elixir erlang g++ gcc go golang ipython java javac jdk jre jvm kotlin mono msvc
     net node nodejs openjdk perl php pypy python ruby rust rustc scala swift typescript
@@ -17,12 +18,13 @@ PLATFORMS = """
     nuxt pandas qt rails react scipy spring svelte symfony vue wordpress
     babel caddy cargo cmake compose composer conda curl docker ffmpeg git gradle helm http https iis kubernetes maven
     nginx npm openssl pip podman ssl tls tomcat traefik webpack xcode yarn
-    elasticsearch mariadb mongo mongodb mysql postgres postgresql redis sqlite
-    """
+    elasticsearch mariadb mongo mongodb mysql postgres postgresql redis sqlite""".split()  # noqa: SIM905
+)
 # What may stand between a name and its version: "PHP from 8.1", "version de PHP 8.1", "PHP auf 8.2".
-LINKING_WORDS = """
-    version versión versão ver v release is js server from to von auf ist de du da la à a vers para en
-    """
+LINKING_WORDS = frozenset(
+    """version versión versão ver v release is js server from to von auf ist de du da
+    la à a vers para en""".split()  # noqa: SIM905
+)
 
 _LABEL = r"(?:versi[oó]n|versão|ver|release|build)"
 _FILLER = rf"(?:\W|_|\b(?:{_LABEL}|is|was|of|the|a|an|our|your|my|der|die|dem|la|le)\b)*"
@@ -100,9 +102,9 @@ _CUES: dict[str, str] = {
 
 
 def has_cue(name: str, words: str) -> bool:
-    return cue(name).search(words) is not None
+    return cue(name).search(words.lower()) is not None
 
 
 @cache
 def cue(name: str) -> re.Pattern[str]:
-    return re.compile(_CUES[name], re.IGNORECASE)
+    return re.compile(_CUES[name])

@@ -20,7 +20,7 @@ STAGES = {
 
 Role = Literal["current", "good", "first_bad", "ignored"]
 
-_VERSION = r"""(?<![\w.$€£/])(?<!\d:)(?P<v>v\.?)?
+_VERSION = r"""(?=[v\d])(?<![\w.$€£/])(?<!\d:)(?P<v>v\.?)?
     (?!\d\d?\.\d\d?\.(?:19|20)\d\d\b | (?:10|127|172|192)(?:\.\d{1,3}){3})  # a date, or an address
     (?P<number>\d{1,4}(?:\.\d{1,8}){1,3}(?:[-.]?(?:alpha|beta|rc|dev|pre|post|a|b)\.?\d{0,14}(?![a-z]))?)
     (?![\w%]|\.\d)(?!\ ?(?:[kmgt]i?b|ms|sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|percent|%|[mg]hz|usd|eur|[ap]m)\b)"""
@@ -52,7 +52,7 @@ class _VersionMention(NamedTuple):
 def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str] = ()) -> ReportedVersions:
     """A version beside one of the names in `products` wins. One beside a name in `others` is not the product's."""
     text = text[:READ_CHARACTERS]
-    own, foreign = {_subject(name) for name in products}, _platforms() | {_subject(name) for name in others}
+    own, foreign = {_subject(name) for name in products}, PLATFORMS | {_subject(name) for name in others}
     mentions = sorted(_mentions(text, own, foreign), key=lambda mention: -mention.weight)
     good = [mention.number for mention in mentions if mention.role == "good"]
     running = [mention for mention in mentions if mention.role in ("current", "first_bad")]
@@ -71,7 +71,7 @@ def read_versions(text: str, products: Iterable[str] = (), others: Iterable[str]
 def mentions_version(line: str) -> bool:
     """Whether the line gives a version, the product's or a platform's, and not just a number with a point in it."""
     return any(
-        match["v"] or match["number"].count(".") == 2 or _subject(before) in _platforms() or has_cue("label", before)
+        match["v"] or match["number"].count(".") == 2 or _subject(before) in PLATFORMS or has_cue("label", before)
         for match in _version().finditer(line[:READ_CHARACTERS])
         for before in [line[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()]]
     )
@@ -90,13 +90,13 @@ def version_order(version: str) -> VersionOrder:
 def _mentions(text: str, products: set[str], others: frozenset[str]) -> Iterator[_VersionMention]:
     matches = list(islice(_version().finditer(text), MOST_MENTIONS))
     # The neighbours that are joined as in "1.2 to 1.3".
-    joined = [(a, b) for a, b in pairwise(matches) if cue("transition").fullmatch(text, a.end(), b.start())]
+    joined = [(a, b) for a, b in pairwise(matches) if cue("transition").fullmatch(text[a.end() : b.start()].lower())]
     earlier, later = {b: a["number"] for a, b in joined}, {a: b["number"] for a, b in joined}
     foreign = False
     for match in matches:
         follows, leads = earlier.get(match), later.get(match)
-        before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()].rstrip()
-        after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
+        before = text[max(0, match.start() - CONTEXT_CHARACTERS) : match.start()].rstrip().lower()
+        after = text[match.end() : match.end() + CONTEXT_CHARACTERS].lower()
         subject = _subject(before)
         if not follows:
             foreign = subject not in products and (subject in others or has_cue("platform", before.rpartition("\n")[2]))
@@ -159,15 +159,9 @@ def _subject(before: str) -> str:
     """The word that a version belongs to: Python, in `Python version: 3.11`."""
     sentence = re.split(r"[\n。、]", before.rstrip())[-1]
     words = re.findall(r"[a-zà-ÿ][a-zà-ÿ+]*", sentence.lower())
-    linking = LINKING_WORDS.split()
-    return next((word for word in reversed(words) if word not in linking), "")
+    return next((word for word in reversed(words) if word not in LINKING_WORDS), "")
 
 
 @cache
 def _version() -> re.Pattern[str]:
     return re.compile(_VERSION, re.IGNORECASE | re.VERBOSE | re.ASCII)  # Japanese puts no space around a number
-
-
-@cache
-def _platforms() -> frozenset[str]:
-    return frozenset(PLATFORMS.split())

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from servers.common.text.redact.tables import secret_columns
@@ -30,7 +31,8 @@ def as_json_lines(head: str, pieces: Iterator[str]) -> Iterator[str] | None:
     records = _json_records(head, pieces) or _journal_records(head, pieces) or _table_records(head, pieces)
     if records is None:
         return None
-    return (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return (encode(record) + "\n" for record in records)
 
 
 def _json_records(head: str, pieces: Iterator[str]) -> Iterator[Any] | None:
@@ -124,13 +126,24 @@ def _rows(lines: Iterator[str], skipped: int, delimiter: str) -> Iterator[dict[s
     try:
         # The Event Viewer gives its last column, the message, no name.
         names = [name.strip()[:100] or "message" for name in [*next(rows, []), ""]]
+        # A level's number is read by whether there is a provider.
+        level_columns = [name for name in names if name.lower() in (*LEVEL_FIELDS, "providername")]
         for row in filter(any, rows):
             cells = [*row[: len(names) - 1], delimiter.join(row[len(names) - 1 :])]
             record: dict[str, str] = {}
             for name, cell in zip(names, cells, strict=False):
                 if cell:
                     record[name] = f"{record[name]} {cell}" if name in record else cell
-            level = level_in({name.lower(): cell for name, cell in record.items()})
-            yield record if level is None else record | {"level": level.name.lower() if level else "info"}
+            if level := _level_name(tuple((name, record[name]) for name in level_columns if name in record)):
+                record["level"] = level
+            yield record
     except csv.Error:
         raise FileSkipped(f"a table that is {DAMAGED}") from None
+
+
+@lru_cache(maxsize=64)  # a table has few levels and many rows
+def _level_name(cells: tuple[tuple[str, str], ...]) -> str | None:
+    level = level_in({name.lower(): cell for name, cell in cells})
+    if level is None:
+        return None
+    return level.name.lower() if level else "info"

@@ -140,7 +140,11 @@ class _TicketCleaner:
                 self._bodies[place] = self.text.body_of(comment, speakers.name(comment))
             text = self.redactor(self._bodies[place])
             if text := text or ("(attachment only)" if comment.attachments else ""):
-                at = f"{comment.created_at:%Y-%m-%dT%H:%MZ}" if comment.created_at else ""
+                at = (
+                    comment.created_at.isoformat(timespec="minutes").replace("+00:00", "Z")
+                    if comment.created_at
+                    else ""
+                )
                 yield Comment(by=by, at=at, text=text, private=not comment.public)
 
     def fields(self) -> Iterator[tuple[str, str]]:

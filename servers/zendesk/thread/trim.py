@@ -5,9 +5,9 @@ forwards, logs and `>>>` sessions survive; a signature goes only if each of its 
 """
 
 import re
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 WORDS_IN_A_RUN = 4  # a rewrapped or shortened quote is recognised by its runs of consecutive words
 LONGEST_SIGNATURE_LINES = 10
@@ -58,11 +58,8 @@ _LEGAL_CUES = (
 _LEGAL_CLOSINGS = (*_LEGAL_CUES, "delete", "destroy", "virus", "liab", "opinions", "thank you")
 
 
-class _BlockKind(Enum):
-    OWN = auto()
-    CODE = auto()
-    QUOTED = auto()
-    LEAD_IN = auto()  # "On Monday, Sam wrote:", or a block of mail headers
+# A lead-in is "On Monday, Sam wrote:", or a block of mail headers.
+_BlockKind = Literal["own", "code", "quoted", "lead-in"]
 
 
 @dataclass
@@ -70,8 +67,8 @@ class _EmailBlock:
     kind: _BlockKind
     depth: int
     after_blank: bool
-    lines: list[str] = field(default_factory=list)
-    bare: list[str] = field(default_factory=list)  # the same, without quote marks
+    lines: list[str]
+    bare: list[str]  # the same, without quote marks
     keep: bool = True
 
 
@@ -87,7 +84,7 @@ class QuoteTrimmer:
     def __call__(self, text: str, author: str = "") -> str:
         blocks = _blocks(text)
         for block in blocks:
-            if block.kind is _BlockKind.QUOTED:
+            if block.kind == "quoted":
                 block.keep = not self._was_seen("\n".join(block.bare))
         said = [block for block in blocks if block.keep]
         self._not_in_paragraphs += said
@@ -95,13 +92,13 @@ class QuoteTrimmer:
         _keep_questions(blocks)
         following = None
         for block in reversed(blocks):
-            if block.kind is _BlockKind.LEAD_IN:
+            if block.kind == "lead-in":
                 block.keep = following is None or following.keep
             following = block
         for index, block in enumerate(blocks):
-            if block.keep and block.kind in (_BlockKind.OWN, _BlockKind.QUOTED):
+            if block.keep and block.kind in ("own", "quoted"):
                 end = _disclaimer_start(block.bare)
-                if block.kind is _BlockKind.OWN:
+                if block.kind == "own":
                     end = _signature_start(block.bare[:end], author, is_first_block=index == 0)
                 del block.lines[end:]
         kept = ("\n" * block.after_blank + "\n".join(block.lines) for block in blocks if block.keep and block.lines)
@@ -130,47 +127,48 @@ def _word_runs(text: str) -> list[int]:
 
 def _blocks(text: str) -> list[_EmailBlock]:
     lines = [line.rstrip() for line in text.split("\n")]
-    split = [_without_marks(line) for line in lines]
+    split = [_without_marks(line) if ">" in line else (0, line) for line in lines]
     blocks: list[_EmailBlock] = []
     after_blank = fenced = False
     unmarked_history = False  # Outlook quotes without marks: all that follows its headers is history
     lead_in_ends = 0
-    for index, (line, (depth, bare)) in enumerate(zip(lines, split, strict=True)):
+    for index, line in enumerate(lines):
+        depth, bare = split[index]
         if line.startswith("```"):
             fenced = not fenced
+        kind: _BlockKind
         if fenced:
-            depth, bare = 0, line
+            kind, depth, bare = "code", 0, line
         elif not bare or _BOILERPLATE.fullmatch(bare):
             after_blank = True
             continue
-        elif index >= lead_in_ends and (length := _lead_in_length(split, index)):
-            lead_in_ends = index + length
+        elif index < lead_in_ends:
+            kind = "lead-in"
+        elif length := _lead_in_length(split, index):
+            kind, lead_in_ends = "lead-in", index + length
             upcoming = next((each for each, words in split[lead_in_ends : lead_in_ends + 5] if words), 0)
             unmarked_history = unmarked_history or upcoming == 0
-        if fenced:
-            kind = _BlockKind.CODE
-        elif index < lead_in_ends:
-            kind = _BlockKind.LEAD_IN
         else:
-            kind = _BlockKind.QUOTED if depth or unmarked_history else _BlockKind.OWN
-        if after_blank or not blocks or (blocks[-1].kind, blocks[-1].depth) != (kind, depth):
-            blocks.append(_EmailBlock(kind, depth, after_blank))
-        blocks[-1].lines.append(line)
-        blocks[-1].bare.append(bare)
+            kind = "quoted" if depth or unmarked_history else "own"
+        if after_blank or not blocks or blocks[-1].kind != kind or blocks[-1].depth != depth:
+            blocks.append(_EmailBlock(kind, depth, after_blank, [line], [bare]))
+        else:
+            blocks[-1].lines.append(line)
+            blocks[-1].bare.append(bare)
         after_blank = False
     return blocks
 
 
 def _without_marks(line: str) -> tuple[int, str]:
     """The line's quote depth, and its text without the `>` marks."""
-    marks = _QUOTE_MARKS.match(line) if ">" in line and not line.startswith(">>> ") else None
+    marks = None if line.startswith(">>> ") else _QUOTE_MARKS.match(line)
     return (marks[0].count(">"), line[marks.end() :]) if marks else (0, line)
 
 
 def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
     """How many lines from `start` introduce a quote, as "On Monday, Sam wrote:" or mail headers do. May be zero."""
     first = lines[start][1]
-    if _ATTRIBUTION.fullmatch(first):
+    if first.endswith((":", "-")) and _ATTRIBUTION.fullmatch(first):
         return 1
     if first.startswith("On ") and start + 1 < len(lines) and _ATTRIBUTION.fullmatch(f"{first} {lines[start + 1][1]}"):
         return 2
@@ -183,8 +181,8 @@ def _lead_in_length(lines: list[tuple[int, str]], start: int) -> int:
 def _keep_questions(blocks: list[_EmailBlock]) -> None:
     """An inline answer such as "4.2.1" means nothing without the quoted question above it."""
     for quote, answer in pairwise(blocks):
-        is_question = quote.kind is _BlockKind.QUOTED and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
-        if is_question and answer.kind is _BlockKind.OWN and "?" in quote.bare[-1]:
+        is_question = quote.kind == "quoted" and not quote.keep and quote.depth == 1 and len(quote.lines) <= 3
+        if is_question and answer.kind == "own" and "?" in quote.bare[-1]:
             quote.keep = True
 
 

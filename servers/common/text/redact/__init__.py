@@ -144,12 +144,11 @@ def _rewrite(
     lines = [] if typed.isascii() else typed.split("\n")
     normal = [line if line.isascii() else normalised(line) for line in lines]
     data = original = (typed if normal == lines else "\n".join(normal)).encode()
-    for _ in range(_MOST_PASSES):
-        before_the_pass = data
-        for find in finders:
-            if findings := find(data):
-                data = b"".join(_replaced(data, findings, placeholder))
-        if data is before_the_pass:
+    found_nothing = 0  # finders in a row
+    for find in finders * _MOST_PASSES:
+        if findings := find(data):
+            data, found_nothing = b"".join(_replaced(data, findings, placeholder)), 0
+        elif (found_nothing := found_nothing + 1) == len(finders):
             break
     if data is original:
         return typed

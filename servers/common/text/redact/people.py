@@ -91,7 +91,7 @@ class KnownPeople:
     @cached_property
     def _candidates(self) -> Any:
         names = sorted((*self._full, *self._parts), key=len, reverse=True)
-        choices = [r"(?:, |[ ._+-]|%20)?".join(map(re2.escape, name.split())) for name in names]
+        choices = [r"(?:, |[ ._+-]|%20)?".join(map(re.escape, name.split())) for name in names]
         choices += [r"(?:\+?\(?\d{1,4}[ ().-]{0,2})?" + r"[ ().-]{0,2}".join(phone.decode()) for phone in self._phones]
         return re2.compile(f"(?i){'|'.join(choices)}".encode()) if choices else None
 

@@ -11,10 +11,12 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from servers.common.errors import SourceError
 from servers.zendesk.backends.sqlite import index
 from servers.zendesk.backends.sqlite.layout import parsed_record
+from servers.zendesk.thread.reading import read
 
 BATCH_CHARACTERS = 1 << 19
 BATCHES_ALONE = 3  # a smaller import ends before a process could start
 BATCHES_A_PROCESS = 3  # enough that none waits for work
+TICKETS_A_STEP = 32  # a step's patterns stay in the processor's cache from one ticket to the next
 
 Batch = dict[int, str | None]  # by id, each ticket's JSON, or None if it was deleted
 IndexedBatch = dict[int, index.IndexRows | None]
@@ -69,7 +71,13 @@ class Indexer:
 
 
 def _indexed(batch: Batch) -> IndexedBatch:
-    return {ticket_id: index.rows_for(parsed_record(text)) if text else None for ticket_id, text in batch.items()}
+    indexed: IndexedBatch = dict.fromkeys(batch)
+    texts = [text for text in batch.values() if text]
+    for start in range(0, len(texts), TICKETS_A_STEP):
+        records = [parsed_record(text) for text in texts[start : start + TICKETS_A_STEP]]
+        cleaned = [read(record) for record in records]
+        indexed |= {each.record.ticket.id: index.rows_of_cleaned(each) for each in cleaned}
+    return indexed
 
 
 def _follow_parent() -> None:

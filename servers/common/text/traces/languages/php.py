@@ -22,6 +22,7 @@ _HEADERS = [
         rf": +(?P<message>.*) in {_PLACE}"
     ),
 ]
+_HAS_A_PLACE = re.compile(r"\.(?:php|phtml|inc|module)(?::| on line )\d")
 _OPEN_HEADER = re.compile(rf"Uncaught {_TYPE}: (?P<message>.*)")
 _LATE_PLACE = re.compile(rf".* in {_PLACE}$")
 _CALL = re.compile(
@@ -49,7 +50,7 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
         else:
             return _console(lines, at)
     chain = [error]
-    patience, end = LONGEST_MESSAGE_LINES, at + 1
+    noise_allowed, end = LONGEST_MESSAGE_LINES, at + 1
     for index in range(at + bool(error.type), len(lines)):
         text = lines[index].text
         if call := _CALL.fullmatch(text):
@@ -58,7 +59,7 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
             if call["function"]:
                 file = call["file"] or ""
                 error.frames.append(Frame(file=file.replace("\\\\", "\\"), line=call["line"] and int(call["line"])))
-            patience = MOST_NOISE
+            noise_allowed = MOST_NOISE
         elif other := _header(text):
             if text.startswith("Next "):
                 chain.insert(0, other)
@@ -66,9 +67,9 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
                 chain.append(other)
             else:
                 break
-            error, patience = other, LONGEST_MESSAGE_LINES
+            error, noise_allowed = other, LONGEST_MESSAGE_LINES
         elif not text.startswith(("thrown in ", "Stack trace:", "[stacktrace]")):
-            if (patience := patience - 1) < 0 or "Error" in text or "Exception" in text:
+            if (noise_allowed := noise_allowed - 1) < 0 or "Error" in text or "Exception" in text:
                 break
             continue
         end = index + 1
@@ -97,7 +98,7 @@ def is_minor(error: ParsedError) -> bool:
 
 
 def _header(text: str) -> ParsedError | None:
-    if not re.search(r"\.(?:php|phtml|inc|module)(?::| on line )\d", text):
+    if not _HAS_A_PLACE.search(text):
         return None
     matches = filter(None, (header.search(text) for header in _HEADERS))
     found = next((each for each in matches if not each["type"].islower()), None)

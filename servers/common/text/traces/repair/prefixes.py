@@ -36,6 +36,7 @@ _PIECE = re.compile(
 )
 _NOT_A_SOURCE = re.compile(rf"(?i){_TIME}|^ *(?:{_LEVEL}) *$")
 _BORDER = re.compile(r"(\s*+)(?:[|\u2502](?: |$)|[-*\u2022] (?=\s*(?:at |File |from )))")
+_R_ERROR = re.compile(r"Error(?<!\wError) in ")
 # Text found only in traces. Whatever comes before it on several lines is taken for a prefix.
 _ANCHOR = re.compile(
     r"(?<![\w\"'])(?:"
@@ -91,9 +92,11 @@ def _learned(lines: list[TraceLine]) -> list[re.Pattern[str]]:
 def _shared_start(lines: list[TraceLine], at: int) -> str:
     """The words that a headline has in common with the lines around it."""
     text = lines[at].text[: 2 * LONGEST_LEARNED]
-    error = typed(text) or re.search(r"\bError in ", text)
+    error = typed(text) or _R_ERROR.search(text)
+    if not error:
+        return ""
     around = [line.text for line in lines[max(0, at - 1) : at + 2] if line.text]
-    if not error or len(around) < 2:
+    if len(around) < 2:
         return ""
     words = text[: error.start()].split()
     shapes = [re.sub(r"\d+", "0", each[:LONGEST_LEARNED]).split() for each in around]
