@@ -71,7 +71,7 @@ def read_entry(line: str) -> LogEntry:
     if compiled(_PART_OF_A_TRACE).match(message):
         return LogEntry(LogLevel.ROUTINE, message)
     if level == LogLevel.ROUTINE and compiled(rf"(?:{EXCEPTION}): |{SERVER_FAULT}").search(message):
-        level = _implied_level(message) if compiled(SERVER_FAULT).search(message) else LogLevel.WARNING
+        level = LogLevel.ERROR if compiled(SERVER_FAULT).search(message) else LogLevel.WARNING
     return LogEntry(level, message or line)
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 
 from servers.common.text.decoding import encoding_of
 from servers.zendesk.attachments import exported_logs, har, pdf
-from servers.zendesk.attachments.limits import FileSkipped
-from servers.zendesk.attachments.unpack import HEAD_BYTES, MemberStream, Unpacker
+from servers.zendesk.attachments.limits import FileSkipped, UnpackBudget
+from servers.zendesk.attachments.unpack import HEAD_BYTES, OFFICE_DOCUMENT, MemberStream
 
-PIECE_CHARACTERS = 1 << 18
+PIECE_BYTES = 1 << 18
 
 _IMAGES = {
     "image/png": rb"\x89PNG",
@@ -22,7 +22,7 @@ _IMAGES = {
 _NOT_READ = {
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "a 7z, RAR or Zstandard archive; ask for a zip or a tar.gz",
     rb"Salted__|-----BEGIN PGP MESSAGE|age-encryption\.org": "encrypted",
-    rb"\xd0\xcf\x11\xe0": "an Office document; ask for it as PDF or text",
+    rb"\xd0\xcf\x11\xe0": OFFICE_DOCUMENT,
     rb"....ftyp|\x1a\x45\xdf\xa3|ID3[\2-\4]|OggS\0|RIFF....(?:WAVE|AVI)|II\*\0|MM\0\*": "a recording or a picture",
 }
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}m")
@@ -35,13 +35,13 @@ def image_type(stream: MemberStream) -> str | None:
     return next((media_type for media_type, magic in _IMAGES.items() if re.match(magic, stream.head, re.S)), None)
 
 
-def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], str]) -> Iterator[str]:
-    """The file's text, in pieces of any length. `notice` gets the original text, before a HAR file is summarised."""
+def text_of(stream: MemberStream, budget: UnpackBudget, scan: Callable[[str], str]) -> Iterator[str]:
+    """The file's text, in pieces of any length. `scan` gets the original text, before a HAR file is summarised."""
     for magic, reason in _NOT_READ.items():
         if re.match(magic, stream.head, re.S):
             raise FileSkipped(reason)
     if stream.head.lstrip().startswith(b"%PDF-"):
-        return map(notice, pdf.pages_of(stream, unpacker.budget))
+        return map(scan, pdf.pages_of(stream, budget))
 
     # Truncating a log in place leaves zeros at its start, which would pass for UTF-32.
     encoding = "utf-8" if stream.head.startswith(bytes(4)) else json.detect_encoding(stream.head)
@@ -50,9 +50,9 @@ def text_of(stream: MemberStream, unpacker: Unpacker, notice: Callable[[str], st
     is_binary = len(re.findall(r"[\0-\6\x0e-\x1a]", head)) * 50 > len(head)
     if is_binary or (is_guess and len(head.encode("ascii", "ignore")) * 2 < len(head)):
         raise FileSkipped("not text")
-    pieces = map(notice, _decoded(stream, None if encoding == "utf-8" else encoding))
+    pieces = map(scan, _decoded(stream, None if encoding == "utf-8" else encoding))
     if re.match(_HAR, head):
-        return (har.lines(entry) for entry in exported_logs.json_items(pieces, r'"entries"\s*:\s*\['))
+        return (har.as_log_entry(entry) for entry in exported_logs.json_items(pieces, r'"entries"\s*:\s*\['))
     return exported_logs.as_json_lines(head, pieces) or pieces
 
 
@@ -60,7 +60,7 @@ def _decoded(stream: MemberStream, encoding: str | None) -> Iterator[str]:
     """With no encoding given, it is chosen at the first piece that is not ASCII, which may come far into a log."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     decoder = codecs.getincrementaldecoder(encoding or "ascii")("replace")
-    while data := stream.read(PIECE_CHARACTERS):
+    while data := stream.read(PIECE_BYTES):
         if not encoding and not data.isascii():
             data += stream.read(HEAD_BYTES)
             encoding = _encoding_of_lines(data)

@@ -11,10 +11,11 @@ LONGEST_BODY = 64_000
 _HEADERS = ("request-id", "correlation-id", "sentry-id", "version", "release")
 
 
-def lines(entry: Any) -> str:
-    request, response = _as_object(entry, "request"), _as_object(entry, "response")
+def as_log_entry(item: Any) -> str:
+    entry = _as_object(item)
+    request, response = _as_object(entry.get("request")), _as_object(entry.get("response"))
     status = response.get("status")
-    failure = response.get("_error") or _as_object(entry).get("_error")
+    failure = response.get("_error") or entry.get("_error")
     failed = not isinstance(status, int) or status <= 0 or status >= 400
     harmless = status in (401, 404) or "ABORTED" in str(failure) or "BLOCKED_BY_CLIENT" in str(failure)
     level = "INFO"
@@ -22,10 +23,10 @@ def lines(entry: Any) -> str:
         level = "WARN" if harmless else "ERROR"
     outcome = failure or (f"{status} {response.get('statusText') or ''}" if status else "no response")
     url = str(request.get("url"))
-    took = _as_object(entry).get("time")
+    took = entry.get("time")
     headers = response.get("headers")
     fields = [
-        _as_object(entry).get("startedDateTime"),
+        entry.get("startedDateTime"),
         level,
         outcome,
         request.get("method"),
@@ -34,13 +35,12 @@ def lines(entry: Any) -> str:
         *(_header(header) for header in (headers if isinstance(headers, list) else ())),
     ]
     summary = " ".join(" ".join(str(field) for field in fields if field).split())
-    body = _body(_as_object(response, "content")) if failed else ""
+    body = _body(_as_object(response.get("content"))) if failed else ""
     return "".join([summary, "\n", *(f"  {line}\n" for line in body.splitlines())])
 
 
-def _as_object(value: Any, key: str | None = None) -> dict[str, Any]:
-    part = value.get(key) if key and isinstance(value, dict) else value
-    return part if isinstance(part, dict) else {}
+def _as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _header(header: Any) -> str | None:

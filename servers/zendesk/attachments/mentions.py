@@ -1,6 +1,9 @@
 """Collects the lines of a log that state a version or name a Sentry event."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
+from typing import Any, NamedTuple
 
 from servers.common.text.redact import Redactor
 from servers.common.text.redact.rules import re2_pattern
@@ -28,38 +31,40 @@ _SENTRY = r"(?i:sentry(?:[^_-]|.[^t])|\b(?:event|error|crash)[ _-]?(?:id|ref))"
 _ID = r"[0-9a-f]{32}|[0-9a-f]{8}-[0-9a-f]{4}-|/issues/\w|[A-Z]{2}-[0-9A-Z]"
 
 
+class _VersionLine(NamedTuple):
+    text: str
+    day: str = ""  # the start of its time, as the log writes it
+
+
 class MentionCollector:
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._versions: dict[bytes, tuple[str, str] | None] = {}  # the line and its time, by the words that matched
+        self._versions: dict[bytes, _VersionLine | None] = {}  # by the words that matched
         self._refs: dict[str, tuple[str, int]] = {}  # the member and the line
 
     def scan(self, member: str, block: TextBlock) -> None:
         if compiled(r"(?i)(?:^|/)(?:version|release)(?:\.txt)?$").search(member) and block.line == 1:
             stated = block.redacted_line(*block.line_around(0), self._redactor).strip()[:_LONGEST_LINE]
             if compiled(r"\d\.\d").search(stated) and len(self._versions) < _MOST_KEPT:
-                self._versions[stated.encode()] = (f"version {stated}", "")
-        for found in islice(
-            re2_pattern(_VERSION).finditer(block.data, block.start, block.end), _MOST_MATCHES_PER_BLOCK
-        ):
-            if found.group() not in self._versions and len(self._versions) < _MOST_KEPT:
-                self._versions[found.group()] = self._version(
-                    block, found.start(), found.group().decode(errors="replace")
-                )
+                self._versions[stated.encode()] = _VersionLine(f"version {stated}")
+        for found in _first_matches(_VERSION, block):
+            words = found.group()
+            if words not in self._versions and len(self._versions) < _MOST_KEPT:
+                self._versions[words] = self._version(block, found.start(), words.decode(errors="replace"))
         if len(self._refs) < _MOST_KEPT:
             self._scan_refs(member, block)
 
-    def _version(self, block: TextBlock, at: int, words: str) -> tuple[str, str] | None:
+    def _version(self, block: TextBlock, at: int, words: str) -> _VersionLine | None:
         line = block.redacted_line(*block.line_around(at), self._redactor)
         message = without_time(line.strip())
         shown = excerpt(message, max(0, message.find(words) + len(words) - 10), _LONGEST_LINE)
         if words not in shown or compiled(_NOT_THE_PRODUCTS).search(shown) or not mentions_version(shown):
             return None
-        return shown, time_of(line) or ""
+        return _VersionLine(shown, (time_of(line) or "")[:10])
 
     def _scan_refs(self, member: str, block: TextBlock) -> None:
         end = -1
-        for found in islice(re2_pattern(_SENTRY).finditer(block.data, block.start, block.end), _MOST_MATCHES_PER_BLOCK):
+        for found in _first_matches(_SENTRY, block):
             if found.start() > end and re2_pattern(_ID).search(block.data, found.start(), found.start() + 160):
                 start, end = block.line_around(found.start())
                 line = block.line + block.data.count(b"\n", block.start, start)
@@ -70,12 +75,12 @@ class MentionCollector:
 
     def versions(self) -> list[str]:
         """In the order met, except that of lines that differ only in their numbers the latest comes first."""
-        alike: dict[str, list[tuple[str, str]]] = {}
+        alike: dict[str, list[_VersionLine]] = defaultdict(list)
         for words, stated in self._versions.items():
             if stated:
-                alike.setdefault(compiled(r"\d.*").sub("", words.decode(errors="replace")), []).append(stated)
-        latest_first = (sorted(lines, key=lambda stated: stated[1][:10])[::-1][:2] for lines in alike.values())
-        return list(dict.fromkeys(line for lines in latest_first for line, _ in lines))[:MOST_VERSIONS]
+                alike[compiled(r"\d.*").sub("", words.decode(errors="replace"))].append(stated)
+        latest_first = (sorted(lines, key=lambda stated: stated.day)[::-1][:2] for lines in alike.values())
+        return list(dict.fromkeys(line.text for lines in latest_first for line in lines))[:MOST_VERSIONS]
 
     def sentry_refs(self, groups: list[MessageGroup]) -> list[str]:
         """The Sentry references, starting with those logged beside the highest-ranked groups."""
@@ -90,3 +95,7 @@ class MentionCollector:
         # Very many ids are the log's own event numbers, so then only those beside an error are kept.
         refs = [ref for ref in self._refs if len(self._refs) < _MOST_KEPT or rank(ref) < len(groups)]
         return sorted(refs, key=rank)[:MOST_REFS]
+
+
+def _first_matches(source: str, block: TextBlock) -> Iterator[Any]:
+    return islice(re2_pattern(source).finditer(block.data, block.start, block.end), _MOST_MATCHES_PER_BLOCK)

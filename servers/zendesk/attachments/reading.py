@@ -81,9 +81,9 @@ class AttachmentReader:
             if media_type := formats.image_type(stream):
                 self._image(stream, media_type)
                 return True
-            text = formats.text_of(stream, self._unpacker, self._scan_for_flags)
-            guarded = secret_files.guarded(stream.name or self._name, text)
-            return all(view.add(stream.name, block) for block in blocks(guarded))
+            text = formats.text_of(stream, self._unpacker.budget, self._scan_for_flags)
+            text = secret_files.without_secrets(stream.name or self._name, text)
+            return all(view.add(stream.name, block) for block in blocks(text))
         except FileSkipped as reason:
             self._unpacker.skip(stream.name, str(reason))
             return True
@@ -92,7 +92,7 @@ class AttachmentReader:
         if self._scanned < SCANNED_IN_FULL or self._scanned == self._scanned_before_member:
             part = text if self._scanned < SCANNED_IN_FULL else text[:SCANNED_OF_EACH_FILE]
             self._scanned += len(part)
-            self._redactor.notice(part)
+            self._redactor.record_credentials(part)
             self._hidden = self._hidden or has_hidden(part)
         return text
 

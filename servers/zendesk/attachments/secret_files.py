@@ -11,16 +11,16 @@ from servers.zendesk.attachments.blocks import lines_in
 from servers.zendesk.attachments.limits import FileSkipped
 
 # What is added to a name when a file is copied or compressed.
-_ADDED = re.compile(r" ?\(\d+\)|(?: -)? copy(?: \d+)?|(?:\.(?:gz|bz2|xz|bak|old|orig))+\Z", re.IGNORECASE)
+_COPY_SUFFIX = re.compile(r" ?\(\d+\)|(?: -)? copy(?: \d+)?|(?:\.(?:gz|bz2|xz|bak|old|orig))+\Z", re.IGNORECASE)
 _DOTENV = re.compile(
     r"(?:^|/)(?:\.env(?:[._-][^/]*|rc)?|(?:[^/]*\.|_|dot)?env(?:\.(?:local|prod\w*|staging))?)\Z", re.IGNORECASE
 )
 _ASSIGNMENT = re.compile(r"\s*(?:export )?[A-Za-z_][\w.]{0,100} ?= ?")
 
 
-def guarded(name: str, pieces: Iterator[str]) -> Iterator[str]:
+def without_secrets(name: str, pieces: Iterator[str]) -> Iterator[str]:
     """The file's text without the values of a .env or of a password column. Raises FileSkipped for a withheld file."""
-    name = _ADDED.sub("", name.replace("\\", "/").strip()[-300:])
+    name = _COPY_SUFFIX.sub("", name.replace("\\", "/").strip()[-300:])
     names = (name, name.removesuffix(".txt"))  # some mail programs accept a file only under such a name
     if any(map(_DOTENV.search, names)):
         yield from _without_values(lines_in(pieces))

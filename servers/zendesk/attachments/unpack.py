@@ -12,7 +12,6 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, Self
 
@@ -34,6 +33,7 @@ from servers.zendesk.backends.files.mail import is_mail, read_attached_mail
 HEAD_BYTES = 4096
 LONGEST_NAME = 160
 DAMAGED = "damaged or cut short"
+OFFICE_DOCUMENT = "an Office document; ask for it as PDF or text"
 
 _DAMAGE_ERRORS = (
     OSError,
@@ -133,13 +133,6 @@ class Unpacker:
     def skip(self, name: str, reason: str) -> None:
         self.unread.setdefault(name, reason)
 
-    @contextmanager
-    def seekable(self, stream: MemberStream) -> Iterator[IO[bytes]]:
-        with tempfile.SpooledTemporaryFile(8 * MB) as copy:
-            shutil.copyfileobj(stream, copy, MB)
-            copy.seek(0)
-            yield copy
-
     def _open(
         self, stream: MemberStream, layers: int, seekable: IO[bytes] | None = None
     ) -> Generator[MemberStream, None, None]:
@@ -158,13 +151,16 @@ class Unpacker:
                     inner = MemberStream(source, stream.name, self, inflates=True)
                     inner.packed = stream
                     yield from self._open(inner, layers + 1)
-            elif not is_zip:
-                yield from self._tar(stream, layers + 1) if is_tar else self._mail(stream, layers + 1)
-            elif seekable:
+            elif is_zip and seekable:
                 yield from self._zip(seekable, stream.name, layers + 1)
-            else:
-                with self.seekable(stream) as copy:
+            elif is_zip:
+                with tempfile.SpooledTemporaryFile(8 * MB) as copy:  # a zip is read from its end
+                    shutil.copyfileobj(stream, copy, MB)
                     yield from self._zip(copy, stream.name, layers + 1)
+            elif is_tar:
+                yield from self._tar(stream, layers + 1)
+            else:
+                yield from self._mail(stream, layers + 1)
         except FileSkipped as reason:
             self.skip(stream.name, str(reason))
         except _DAMAGE_ERRORS:
@@ -175,7 +171,7 @@ class Unpacker:
             raise AttachmentTooLarge(f"holds more than the limit of {MOST_MEMBERS:,} files")
         with zipfile.ZipFile(file) as archive:
             if "[Content_Types].xml" in archive.NameToInfo:
-                raise FileSkipped("an Office document; ask for it as PDF or text")
+                raise FileSkipped(OFFICE_DOCUMENT)
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
             self.budget.expect(
                 unpacked=0 if self.wanted else sum(entry.file_size for entry in entries), members=len(entries)

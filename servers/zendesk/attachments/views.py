@@ -1,4 +1,4 @@
-"""The three ways to look at an attachment: its digest, the lines that hold some text, and a page of lines."""
+"""The two views of an attachment: its digest, and its lines, either all of them or those that hold some text."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -71,15 +71,15 @@ class SummaryView:
                 digest.lines = [
                     f"{number}: {line}" for number, line in _lines(self._only_block, self._redactor) if line
                 ]
-            elif self._levels_understood and not digest.unread:
-                digest.more = "No errors found. Give search or line to see lines."
             else:
-                doubt = (
-                    "not all was read" if self._levels_understood else "not every line has a level that is understood"
-                )
-                digest.more = (
-                    f"No line matched a known sign of an error, but {doubt}. Give search or line to see lines."
-                )
+                digest.more = f"{self._no_errors_message(digest)} Give search or line to see lines."
+
+    def _no_errors_message(self, digest: AttachmentDigest) -> str:
+        if not self._levels_understood:
+            return "No line matched a known sign of an error, but not every line has a level that is understood."
+        if digest.unread:
+            return "No line matched a known sign of an error, but not all was read."
+        return "No errors found."
 
     def _as_result(self, group: MessageGroup) -> LogGroup:
         return LogGroup(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from servers.common.text.redact import Redactor
 from servers.common.text.schema import ParsedError
@@ -19,6 +20,11 @@ from servers.zendesk.thread.people import AuthorLabels, redactor_for
 
 LONGEST_LABEL = 300  # a subject, a tag, a field's value or a file's name
 GIST_CHARACTERS = 4000
+
+
+class _FoundErrors(NamedTuple):
+    distinct: list[ParsedError]
+    stopped_short: bool
 
 
 @dataclass(frozen=True)
@@ -39,16 +45,18 @@ class CleanedTicket:
     @property
     def gaps(self) -> list[str]:
         """What was past a limit, and how it was read instead."""
+        if not self._found_errors.stopped_short:
+            return self.text_gaps
         stopped = f"Errors were read only from the first {MOST_CHARACTERS:,} characters of traces in the thread."
-        return [*self.text_gaps, stopped] if self._errors[1] else self.text_gaps
+        return [*self.text_gaps, stopped]
 
     @property
     def errors(self) -> list[ParsedError]:
         """Each distinct error, those with a stack first."""
-        return self._errors[0]
+        return self._found_errors.distinct
 
     @cached_property
-    def _errors(self) -> tuple[list[ParsedError], bool]:
+    def _found_errors(self) -> _FoundErrors:
         finder = ErrorFinder()
         texts = dict.fromkeys((*(comment.text for comment in self.comments), *self.fields.values(), self.subject))
         found = [error for text in texts for error in finder.errors_in(text)]
@@ -58,7 +66,7 @@ class CleanedTicket:
             if error.frames or error.headline not in headlines:
                 distinct.setdefault((error.headline, *((at.file, at.line) for at in error.frames[:1])), error)
                 headlines.update(each.headline for each in error.chain())
-        return list(distinct.values()), finder.stopped_short
+        return _FoundErrors(list(distinct.values()), finder.stopped_short)
 
     @cached_property
     def sentry_refs(self) -> list[str]:
@@ -128,16 +136,16 @@ class _TicketCleaner:
         return text and shortened(" ".join(self.redactor(self.text.visible(text)).split()), LONGEST_LABEL)
 
     def comments(self) -> Iterator[Comment]:
-        speakers = AuthorLabels(self._record)
+        authors = AuthorLabels(self._record)
         for place, comment in enumerate(self._record.comments):
             self._between_comments()
-            by = speakers.label(comment)
+            by = authors.label(comment)
             # An export does not say which user is ours, so any agent's triage note is left out.
             if by.startswith("agent") and is_note(comment):
                 continue
             # Quotes are matched before redaction, which may treat a rewrapped secret differently from the original.
             if place not in self._bodies:
-                self._bodies[place] = self.text.body_of(comment, speakers.name(comment))
+                self._bodies[place] = self.text.body_of(comment, authors.name(comment))
             text = self.redactor(self._bodies[place])
             if text := text or ("(attachment only)" if comment.attachments else ""):
                 at = (

@@ -20,10 +20,10 @@ from servers.common.text.redact import (
     random_tokens,
     shapes,
     sign_ins,
-    strangers,
     streets,
     tables,
     topics,
+    unlisted_people,
 )
 from servers.common.text.redact.people import KnownPeople
 from servers.common.text.redact.rules import Kind, RuleSet, SensitiveSpan
@@ -31,7 +31,7 @@ from servers.common.text.strings import encodable
 
 _EVERYWHERE = (*shapes.RULES, *protocols.RULES)
 _CREDENTIAL_GROUPS = (
-    (*_EVERYWHERE, labelled.IN_TEXT, labelled.nearby, labelled.passphrase),
+    (*_EVERYWHERE, labelled.IN_TEXT, labelled.generated_value_nearby, labelled.passphrase),
     (*fallbacks.RULES, *sign_ins.RULES, codes.sign_in_codes),
     tables.RULES,
 )
@@ -52,7 +52,7 @@ _CREDENTIALS = RuleSet(*_CREDENTIAL_GROUPS)
 _IN_CODE = RuleSet((*_EVERYWHERE, *fallbacks.RULES, addresses.email, numbers.iban, labelled.IN_CODE))
 _IN_TEXT = RuleSet(*_CREDENTIAL_GROUPS, _PERSONAL_RULES)
 _ONLY_IN_CUSTOMER_TEXT = RuleSet(
-    random_tokens.RULES, (*streets.RULES, *strangers.RULES), [topics.chosen_password], topics.RULES
+    random_tokens.RULES, (*streets.RULES, *unlisted_people.RULES), [topics.password_near_talk_of_access], topics.RULES
 )
 _MOST_PASSES = 4  # removing one value can uncover its neighbour; a longer chain does not occur by chance
 _MOST_REMEMBERED = 32  # each remembered secret costs a pass over every later text
@@ -88,8 +88,8 @@ class Redactor:
         frozen._issues_numbers = frozen.found_credential = False
         return frozen
 
-    def notice(self, text: str) -> None:
-        """Records the credentials in text that will not be shown. Several times faster than redacting it."""
+    def record_credentials(self, text: str) -> None:
+        """For text that will not be shown. Several times faster than redacting it."""
         data = encodable(text).encode()
         self._remember(data, _CREDENTIALS.find(data))
 

@@ -80,9 +80,8 @@ def ipv6(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
         address = ipaddress.IPv6Address(data[start:end].decode())
     except ValueError:
         return
-    if (not match_at(r"\w", data, end) and not preceded_by(r"\b[0-9a-f]{4}:|/", data, start, 5)) or preceded_by(
-        r"\s/", data, start, 2
-    ):
+    is_part_of_more = match_at(r"\w", data, end) or preceded_by(r"\b[0-9a-f]{4}:|/", data, start, 5)
+    if not is_part_of_more or preceded_by(r"\s/", data, start, 2):  # Java puts a slash before an address
         yield SensitiveSpan(start, end, "ip", identity=address.packed)
 
 

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from servers.common.text.redact.rules import Kind, RedactionRule, SensitiveSpan, contains, match_at, preceded_by, rule
+from servers.common.text.redact.rules import (
+    Kind,
+    RedactionRule,
+    SensitiveSpan,
+    contains,
+    match_at,
+    matches_whole,
+    preceded_by,
+    rule,
+)
 
 _LINK = (
     r"(?:[ _-]?(?:number|num|no|nr|code|#))?(?: \([^()\n]{1,30}\)| on (?:the back|(?:my|the) card))?"
@@ -10,7 +19,7 @@ _LINK = (
 )
 
 
-def _labelled(kind: Kind, label: str, value: str) -> RedactionRule:
+def _after_a_label(kind: Kind, label: str, value: str) -> RedactionRule:
     def judge(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
         found = match_at(rf"(?:{label}){_LINK}(?P<value>{value})(?![\w]|[.:/-]\d)", data, start)
         if found and not preceded_by(r"[a-z]", data, start, 1):
@@ -22,15 +31,15 @@ def _labelled(kind: Kind, label: str, value: str) -> RedactionRule:
 _CARD_CODE = (
     r"cv[vc]2?|csc|(?:card )?security[ _]code|card verification (?:value|code)"
     r"|(?:digits|code|number) on the back|(?:karten)?prüf(?:nummer|ziffer)"
-    r"|sicherheitscode|cryptogramme(?: visuel)?|code de sécurité|c(?:o"
-    r"|ó)digo de segur(?:idad|ança)|セキュリティ(?:ー)?コード"
+    r"|sicherheitscode|cryptogramme(?: visuel)?|code de sécurité"
+    r"|c(?:o|ó)digo de segur(?:idad|ança)|セキュリティ(?:ー)?コード"
 )
 _BANK = (
-    r"(?:bank|checking|savings)[ _]?(?:account|acct)|(?:account|acct\.?|a/c)[ _]?(?:number"
-    r"|num|no|#)|routing(?:[ _]transit)?[ _:#]"
+    r"(?:bank|checking|savings)[ _]?(?:account|acct)|(?:account|acct\.?|a/c)[ _]?(?:number|num|no|#)"
+    r"|routing(?:[ _]transit)?[ _:#]"
     r"|aba|sort[ _-]?code|bsb|transit[ _]number|konto-?(?:nummer|nr)|bankleitzahl|blz|rib|num(?:e|é)ro de compte"
-    r"|n(?:u|ú)mero d[ea] (?:cuenta|conta)|cuenta bancaria|clabe|cbu|conta(?: corrente"
-    r"| bancária)|agência|口座番号|支店番号"
+    r"|n(?:u|ú)mero d[ea] (?:cuenta|conta)|cuenta bancaria|clabe|cbu|conta(?: corrente| bancária)"
+    r"|agência|口座番号|支店番号"
 )
 _IDENTITY = (
     r"passport|driver'?s? licen[sc]e|national (?:insurance|id)|tax(?:payer)? id|(?:reise)?pass-?(?:nummer|nr)"
@@ -61,6 +70,9 @@ _SIGN_IN_CODES = (
     r"|(?:バックアップ|リカバリ(?:ー)?|認証|確認)コード"
 )
 _CODE = r"\d{3,5}(?:[ -]\d{3,5}){1,2}(?![\w-])|[a-z0-9]{4,8}(?:-[a-z0-9]{4,8})+|[a-z0-9]{6,16}"
+_CODE_OF_LETTERS = r"\w{5}-\w{5}|(?-i:[A-Z]{4}(?:-[A-Z]{4})+)"
+_BETWEEN_CODES = r"(?:[\s,;*>`\"'-]|、|•|\d\d?[.)]\s|(?:and|or|und|et|y|e)\s){0,24}+"
+_BACKUP = r"backup|recover|scratch|wieder|sicher|ersatz|secours|cup|respaldo|バック|リカ"  # such codes do not expire
 
 
 @rule(rf"(?i){_SIGN_IN_CODES}")
@@ -68,22 +80,20 @@ def sign_in_codes(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """One code or a list of them, directly after the label or after the colon that ends its sentence."""
     opening = match_at(rf"(?:[^\n:.]|\n(?!\n)){{0,60}}:(?!\d)|{_LINK}", data, end)
     at = opening.end() if opening else end
-    lasts = contains(r"backup|recover|scratch|wieder|sicher|ersatz|secours|cup|respaldo|バック|リカ", data[start:end])
-    while code := match_at(
-        rf"(?:[\s,;*>`\"'-]|、|•|\d\d?[.)]\s|(?:and|or|und|et|y|e)\s){{0,24}}+({_CODE})(?![\w]|[.:/-]\w)", data, at
-    ):
-        if not contains(r"\d", code[1]) and not (
-            lasts and contains(r"^(?:\w{5}-\w{5}|(?-i:[A-Z]{4}(?:-[A-Z]{4})+))$", code[1])
-        ):
+    is_backup = contains(_BACKUP, data[start:end])
+    while code := match_at(rf"{_BETWEEN_CODES}({_CODE})(?![\w]|[.:/-]\w)", data, at):
+        if not contains(r"\d", code[1]) and not (is_backup and matches_whole(_CODE_OF_LETTERS, code[1])):
             return
-        yield SensitiveSpan(*code.span(1), "secret", leaked=lasts and len(code[1]) >= 8)
+        yield SensitiveSpan(*code.span(1), "secret", leaked=is_backup and len(code[1]) >= 8)
         at = code.end()
 
 
 PERSONAL_RULES = (
-    _labelled("secret", _CARD_CODE, r"\d{3,8}"),
-    _labelled("bank", _BANK, r"\d(?:[ .-]?\d){4,24}"),
-    _labelled("id", _IDENTITY, r"[a-z]{0,5} ?\d(?:[ .-]?\d){5,14}[a-z0-9]{0,6}|(?=[a-z]*\d[a-z]*\d)[a-z0-9]{8,18}"),
-    _labelled("birthdate", _BIRTH, _DATE),
+    _after_a_label("secret", _CARD_CODE, r"\d{3,8}"),
+    _after_a_label("bank", _BANK, r"\d(?:[ .-]?\d){4,24}"),
+    _after_a_label(
+        "id", _IDENTITY, r"[a-z]{0,5} ?\d(?:[ .-]?\d){5,14}[a-z0-9]{0,6}|(?=[a-z]*\d[a-z]*\d)[a-z0-9]{8,18}"
+    ),
+    _after_a_label("birthdate", _BIRTH, _DATE),
     code_after_an_expiry,
 )

@@ -23,9 +23,7 @@ def _names_a_secret(name: bytes) -> bool:
 
 
 def _fallback(value: bytes, start: int) -> Iterator[SensitiveSpan]:
-    is_harmless = (
-        values.is_placeholder(value) or values.is_location(value) or (b" " in value and values.is_prose(value))
-    )
+    is_harmless = values.is_placeholder_or_location(value) or (b" " in value and values.is_prose(value))
     if len(value) >= 3 and not is_harmless:
         yield SensitiveSpan(start, start + len(value), "secret", leaked=values.is_chosen_password(value))
 

@@ -70,7 +70,6 @@ _QUOTED = (
 # An opening quote without its partner is a line that was cut short.
 _BARE = r"(?:\\*[\"'](?=\w))?((?:[^\s\"'`\\&;,<]++|[&;,](?![\w.-]+[=:]|\s|$|amp;|[\"'\\])|<(?!/|br)|\\(?![nrt\"'\\]))+)"
 _REMOVED = (b"[secret", b'"[secret', b' "[secret', b" [secret")
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _JUDGED_BYTES = 400  # only this much of a value is examined, though all of it is removed
 
 
@@ -137,52 +136,57 @@ def _unpunctuated(value: bytes) -> bytes:
 def _secret(data: bytes, start: int, end: int, *, code: bool) -> Iterator[SensitiveSpan]:
     """Yields the value after the label at `start`, if it is a secret."""
     labelled = None if data.startswith(_REMOVED, end) else _labelled_value(data, start)
-    if not labelled or values.is_placeholder(labelled.value) or values.is_location(labelled.value):
+    if not labelled or _is_something_else(labelled):
         return
-    name, label, join, value = labelled[:4]
-    if not labelled.quoted and values.is_expression(value):
-        return
-    if label == "session" and contains("sess|sid", name) and matches_whole(rf"{_UUID}|0x[0-9a-f]{{1,16}}", value):
-        return  # the id that ties a log's lines together
-    if (join[0] == b":" and preceded_by(r"\w:[\w.-]+", data, join.start())) or value.startswith(name + b"_"):
-        return  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0, or a name made from this one
-    if join[0] == b":" and preceded_by(r"\$\{[\w.-]+", data, join.start(), 80):
-        return  # a fallback, which has its own rule
-    if name == b"PASS" and join[0].startswith(b":"):
-        return  # a test runner's verdict
-
-    if label in ("token", "session") and values.is_qualified_name(value):
-        return  # to a system's log, a token is any handle
-
+    label, value = labelled.label, labelled.value
     looks_secret = values.looks_like_token(value) or (
         label in ("password", "key") and values.looks_like_password(value)
     )
+    if not _is_secret(labelled, looks_secret=looks_secret, code=code):
+        return
+    end = labelled.start + len(value)
+    may_go_on = len(value) > _JUDGED_BYTES - 8 and not labelled.quoted
+    if may_go_on and (whole := match_at(_BARE, data, labelled.start, len(data))):
+        end = whole.end()
+    expires = label == "session" or (label == "token" and labelled.in_url)
+    leaked = looks_secret and not expires and not _may_be_a_handle(labelled)
+    yield SensitiveSpan(labelled.start, end, "secret", leaked=leaked)
+
+
+def _is_something_else(labelled: _LabelledValue) -> bool:
+    name, label, join, value = labelled[:4]
+    if values.is_placeholder_or_location(value) or (not labelled.quoted and values.is_expression(value)):
+        return True
+    is_an_id = label == "session" and matches_whole(rf"{values.UUID}|0x[0-9a-f]{{1,16}}", value)
+    if is_an_id and contains("sess|sid", name):
+        return True  # it ties a log's lines together
+    if value.startswith(name + b"_"):
+        return True  # a name made from this one
+    if join[0] == b":" and preceded_by(r"\w:[\w.-]+", join.string, join.start()):
+        return True  # one of a row of names, as in org.apache:hadoop-auth:jar:3.5.0
+    if join[0] == b":" and preceded_by(r"\$\{[\w.-]+", join.string, join.start(), 80):
+        return True  # a fallback, which has its own rule
+    if name == b"PASS" and join[0].startswith(b":"):
+        return True  # a test runner's verdict
+    return label in ("token", "session") and values.is_qualified_name(value)  # to a system's log, a token is any handle
+
+
+def _is_secret(labelled: _LabelledValue, *, looks_secret: bool, code: bool) -> bool:
+    """The looser the join between a label and its value, the more the value itself must look like a secret."""
+    name, label, join, value = labelled[:4]
     if join.lastgroup in ("pair", "assign", "element") or name.startswith(b"--"):
         if labelled.quoted or labelled.in_url or _is_setting(labelled, code=code):
-            found = looks_secret or _is_plain_secret(labelled)
-        else:
-            found = looks_secret and (values.is_random(value) or not values.is_variable(value))
-    elif join.lastgroup == "argument" and name.isupper() and label in ("password", "key"):
-        found = not value.isupper() and (looks_secret or _is_plain_secret(labelled))  # define("DB_PASSWORD", "...")
-    elif label != "password":
-        found = label != "session" and values.looks_like_token(value) and (label == "key" or values.is_random(value))
-    elif matches_whole(_ALSO_A_WORD, name):
-        found = values.is_surely_password(value) or (value.isdigit() and len(value) >= 4 and join[0].split() == [b"is"])
-    else:
-        found = (looks_secret and not values.is_variable(value)) or (
-            join.lastgroup == "prose" and not code and _is_stated(labelled)
-        )
-    if found:
-        expires = label == "session" or (label == "token" and labelled.in_url)
-        rest = (
-            len(value) > _JUDGED_BYTES - 8 and not labelled.quoted and match_at(_BARE, data, labelled.start, len(data))
-        )
-        yield SensitiveSpan(
-            labelled.start,
-            rest.end() if rest else labelled.start + len(value),
-            "secret",
-            leaked=looks_secret and not expires and not _may_be_a_handle(labelled),
-        )
+            return looks_secret or _is_plain_secret(labelled)
+        return looks_secret and (values.is_random(value) or not values.is_variable(value))
+    if join.lastgroup == "argument" and name.isupper() and label in ("password", "key"):
+        return not value.isupper() and (looks_secret or _is_plain_secret(labelled))  # define("DB_PASSWORD", "...")
+    if label != "password":
+        return label != "session" and values.looks_like_token(value) and (label == "key" or values.is_random(value))
+    if matches_whole(_ALSO_A_WORD, name):
+        return values.is_surely_password(value) or (value.isdigit() and len(value) >= 4 and join[0].split() == [b"is"])
+    if looks_secret and not values.is_variable(value):
+        return True
+    return join.lastgroup == "prose" and not code and _is_stated(labelled)
 
 
 def _may_be_a_handle(labelled: _LabelledValue) -> bool:
@@ -193,7 +197,7 @@ def _may_be_a_handle(labelled: _LabelledValue) -> bool:
     if label != "token" or name.isupper() or name.startswith(b"--"):
         return False
     is_generated = values.is_random(value) or contains(r"[a-z0-9+/]{24}", value)
-    return not is_generated or matches_whole(rf"{_UUID}|[0-9a-fx]{{,18}}", value)
+    return not is_generated or matches_whole(rf"{values.UUID}|[0-9a-fx]{{,18}}", value)
 
 
 def _is_setting(labelled: _LabelledValue, *, code: bool) -> bool:
@@ -267,7 +271,7 @@ _SOMETHING_ELSE = r"ids?|request|trace|commit|uuid|hash|name|file|at|in|https?|o
 
 
 @rule(rf"{_ANY_LABEL}(?:[sS]|_[A-Z]+)?(?:[^\w\n]+[A-Za-z]+){{0,5}}[^\w\n]+\w*(?:{_MIXED})")
-def nearby(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+def generated_value_nearby(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """A value that looks generated, within a few words after a label. It covers wordings that no pattern lists."""
     label = match_at(_ANY_LABEL, data, start)
     if not label or preceded_by(rf"(?:{NO_SECRET})[ _-]?", data, start, 16) or match_at("%", data, label.end()):

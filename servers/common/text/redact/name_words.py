@@ -10,7 +10,7 @@ ROLES = frozenset(
     zendesk accounting analytics backup bookings bookkeeping careers cart checkout company compliance contact corp
     crew department dept development devops dispatch division enquiries export exports feedback fulfilment gmbh group
     hr import imports inc inquiries invoice invoices invoicing legal llc logistics ltd mailer marketing newsletter
-    office orders payable payables payment payments payroll platform portal procurement purchasing qa receivable
+    orders payable payables payment payments payroll platform portal procurement purchasing qa receivable
     reception refunds reporting reports reservations returns shipping shop staff store subscriptions sync tech
     warehouse webmaster webshop abteilung buchhaltung einkauf kundendienst kundenservice rechnung rechnungen versand
     vertrieb verwaltung achats commandes comptabilite equipe facturation ventes administracion compras contabilidad

@@ -122,10 +122,9 @@ _NOT_A_PHONE = (
     r"|\d{1,3}(?:\.\d{1,3}){2,3}"
 )
 _PHONE_WORD = (
-    r"(?:phone|\b(?:tel|mob|cell|fax|ph|desk|whatsapp|sms|hotline|landline|handy|portable|celular|msisdn"
-    r"|voicemail)|mobile"
-    r"|telefo[no]\w*|teléfono|tél|móvil|電話|电话)(?:[ _-]?(?:number|num|no|nr))?(?: is| at| on"
-    r"| to)?[\s\"'\\.:=#>*-]{1,6}"
+    r"(?:phone|\b(?:tel|mob|cell|fax|ph|desk|whatsapp|sms|hotline|landline|handy|portable|celular|msisdn|voicemail)"
+    r"|mobile|telefo[no]\w*|teléfono|tél|móvil|電話|电话)"
+    r"(?:[ _-]?(?:number|num|no|nr))?(?: is| at| on| to)?[\s\"'\\.:=#>*-]{1,6}"
     r"|\b(?:call|calling|called|ring|text|reach|reached|reachable|contact|dial|answer|answering|messages?)"
     r"(?: (?:me|us|him|her|them|back|you))*(?: (?:at|on|to|from))+:? |\b(?:call|dial|ring|text)(?: me| us)?:? "
     r"|\b(?:my|our|his|her|contact|direct)(?: \w+)? number(?: is)?:? "

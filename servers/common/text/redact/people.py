@@ -30,6 +30,9 @@ _DETERMINER = r"\b(?:the|an?|my|our|your|this|each|every|any|no)\s"
 _IN_A_FRAME = (
     r"(?:File \"[^\n]*\", (?:line \d+, in )?|(?:\A|\n)\s+at (?:new |async )?|\w:\d+:in [`']|\.\w+(?::| on | at ))"
 )
+# A match inside a longer word, or inside a placeholder, is no name.
+_JOINED_BEFORE = r"(?<!\\)[a-z0-9]|[\xc3-\xd4]."
+_JOINED_AFTER = r"[a-z0-9\xc3-\xd4]|-\d+\]"
 _LATIN_WITH_ACCENT = r"[\xc3-\xc9][\x80-\xbf]|\xe1[\xb8-\xbb][\x80-\xbf]"
 _NOT_DECOMPOSED = str.maketrans(
     dict(zip("øØłŁđĐðÐı", "oOlLdDdDi", strict=True))
@@ -106,9 +109,7 @@ class KnownPeople:
     def _find_in_plain(self, data: bytes) -> Iterator[SensitiveSpan]:
         for match in self._candidates.finditer(data):
             start, end = match.span()
-            if preceded_by(r"(?<!\\)[a-z0-9]|[\xc3-\xd4].", data, start, 2) or match_at(
-                r"[a-z0-9\xc3-\xd4]|-\d+\]", data, end
-            ):
+            if preceded_by(_JOINED_BEFORE, data, start, 2) or match_at(_JOINED_AFTER, data, end):
                 continue
             written = match.group().decode()
             key = " ".join(_words(written.replace("%20", " ")))

@@ -72,17 +72,15 @@ def cookies(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 def url_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     start += 3 if data[start + 1] == ord("/") else 5
     user, colon, password = data[start : end - 2].partition(b":")
+    is_port_and_path = contains(r"^\d+[/?#]|^[^@]*\]", password)  # with an @ in the path
     if not colon:
         if values.looks_like_token(user):  # a token in the user's place, or the public key of a Sentry DSN
             yield SensitiveSpan(start, end - 2, "secret", leaked=not matches_whole(r"[0-9a-f]{32}", user))
-    elif not values.is_placeholder(password) and not contains(
-        r"^\d+[/?#]|^[^@]*\]", password
-    ):  # a port, then a path with an @
-        leaked = values.looks_like_password(password) and not values.is_variable(password)
-        if password == b"x-oauth-basic" and values.looks_like_token(user):
+    elif password == b"x-oauth-basic":  # GitHub's sign that the user is a token
+        if values.looks_like_token(user):
             yield SensitiveSpan(start, start + len(user), "secret", leaked=True)
-        elif password != b"x-oauth-basic":
-            yield SensitiveSpan(end - 2 - len(password), end - 2, "secret", leaked=leaked)
+    elif not values.is_placeholder(password) and not is_port_and_path:
+        yield SensitiveSpan(end - 2 - len(password), end - 2, "secret", leaked=values.is_literal_password(password))
 
 
 @rule(r"\w:[^\s:/\"']+@(?:tcp|unix)\(|jdbc:oracle:\w+:\w+/[^\s@]+@")
@@ -133,15 +131,14 @@ def command_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpa
         if data[at - 1] == ord("/"):
             value = value.partition(b"@")[0]  # Oracle's user/password@database
         if not values.is_placeholder(value) and not values.is_prose(value):
-            leaked = values.looks_like_password(value) and not values.is_variable(value)
-            yield SensitiveSpan(at, at + len(value), "secret", leaked=leaked)
+            yield SensitiveSpan(at, at + len(value), "secret", leaked=values.is_literal_password(value))
 
 
 @rule(r"[?&](?:code|ticket|SAMLResponse|SAMLRequest|code_verifier|client_assertion)=[\w.~%+/-]{16}[\w.~%+/=-]*")
-def sign_in_code(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+def code_in_a_callback(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     start = data.index(b"=", start) + 1
     if values.looks_like_token(data[start:end]):
         yield SensitiveSpan(start, end, "secret")
 
 
-RULES = (authorization, cookies, url_password, database_password, pgpass_line, command_password, sign_in_code)
+RULES = (authorization, cookies, url_password, database_password, pgpass_line, command_password, code_in_a_callback)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from servers.common.text.redact.randomness import JUDGED_BYTES, is_random_with_symbols, is_word, random_stretches
 from servers.common.text.redact.rules import SensitiveSpan, contains, match_at, matches_whole, preceded_by, rule
+from servers.common.text.redact.values import UUID
 
 _ID_LABEL = (
     r"(?:(?:\b|_)(?:order|invoice|tracking|transaction|txn|sku|trace|span"
@@ -22,7 +23,7 @@ _ID_PREFIX = (
 _KNOWN_ID = (
     r"(?-i:0[0-7][0-9A-HJKMNP-TV-Z]{24}|1Z[0-9A-Z]{16}|c[a-z0-9]{24}|lib[a-z][a-z0-9_-]+|Z[NLTS]K?\d\w+|GHSA-.{14}|(?:ORD"
     r"|INV|PO|SO|REQ|TXN)[-_]?[A-Z0-9-]+)"
-    r"|v?\d+[._-]\d+[._-]\d.*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}.{0,12}"
+    rf"|v?\d+[._-]\d+[._-]\d.*|{UUID}.{{0,12}}"
 )  # a ULID, a parcel, a cuid, a library, a mangled C++ name, an advisory, an order, a version or a date, a UUID
 _CODE_FILE = (
     r"[\w./@+-]*\.(?:[cm]?[jt]sx?|css|map|wasm|woff2?|ttf|svg|vue|py[cd]?|rb|go|rs|java|kt|scala|class|jar|cs|php|swift"

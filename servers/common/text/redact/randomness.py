@@ -100,9 +100,10 @@ def _is_random(stretch: bytes) -> bool:
 @lru_cache(maxsize=8192)
 def _surplus_bits(piece: bytes) -> float:
     """Above zero for a piece that chance explains better than words do."""
-    alphabet = (26 if piece.islower() or piece.isupper() or (piece.istitle() and piece.isalpha()) else 52) + (
-        0 if piece.isalpha() else 10
-    )
+    has_one_case = piece.islower() or piece.isupper() or (piece.istitle() and piece.isalpha())
+    alphabet = 26 if has_one_case else 52
+    if not piece.isalpha():
+        alphabet += 10
     piece = _ABBREVIATION.sub(b"Word", piece)
     as_words = sum(map(_bits_of_a_part, _PART.findall(piece)))
     return as_words - len(piece) * math.log2(alphabet) - _BITS_TO_START_A_PIECE

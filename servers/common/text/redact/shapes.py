@@ -20,16 +20,15 @@ _MASKED = r"x{6}|\*{3}|your"
 @rule(rf"\b(?:(?:{_PREFIXES})[\w+=-]{{16}}[\w+=-]*(?:\.[\w-]{{8}}[\w-]*)*|A[KS]IA[A-Z0-9]{{16}}\b)")
 def vendor_token(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     token = data[start:end]
-    body = match_at(rf"(?-i:{_PREFIXES}|A[KS]IA)", data, start)
-    assert body
-    tail = data[body.end() : end]
+    prefix = match_at(rf"(?-i:{_PREFIXES}|A[KS]IA)", data, start)
+    assert prefix
+    tail = data[prefix.end() : end]
     # Some prefixes also begin ordinary names: sk-toggleable-container-1, hf_hub_download_timeout, npm_package_version.
     unbroken = contains(r"[a-z0-9]{16}", tail) and (
         looks_like_token(tail) or tail.isupper() or contains(r"^(?:gh._|xox)", token)
     )
-    if (unbroken or is_random(tail) or contains(r"^(?:xox|sk-ant-|sk-proj-|glpat-|sntry)", token)) and not contains(
-        _MASKED, tail
-    ):
+    has_sure_prefix = contains(r"^(?:xox|sk-ant-|sk-proj-|glpat-|sntry)", token)
+    if (unbroken or is_random(tail) or has_sure_prefix) and not contains(_MASKED, tail):
         yield SensitiveSpan(start, end, "secret", leaked=True)
 
 

@@ -1,4 +1,7 @@
-"""Passwords as people hand them over: beside a user's name, before their label, or some words or a line after it."""
+"""Passwords as people hand them over: beside a user's name, before their label, or some words or a line after it.
+
+These rules read all text and may raise the flag. Those in topics.py take weaker evidence, so they do neither.
+"""
 
 from collections.abc import Iterator
 
@@ -19,9 +22,8 @@ _OPEN = r"(?:[\"'`(*]|“|„|« ?|「){0,2}"
 _VALUE = r"(?P<value>[!#-&(-_a-~]{4,128}+)"
 
 
-def _password(found_at: tuple[int, int], data: bytes) -> SensitiveSpan:
+def _password_span(data: bytes, start: int, end: int) -> SensitiveSpan:
     """The value without the sentence's punctuation. It is a sure leak if nothing but a password looks like it."""
-    start, end = found_at
     value = data[start:end].rstrip(b".,;:)").removesuffix(b"**")
     return SensitiveSpan(start, start + len(value), "secret", leaked=values.is_chosen_password(value))
 
@@ -54,7 +56,7 @@ def after_a_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     )
     if not pair or preceded_by(r"[a-z_./\\-]", data, start, 1):
         return
-    span = _password(pair.span("value"), data)
+    span = _password_span(data, *pair.span("value"))
     value = data[span.start : span.end]
     has_slash = pair["divider"].strip(b" \n>") == b"/"
     if span.leaked:
@@ -70,7 +72,7 @@ def after_a_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
 @rule(r"@[\w-]+(?:\.[\w-]+)+(?:\s*[/|]\s+|\s+/|:)[^\s\d]")
 def after_an_email(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     if value := match_at(_VALUE, data, end - 1):
-        span = _password(value.span(), data)
+        span = _password_span(data, *value.span())
         if span.leaked and b"/" not in value[0] and not preceded_by("git", data, start, 3):
             yield span._replace(leaked=b"|" not in data[start:end])
 
@@ -79,7 +81,11 @@ def after_an_email(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]
 def after_a_bare_user(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """With no label at all it may be a menu's path, so it is removed but raises no alarm."""
     value = match_at(rf"[\w.]+(?: / |:){_VALUE}", data, start)
-    if value and (span := _password(value.span("value"), data)).leaked and not preceded_by(r"[/.-]", data, start, 1):
+    if (
+        value
+        and (span := _password_span(data, *value.span("value"))).leaked
+        and not preceded_by(r"[/.-]", data, start, 1)
+    ):
         yield span._replace(leaked=False)
 
 
@@ -96,7 +102,7 @@ def before_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpa
         data, max(0, start - 140), start
     )
     if found and not match_at(r"\w| (?:reset|manager|field|policy|page|error|hash|prompt)", data, end):
-        span = _password(found.span("value"), data)
+        span = _password_span(data, *found.span("value"))
         if values.looks_like_password(value := data[span.start : span.end]) and values.could_be_password(value):
             yield span
 
@@ -118,7 +124,7 @@ def after_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan
     is_complaint = preceded_by(r"(?:forgot|lost|reset|wrong|invalid|incorrect|bad)(?: my| the)? ", data, start)
     after = label.end() + data.startswith(b":", label.end())
     for word in pattern(rf"{_OPEN}{_VALUE}").finditer(data, after, after + 200):
-        span = _password(word.span("value"), data)
+        span = _password_span(data, *word.span("value"))
         between = data[label.end() : word.start()]
         is_alone = preceded_by(r"\n[> ]*", data, word.start()) and match_at(r"[ \t]*(?:\n|$)", data, word.end())
         if is_alone and span.leaked and matches_whole(r"[.:]?\s+|.{0,40}\bbelow[.:]?\s+", between) and not is_complaint:
@@ -143,12 +149,12 @@ def after_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan
 def under_its_label(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """A form, with the label on one line and the value alone on the next."""
     found = match_at(rf"\n?[ \t>]*{_VALUE}[ \t]*(?:\n|$)", data, end)
-    if not found or values.is_placeholder(value := found["value"]) or values.is_location(value):
+    if not found or values.is_placeholder_or_location(value := found["value"]):
         return
     if contains(PASSWORD, data[start:end]):
         is_word = values.could_be_password(value) and not values.is_variable(value) and not contains(r"[:,(]$", value)
         if b":" in data[start:end] and (is_word or value.isdigit()):
-            yield _password(found.span("value"), data)
+            yield _password_span(data, *found.span("value"))
     elif values.looks_like_token(value):
         yield SensitiveSpan(*found.span("value"), "secret", leaked=len(value) >= 24)
 

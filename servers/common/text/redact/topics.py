@@ -18,7 +18,7 @@ from servers.common.text.redact.rules import (
     rule,
 )
 
-REACH = 160  # bytes either side of the word that gives the topic
+_REACH = 160  # bytes either side of the word that gives the topic
 
 _LOG_OR_CODE = r"\d:\d\d:\d\d|(?-i:\b(?:INFO|WARN|ERROR|DEBUG)\b)|^\s*at \S+\(|File \"|[;{]\s*$"
 _OPENS_SOMETHING = (
@@ -46,18 +46,18 @@ _NAMES_ANOTHER_THING = (
 
 
 def _is_in_prose(data: bytes, at: int) -> bool:
-    before, after = data[max(0, at - REACH) : at], data[at : at + REACH]
+    before, after = data[max(0, at - _REACH) : at], data[at : at + _REACH]
     return not contains(_LOG_OR_CODE, before.rpartition(b"\n")[2] + after.partition(b"\n")[0])
 
 
 @rule(rf"(?i){_SAYS_PASSWORD}|\b(?:{_OPENS_SOMETHING})")
-def chosen_password(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
+def password_near_talk_of_access(data: bytes, start: int, end: int) -> Iterator[SensitiveSpan]:
     """I tried my usual one, Maple2019, but cannot sign in."""
     if not _is_in_prose(data, start):
         return
     says_password = contains(_SAYS_PASSWORD, data[start:end])
-    for word in pattern(_WORD).finditer(data, max(0, start - REACH), end + 2 * REACH):
-        if word.start() > end + REACH:
+    for word in pattern(_WORD).finditer(data, max(0, start - _REACH), end + 2 * _REACH):
+        if word.start() > end + _REACH:
             return
         between = data[min(end, word.end()) : max(start, word.start())]
         is_near_label = says_password and len(between) < 60 and not contains(r"[.!?]\s|\n", between)
@@ -78,7 +78,7 @@ def _is_something_else(data: bytes, start: int, end: int) -> bool:
     )
 
 
-_HEX_KEY = r"(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,40})"
+_HEX_KEY = rf"(?:{values.UUID}|[0-9a-f]{{24,40}})"
 _NAMES_AN_ID = r"\b(?:ids?|event|sentry|commit|trace|request|order|invoice|hash|uuid|ref\w*|error|for|of|in|on)\b"
 
 

@@ -2,6 +2,8 @@
 
 from servers.common.text.redact.rules import contains, matches_whole, pattern
 
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
 _PLACEHOLDER = (
     r"\[[a-z _-]+(?:-\d+)?\].*|\[[a-z]*|<[^<>]*>?|\{.*"
     r"|\$[{(].*|(?-i:\$[A-Z_]+\d?|\$[a-z_][A-Za-z_]*)|\$\d|#\{.*|%[(\w]\w*[%)]s?|%\w"
@@ -59,9 +61,9 @@ def is_placeholder(value: bytes) -> bool:
     return matches_whole(_PLACEHOLDER, value)
 
 
-def is_location(value: bytes) -> bool:
-    """A URL, a path or a file name: where a secret is kept, not the secret."""
-    return matches_whole(_LOCATION, value)
+def is_placeholder_or_location(value: bytes) -> bool:
+    """A location is a URL, a path or a file name: where a secret is kept, not the secret."""
+    return is_placeholder(value) or matches_whole(_LOCATION, value)
 
 
 def is_expression(value: bytes) -> bool:
@@ -85,11 +87,15 @@ def looks_like_password(value: bytes) -> bool:
     return contains(r"[a-z]", value) and contains(r"\d|\w[!@#$%^&*+]|[!#$%^]\w", value)
 
 
+def is_literal_password(value: bytes) -> bool:
+    """Like a password, and not like the name of a variable that holds one, such as `password2`."""
+    return looks_like_password(value) and not is_variable(value)
+
+
 def could_be_password(value: bytes) -> bool:
     """Not plainly something else: a mask, a place, an address, an id, a version, a setting or a piece of code."""
     return not (
-        is_placeholder(value)
-        or is_location(value)
+        is_placeholder_or_location(value)
         or is_prose(value)
         or is_qualified_name(value)
         or matches_whole(

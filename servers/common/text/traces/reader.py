@@ -10,7 +10,7 @@ from servers.common.text.traces.repair import repair
 
 MOST_FRAMES = 200
 MOST_CAUSES = 10
-COMPARED_CHARACTERS = 24  # characters that a shortened repeat of a message must keep
+COMPARED_CHARACTERS = 24  # that a shortened repeat of a message must keep
 
 # The last takes any "Type: message", so the stricter ones go first.
 _READERS = (

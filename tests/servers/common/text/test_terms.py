@@ -13,6 +13,15 @@ def test_identifiers_give_themselves_and_their_parts():
     ]
 
 
+def test_a_label_meets_the_parts_of_its_identifier():
+    assert terms("Minor Units") == terms("minor_units")[1:] == terms("minorUnits")[1:] == ["minor", "unit"]
+
+
+def test_one_accent_does_not_change_how_the_rest_is_split():
+    ascii_text = "".join(f"ab{chr(code)}cd " for code in range(128))
+    assert terms(f"{ascii_text} café") == [*terms(ascii_text), "café"]
+
+
 def test_inflections_meet():
     assert len(set(terms("parse parses parsed parsing"))) == len(set(terms("retry retries retried"))) == 1
 

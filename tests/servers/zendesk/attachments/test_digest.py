@@ -66,7 +66,7 @@ def test_colours_change_nothing(read):
 def test_where_blocks_are_cut_changes_nothing(read, size):
     whole = read(LOG), read(LOG, search="jpy"), read(LOG, line=100)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(formats, "PIECE_CHARACTERS", size)
+        patch.setattr(formats, "PIECE_BYTES", size)
         patch.setattr(blocks, "BLOCK_BYTES", max(size, 700))
         assert (read(LOG), read(LOG, search="jpy"), read(LOG, line=100)) == whole
 

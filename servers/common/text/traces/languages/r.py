@@ -49,8 +49,8 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
         elif not stack and text[:1].isdigit() and (numbered := _numbered(lines, index)):
             stack, end = numbered
     for error in chain if stack else ():
-        named = _plain(error.frames[0].function) if error.frames else None
-        start = next((i for i, frame in enumerate(stack) if named and _plain(frame.function) == named), None)
+        named = _without_package(error.frames[0].function) if error.frames else None
+        start = next((i for i, frame in enumerate(stack) if named and _without_package(frame.function) == named), None)
         if start is None:
             error.frames += stack if error is chain[-1] else []
         else:
@@ -95,5 +95,5 @@ def _numbered(lines: Lines, start: int) -> tuple[list[Frame], int] | None:
     return frames[own:], end
 
 
-def _plain(function: str | None) -> str:
+def _without_package(function: str | None) -> str:
     return (function or "").rpartition(":")[2]

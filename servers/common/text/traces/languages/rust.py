@@ -43,7 +43,7 @@ def read(lines: Lines, at: int) -> ParsedTrace | None:
                 break
     frames, end = _backtrace(lines, end)
     if place:
-        frames = _from(Frame(file=place["file"], line=int(place["line"])), frames)
+        frames = _from_the_panic(Frame(file=place["file"], line=int(place["line"])), frames)
     return ParsedTrace([ParsedError(type="panic", message=message, frames=frames)], end)
 
 
@@ -71,7 +71,7 @@ def _backtrace(lines: Lines, start: int) -> tuple[list[Frame], int]:
     return frames, end
 
 
-def _from(panic: Frame, frames: list[Frame]) -> list[Frame]:
+def _from_the_panic(panic: Frame, frames: list[Frame]) -> list[Frame]:
     """The backtrace from the frame that panicked outwards, without the runtime's panic handlers."""
     name = panic.file.replace("\\", "/").rpartition("/")[2]
     same = (i for i, frame in enumerate(frames) if frame.line == panic.line and frame.file.endswith(name))
