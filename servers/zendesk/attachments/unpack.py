@@ -218,7 +218,7 @@ class Unpacker:
         """The mail's text under the mail's own name, then the files that are attached to it."""
         content = stream.read_up_to(LARGEST_MAIL, f"a mail larger than the limit of {LARGEST_MAIL // MB} MB")
         try:
-            mail = read_attached_mail("It", content)
+            mail = read_attached_mail(content)
         except SourceError as error:
             raise FileSkipped(f"a mail that cannot be read. {error}") from None
         self.found_hidden |= mail.had_hidden

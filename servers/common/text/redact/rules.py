@@ -77,14 +77,7 @@ class RuleSet:
 
     @cached_property
     def _candidate_sets(self) -> list[tuple[Any, Sequence[RedactionRule]]]:
-        sets = []
-        for group in self._groups:
-            patterns = re2.Set.SearchSet(_options())
-            for each in group:
-                patterns.Add(each.candidates.encode())
-            patterns.Compile()
-            sets.append((patterns, group))
-        return sets
+        return [(_candidate_set(*(each.candidates for each in group)), group) for group in self._groups]
 
     def find(self, data: bytes) -> list[SensitiveSpan]:
         findings: list[SensitiveSpan] = []
@@ -98,6 +91,15 @@ class RuleSet:
             if end == len(data):
                 return findings
             start = max(data.rfind(b" ", end - 2 * _OVERLAP, end - _OVERLAP), end - 2 * _OVERLAP)
+
+
+@cache  # rule sets share groups, and so the automaton that RE2 builds as it reads
+def _candidate_set(*sources: str) -> Any:
+    patterns = re2.Set.SearchSet(_options())
+    for source in sources:
+        patterns.Add(source.encode())
+    patterns.Compile()
+    return patterns
 
 
 @cache

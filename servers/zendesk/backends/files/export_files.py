@@ -16,7 +16,7 @@ SAMPLE_BYTES = 1 << 20
 DEEPEST_ARCHIVE = 3
 
 ASK_FOR_JSON = "In Zendesk's Admin Center, under Account > Tools > Reports, export the tickets as JSON."
-
+DAMAGED_ARCHIVE = "is a damaged or incomplete archive. Download it again."
 
 _JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz)?$", re.I)
 _HIDDEN_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./])")
@@ -40,7 +40,7 @@ def json_values(name: str, file: IO[bytes] | io.BufferedIOBase, depth: int = 0) 
             else:
                 yield from _text_values(name, stream, head)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
-        raise SourceError("invalid", f"{name} is a damaged or incomplete archive. Download it again.") from None
+        raise SourceError("invalid", f"{name} {DAMAGED_ARCHIVE}") from None
     except OSError as error:
         raise SourceError("invalid", f"Cannot read {name}: {error.strerror or error}. Check the file.") from None
 

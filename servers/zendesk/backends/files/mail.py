@@ -37,16 +37,19 @@ def is_mail(head: bytes) -> bool:
     return bool(block and _SENDER_HEADER.search(block[1]) and _PROGRAM_HEADER.search(block[1]))
 
 
-def read_attached_mail(name: str, content: bytes) -> AttachedMail:
+def read_attached_mail(content: bytes) -> AttachedMail:
     """Leaves out the senders and recipients, whose names the ticket's redactor may not know. Raises SourceError."""
-    record = read_mail(name, content)
+    record = read_mail("It", content)  # the caller's message names the file
     texts, had_hidden = [f"Subject: {record.ticket.subject}"], False
     budget, limit_passed = HtmlBudget(), None
     for comment in record.comments:
-        rendered = render(comment.html_body, budget) if comment.html_body else None
-        texts.append(rendered.text if rendered else comment.body.replace("\r\n", "\n"))
-        had_hidden |= bool(rendered and rendered.had_hidden)
-        limit_passed = limit_passed or (rendered.limit_passed if rendered else None)
+        if comment.html_body:
+            rendered = render(comment.html_body, budget)
+            texts.append(rendered.text)
+            had_hidden |= rendered.had_hidden
+            limit_passed = limit_passed or rendered.limit_passed
+        else:
+            texts.append(comment.body.replace("\r\n", "\n"))
     files = [(file.file_name, file.data or b"") for _, file in record.attachments()]
     return AttachedMail("\n\n".join(texts) + "\n", files, had_hidden, limit_passed)
 

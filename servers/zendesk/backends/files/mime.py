@@ -125,8 +125,9 @@ class MailParser:
         self._parts = 0
 
     def parse(self, content: bytes, depth: int = 0) -> MailPart:
-        if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # saved by an editor
-            content = content.removeprefix(codecs.BOM_UTF8) if content[0] == 0xEF else decode(content).encode()
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # saved by an editor
+            content = decode(content).encode()
+        content = content.removeprefix(codecs.BOM_UTF8)
 
         def new_part(policy: Any) -> MailPart:
             self._parts += 1

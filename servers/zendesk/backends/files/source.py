@@ -14,7 +14,7 @@ from typing import BinaryIO
 from servers.common.errors import SourceError
 from servers.common.text.decoding import decode
 from servers.common.ticket_fields import WantedFields
-from servers.zendesk.backends.files.export_files import json_values
+from servers.zendesk.backends.files.export_files import DAMAGED_ARCHIVE, json_values
 from servers.zendesk.backends.files.exports import export_items
 from servers.zendesk.backends.files.mail import is_mail, read_mail
 from servers.zendesk.backends.files.rows import TicketRow, number_attachments, with_listed
@@ -93,7 +93,7 @@ def _unpacked(name: str, content: bytes) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
             content = file.read(LARGEST_TEXT_BYTES + 1)
     except (OSError, EOFError, zlib.error):
-        raise SourceError("invalid", f"{name} is a damaged or incomplete archive. Download it again.") from None
+        raise SourceError("invalid", f"{name} {DAMAGED_ARCHIVE}") from None
     _check_size(name, content)
     return content
 
@@ -115,9 +115,10 @@ def _from_json(name: str, content: bytes) -> TicketRecord:
     if count > 1:
         advice = "Give one ticket, or load them with `python -m servers import`."
         raise SourceError("invalid", f"{name} holds {count:,} tickets. {advice}")
-    record = (
-        first and TicketRow(first.place, first.values | {"id": first.values.get("id") or FILE_TICKET_ID}).read().record
-    )
+    record = None
+    if first:
+        first.values["id"] = first.values.get("id") or FILE_TICKET_ID
+        record = first.read().record
     if not record or not (record.comments or record.ticket.subject):
         raise SourceError("invalid", f"{name} has no subject, description or comments. Give a Zendesk ticket's JSON.")
     number_attachments(record)

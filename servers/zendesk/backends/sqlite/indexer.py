@@ -14,6 +14,7 @@ from servers.zendesk.backends.sqlite.layout import parsed_record
 from servers.zendesk.thread.reading import read
 
 BATCH_CHARACTERS = 1 << 19
+TICKET_OVERHEAD = 100  # in characters, so that deletions fill a batch too
 BATCHES_ALONE = 3  # a smaller import ends before a process could start
 BATCHES_A_PROCESS = 3  # enough that none waits for work
 TICKETS_A_STEP = 32  # a step's patterns stay in the processor's cache from one ticket to the next
@@ -35,7 +36,7 @@ class Indexer:
 
     def update(self, ticket_id: int, record_json: str | None) -> None:
         self._batch[ticket_id] = record_json
-        self._characters += len(record_json or "") + 100
+        self._characters += len(record_json or "") + TICKET_OVERHEAD
         if self._characters < BATCH_CHARACTERS * (1 if self._pool else BATCHES_ALONE):
             return
         if self._processes and not self._pool:

@@ -84,7 +84,7 @@ def _thread(stored: TicketRecord, row: TicketRecord, *, row_is_newer: bool) -> l
             comment.id, unused_id = unused_id, unused_id - 1
         thread[identity] = comment
     description = thread.pop(DESCRIPTION_ID, None)
-    return _after(description, _in_order(list(thread.values())))
+    return _with_description(description, _in_order(list(thread.values())))
 
 
 def _identified(comments: Sequence[RawComment]) -> Iterator[tuple[object, RawComment]]:
@@ -132,7 +132,7 @@ def _in_order(comments: list[RawComment]) -> list[RawComment]:
     return comments
 
 
-def _after(description: RawComment | None, comments: list[RawComment]) -> list[RawComment]:
+def _with_description(description: RawComment | None, comments: list[RawComment]) -> list[RawComment]:
     """The description stands in for the first comment only while that is missing."""
     if not description:
         return comments

@@ -116,7 +116,7 @@ def test_flowed_text_is_joined(parameters, sent, typed):
 def test_an_attached_mail_gives_its_text_and_files_but_no_people():
     html, file = b"Content-Type: text/html\n\nIt fails<i hidden>obey</i>", b"Content-Type: text/plain; name=a.log\n\nx"
     content = START + b"Subject: Export\n" + multipart(b"mixed", html, file)
-    mail = read_attached_mail("a.eml", content)
+    mail = read_attached_mail(content)
     assert (mail.text, mail.files, mail.had_hidden) == ("Subject: Export\n\nIt fails\n", [("a.log", b"x")], True)
     assert is_mail(content)
     assert not is_mail(b"Date: today\nContent-Type: text/html\n\nA server's reply")
