@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from servers.common.withheld import is_withheld
-from servers.git.ranking.index.roles import role_of
+from servers.git.ranking.index.roles import RANKED_ROLES, role_of
 from servers.git.repo.repository import GitRepository, decode
 
 RECENT_COMMITS = 300  # whose files are counted for the baseline
@@ -82,8 +82,7 @@ class PastRepository:
 
 def is_source(path: str) -> bool:
     """Whether a triage could name this file: it names no test, document or secret."""
-    role = role_of(path)
-    return role is not None and role.is_ranked and not is_withheld(path)
+    return role_of(path) in RANKED_ROLES and not is_withheld(path)
 
 
 def _make_borrower(original: GitRepository, folder: Path, *, is_sha256: bool) -> None:

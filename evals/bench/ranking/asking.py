@@ -9,6 +9,8 @@ import numpy as np
 from agent.connect.servers import connect
 from evals.bench.ranking.cases import BugCase, KnownFix, git_only_settings, scratch_repository
 from servers.git.ranking.files.locator import Locator
+from servers.git.ranking.index.keys import term_keys
+from servers.git.ranking.index.scoring import KeyCounts
 from servers.git.ranking.weight_files import RankingWeights, shipped_weights
 from servers.git.repo.commits import commits_between
 from servers.git.repo.repositories import Repositories
@@ -69,8 +71,9 @@ async def by_bm25(
 ) -> list[tuple[str, float]]:
     """The baseline: the five commits after `after` and up to `head` whose messages best match the text."""
     log = await locator.log(repo, head)
-    scores = log.relevance(text) * (log.sizes > 0)
+    keys = np.unique(term_keys(text))
+    scores = KeyCounts.by_row(log.messages, keys).bm25(np.ones(len(keys)), log.messages.lengths) * (log.sizes > 0)
     if after:
-        among = [at for sha in await commits_between(repo, after, head) if (at := log.position(sha)) is not None]
+        among = log.positions(await commits_between(repo, after, head))
         scores[np.isin(np.arange(len(log)), among, invert=True)] = 0
     return [(log[at].sha, float(scores[at])) for at in np.argsort(-scores)[:5].tolist() if scores[at]]

@@ -14,7 +14,8 @@ _CHANGELOG = re.compile(
     r"(?:$|(?:[/_.-].*)?\.(?:md|markdown|rst|txt|adoc)$)",
     re.IGNORECASE,
 )
-_ISSUE = re.compile(r"(?:#|\b(?i:issues?|pull|ticket|pr)\W{1,2}|\b[A-Z]{2,}-)(\d{2,7})\b")
+# The look-ahead only saves time: it rules out most places at once.
+_ISSUE = re.compile(r"(?=[#A-Zipt])(?:#|\b(?i:issues?|pull|ticket|pr)\W{1,2}|\b[A-Z]{2,}-)(\d{2,7})\b")
 _LINK = re.compile(r"https?://[^\s)>]+")
 
 

@@ -6,14 +6,14 @@ from math import log, log1p
 
 from servers.git.ranking.commits import signals
 from servers.git.ranking.commits.fix_candidates import FixCandidate, citation
-from servers.git.ranking.commits.located_report import LocatedReport, words_of
+from servers.git.ranking.commits.located_report import LocatedReport
 from servers.git.ranking.commits.model import CommitModel, probabilities
 from servers.git.ranking.commits.presence import is_revert
+from servers.git.ranking.commits.term_sets import terms_of
 from servers.git.schema import MOST_POSSIBLE_FIXES
 
 PLAUSIBLE = 0.05  # the chance that the best commit needs for any to be listed
 LEAST_LISTED = 0.01
-FEWEST_MARKS_OF_CODE = 3
 READ_PATHS = 30
 BRIEF_TERMS = 12
 NEAR = 10  # commits from the customer's revision
@@ -26,7 +26,6 @@ NEAR_BONUS = 0.75  # it says that it is a fix, and few commits had the chance to
 FAILING_LINE_BONUS = 4  # it says that it is a fix, is fairly near, and rewrites the line in the stack trace
 REVERT_BONUS = 4  # it reverts a change to the function at fault
 
-_MARK_OF_CODE = re.compile(r"\w\(|\w_\w|\w::\w|[`=]")
 _SAYS_FEATURE = re.compile(r"\W*(?:\w+: )?(?:feat|new|add|implement|introduc)", re.IGNORECASE)
 
 
@@ -40,20 +39,28 @@ def report_in_description(candidate: FixCandidate) -> float:
 
 def title_words_in_message(candidate: FixCandidate) -> float:
     """Every word counts alike, since the symptom is often a common one: slow, missing, twice."""
-    title = candidate.report.title_words.terms - words_of("fix").terms
-    return len(title & words_of(candidate.message).terms) / (1 + len(title))
+    title = candidate.report.title_terms.terms - terms_of("fix").terms
+    return len(title & terms_of(candidate.text.message).terms) / (1 + len(title))
 
 
 def report_in_subject(candidate: FixCandidate) -> float:
-    return _shared_with_report(candidate, f"{candidate.subject} {candidate.changelog_entry}")
+    return _shared_with_report(candidate, candidate.text.headline_terms)
 
 
 def report_in_paths(candidate: FixCandidate) -> float:
-    return _shared_with_report(candidate, " ".join(candidate.commit.files[:READ_PATHS]))
+    return _shared_with_report(candidate, terms_of(" ".join(candidate.commit.files[:READ_PATHS])).terms)
 
 
 def changelog_in_report(candidate: FixCandidate) -> float:
-    return candidate.rarity.share(words_of(candidate.changelog_entry), candidate.report.words)
+    return candidate.rarity.share(terms_of(candidate.text.changelog_entry), candidate.report.terms)
+
+
+def outmatches_older_commits(candidate: FixCandidate) -> float:
+    return candidate.lead_over_older
+
+
+def says_fix(candidate: FixCandidate) -> float:
+    return candidate.text.says_fix
 
 
 def cites_issue(candidate: FixCandidate) -> float:
@@ -65,15 +72,15 @@ def has_tests(candidate: FixCandidate) -> float:
 
 
 def says_feature(candidate: FixCandidate) -> float:
-    return bool(_SAYS_FEATURE.match(candidate.subject))
+    return bool(_SAYS_FEATURE.match(candidate.commit.subject))
 
 
 def title_length(candidate: FixCandidate) -> float:
-    return log1p(candidate.rarity.total(candidate.report.title_words.terms))
+    return log1p(candidate.rarity.total(candidate.report.title_terms.terms))
 
 
 def message_length(candidate: FixCandidate) -> float:
-    return log1p(len(words_of(candidate.message).terms))
+    return log1p(len(terms_of(candidate.text.message).terms))
 
 
 def distance(candidate: FixCandidate) -> float:
@@ -81,12 +88,12 @@ def distance(candidate: FixCandidate) -> float:
     return log(1 + candidate.distance / 50)
 
 
-def _shared_with_report(candidate: FixCandidate, text: str) -> float:
-    return log1p(candidate.rarity.total(words_of(text).terms & candidate.report.words.terms))
+def _shared_with_report(candidate: FixCandidate, terms: frozenset[int]) -> float:
+    return log1p(candidate.rarity.total(terms & candidate.report.terms.terms))
 
 
 _SHARED = (
-    signals.phrases_anywhere, signals.title_anywhere, signals.outmatches_older_commits, signals.says_fix,
+    signals.phrases_anywhere, signals.title_anywhere, outmatches_older_commits, says_fix,
     report_in_description, report_in_subject,
 )  # fmt: skip
 PLAIN = CommitModel[FixCandidate](
@@ -106,23 +113,23 @@ TECHNICAL = CommitModel[FixCandidate](
 
 def model_for(report: LocatedReport) -> CommitModel[FixCandidate]:
     """A report with code or a trace shares names with any commit to that code, so it has weights of its own."""
-    has_trace = any(function.cited for function in report.functions)
-    return TECHNICAL if has_trace or len(_MARK_OF_CODE.findall(report.text)) >= FEWEST_MARKS_OF_CODE else PLAIN
+    return TECHNICAL if report.is_technical else PLAIN
 
 
 def prior(candidate: FixCandidate, references: Sequence[str] = ()) -> float:
     """Log-odds to add to the model's score."""
-    odds: float = CITED_BONUS if citation(candidate.message, references) else 0
-    says_fix = signals.says_fix(candidate) or is_revert(candidate.commit)
-    if model_for(candidate.report) is TECHNICAL:  # PLAIN has learnt what distance is worth
+    odds: float = CITED_BONUS if citation(candidate.text.message, references) else 0
+    reverts = is_revert(candidate.commit)
+    is_repair = candidate.text.says_fix or reverts
+    if candidate.report.is_technical:  # PLAIN has learnt what distance is worth
         odds -= log(max(1, candidate.distance / FITTED_DISTANCE))
-        if says_fix and candidate.distance < NEAR:
+        if is_repair and candidate.distance < NEAR:
             odds += NEAR_BONUS
-    if says_fix and candidate.distance < 5 * NEAR and _rewrites_failing_line(candidate):
+    if is_repair and candidate.distance < 5 * NEAR and _rewrites_failing_line(candidate):
         odds += FAILING_LINE_BONUS
-    if not says_fix and len(candidate.report.words.terms) < BRIEF_TERMS:
+    if not is_repair and len(candidate.report.terms.terms) < BRIEF_TERMS:
         odds -= BRIEF_PENALTY
-    if is_revert(candidate.commit):
+    if reverts:
         odds += REVERT_BONUS * sum(function.probability for function in candidate.functions)
     return odds
 
@@ -134,7 +141,7 @@ def _rewrites_failing_line(candidate: FixCandidate) -> bool:
     failing = candidate.report.sources[function.path].line(function.line)
     return function in candidate.functions and any(
         failing in map(str.strip, change.removed) and failing not in map(str.strip, change.added)
-        for change in candidate.code
+        for change in candidate.text.code
     )
 
 
@@ -160,4 +167,4 @@ def plausible(scores: dict[FixCandidate, float]) -> dict[FixCandidate, float]:
 
 
 def _same_pull_request(one: FixCandidate, other: FixCandidate) -> bool:
-    return one is other or (one.merge is not None and one.merge == other.merge)
+    return one is other or (one.text.merge is not None and one.text.merge == other.text.merge)

@@ -41,14 +41,14 @@ async def find_fix(
     while rejected := await _first_rejected(deployment, later, list(plausible(scores))):
         candidate, reason = rejected
         best, strength = strength_of_best(scores)
-        if candidate is best and strength >= threshold and any(change.added for change in best.code):
+        if candidate is best and strength >= threshold and any(change.added for change in best.text.code):
             commit = await _summary(deployment, best)
             search.notes.append(f"{commit.sha[:10]} ({commit.subject}) looks like a fix, but {reason}.")
         del scores[candidate]
 
     for candidate, chance in plausible(scores).items():
         commit = await _summary(deployment, candidate)
-        release = await release_with_fix(deployment, candidate.commit, candidate.code)
+        release = await release_with_fix(deployment, candidate.commit, candidate.text.code)
         tag = release.tag if release else None
         best, strength = strength_of_best(scores)
         if candidate is best and strength >= threshold:
@@ -68,12 +68,12 @@ async def _first_rejected(
     repo = deployment.repo
     for candidate in candidates:
         commit, tip = candidate.commit, candidate.tip.sha if candidate.tip else deployment.head
-        theirs = await state_at(repo, deployment.sha, candidate.code)
+        theirs = await state_at(repo, deployment.sha, candidate.text.code)
         if theirs is ChangeState.APPLIED or (
             theirs is ChangeState.UNCLEAR and await was_copied(repo, commit, deployment.sha, tip)
         ):
             return candidate, f"{deployment.name} already has that change"
-        now = await state_at(repo, tip, candidate.code)
+        now = await state_at(repo, tip, candidate.text.code)
         if now is ChangeState.UNDONE or (
             now is ChangeState.UNCLEAR and any(reverts(other, commit) for other in later.on_same_files(commit))
         ):
@@ -89,7 +89,7 @@ async def _reasons(
     deployment: Deployment, candidate: FixCandidate, release: Release | None, references: Sequence[str]
 ) -> list[str]:
     reasons = candidate.reasons()
-    if cited := citation(candidate.message, references):
+    if cited := citation(candidate.text.message, references):
         reasons.insert(0, f"its message cites {cited}")
     if release and not await releases_containing(deployment.repo, candidate.commit.sha, [release]):
         reasons.append(f"backported to {release.tag}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from servers.git.ranking.commits.changelog import changelog_entries, issue_numbers
 from servers.git.ranking.commits.presence import bare_subject
-from servers.git.ranking.index.keys import END_OF_ROW, Bools, KeyRows, term_row
+from servers.git.ranking.index.keys import END_OF_ROW, Bools, Ints, KeyRows, keys_of_word_list, term_row
 from servers.git.ranking.index.log import INDEXED_MESSAGE, CommitLog, LoggedCommit
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.commits import read_commit
@@ -64,14 +64,20 @@ class LaterCommits:
         return KeyRows.of(parts)
 
     @cached_property
-    def distances(self) -> dict[int, int]:
-        """For each commit, how many of the others are older."""
-        by_age = sorted(self.positions, key=self.history.times.tolist().__getitem__)
-        return {at: distance for distance, at in enumerate(by_age)}
+    def says_fix(self) -> Bools:
+        """For each of `positions`, whether its description has the word."""
+        flags = np.zeros(len(self.positions), np.bool_)
+        flags[self.descriptions.find(keys_of_word_list("fix bugfix hotfix")).rows] = True
+        return flags
+
+    @cached_property
+    def distances(self) -> Ints:
+        """For each of `positions`, how many of the others are older."""
+        return self.history.times[self.positions].argsort(kind="stable").argsort()
 
     def on_same_files(self, commit: LoggedCommit) -> list[LoggedCommit]:
         touching = set(self.history.changes(commit.files)[0].tolist())
-        return [self.history[at] for at in touching if at in self.distances]
+        return [self.history[at] for at in self.positions if at in touching]
 
 
 async def later_commits(deployment: Deployment, read_log: ReadLog) -> LaterCommits:

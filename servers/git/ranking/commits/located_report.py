@@ -6,54 +6,30 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from servers.common.text.strings import shortened
+from servers.git.ranking.commits.term_sets import LONGEST_TEXT, TermSet, sorted_keys, terms_of, token_runs
 from servers.git.ranking.files.ranking import RankedFile
-from servers.git.ranking.index.keys import term_keys
-from servers.git.ranking.index.log import CommitLog
+from servers.git.ranking.index.keys import Bools, Ints
 from servers.git.repo.cache import cached_per_repository
 from servers.git.repo.diffs import FileChange, Hunk
 from servers.git.repo.repository import GitRepository, decode
 from servers.git.schema import FaultCall
 
-LONGEST_TEXT = 20_000
 READ_FILES = 6
-SMOOTHING_COMMITS = 1000  # added to every history, so that a word used twice in ten commits still counts as rare
-ORDINARY_USES = 15  # of a word in that many commits. A shorter history cannot show that a word is any rarer
-COMMON_WORDS = """add allow bad break broken bug case change code correct crash error expect fail failure fix get handle
-    incorrect issue make new now problem raise remove result return set show support test try update use value work
-    wrong"""
-COMMON_WORD_RARITY = 0.3
 SHORTEST_DISTINCTIVE_LINE = 12
+FEWEST_MARKS_OF_CODE = 3
 
-_TOKEN = re.compile(r"\w+|[*/+\[<>]+")
+_MARK_OF_CODE = re.compile(r"\w\(|\w_\w|\w::\w|[`=]")
 _BLAMED_SHA = re.compile(
     r"\b(?:bisect|caus|introduc|regress|broke|culprit|since|first bad|start|began|after)"
     r"[^\n]{0,120}?\b([0-9a-f]{7,64})\b",
     re.IGNORECASE,
 )
-
-
-class TermSet(NamedTuple):
-    terms: frozenset[int]
-    pairs: frozenset[tuple[int, int]]  # of neighbouring terms
-
-
-@lru_cache(maxsize=1024)
-def words_of(text: str) -> TermSet:
-    keys = term_keys(text).tolist()
-    return TermSet(frozenset(keys), frozenset(pairwise(keys)))
-
-
-def token_runs(text: str) -> frozenset[int]:
-    """A hash of every four tokens in a row. Unlike search terms, tokens include numbers and operators."""
-    tokens = _TOKEN.findall(shortened(text, LONGEST_TEXT, mark=""))
-    return frozenset(map(hash, zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)))
 
 
 class LikelyFunction(NamedTuple):
@@ -115,18 +91,33 @@ class LocatedReport:
         return f"{self.title}\n" + shortened(self.body, LONGEST_TEXT, mark="")
 
     @cached_property
-    def title_words(self) -> TermSet:
-        return words_of(shortened(self.title, LONGEST_TEXT, mark=""))
+    def title_terms(self) -> TermSet:
+        return terms_of(shortened(self.title, LONGEST_TEXT, mark=""))
 
     @cached_property
-    def words(self) -> TermSet:
-        return words_of(self.text)
+    def terms(self) -> TermSet:
+        return terms_of(self.text)
 
     @cached_property
-    def symptom_words(self) -> TermSet:
+    def keys(self) -> Ints:
+        """Its terms, sorted."""
+        return sorted_keys(self.terms.terms)
+
+    @cached_property
+    def is_title_key(self) -> Bools:
+        return np.array([key in self.title_terms.terms for key in self.keys.tolist()], np.bool_)
+
+    @cached_property
+    def is_technical(self) -> bool:
+        """Whether it has code or a stack trace."""
+        has_trace = any(function.cited for function in self.functions)
+        return has_trace or len(_MARK_OF_CODE.findall(self.text)) >= FEWEST_MARKS_OF_CODE
+
+    @cached_property
+    def symptom_terms(self) -> TermSet:
         """The title's terms without the names of the located code, which any commit to that code would share."""
-        topic = words_of(" ".join(f"{function.path} {function.name}" for function in self.functions[:3]))
-        return TermSet(self.title_words.terms - topic.terms, frozenset())
+        topic = terms_of(" ".join(f"{function.path} {function.name}" for function in self.functions[:3]))
+        return TermSet(self.title_terms.terms - topic.terms, frozenset())
 
     @cached_property
     def runs(self) -> frozenset[int]:
@@ -139,11 +130,11 @@ class LocatedReport:
 
     def quotes(self, lines: Iterable[str]) -> bool:
         """Whether the report holds one of these lines of code, as a Python traceback does."""
-        return any(len(line) >= SHORTEST_DISTINCTIVE_LINE and line in self._lines for line in map(str.strip, lines))
+        return not self._lines.isdisjoint(map(str.strip, lines))
 
     @cached_property
     def _lines(self) -> frozenset[str]:
-        return frozenset(re.sub(r"^[\s>-]*(?:\d+ )?", "", line).strip() for line in self.text.split("\n"))
+        return distinctive_lines(re.sub(r"^[\s>-]*(?:\d+ )?", "", line) for line in self.text.split("\n"))
 
     def describe(self, function: LikelyFunction) -> str:
         """The function's name, with its path unless it is in the likeliest file."""
@@ -156,12 +147,17 @@ class LocatedReport:
         lines = {
             each.path: _changed_lines(self.sources[each.path], each) for each in changes if each.path in self.sources
         }
-        changed = []
-        for function in self.functions:
-            numbers = lines.get(function.path, [])
-            if bisect_left(numbers, function.start) < bisect(numbers, function.end):
-                changed.append(function)
-        return changed
+        return [
+            function
+            for function in self.functions
+            if (numbers := lines.get(function.path))
+            and bisect_left(numbers, function.start) < bisect(numbers, function.end)
+        ]
+
+
+def distinctive_lines(lines: Iterable[str]) -> frozenset[str]:
+    """Without their indentation. Short ones, which any code has, are left out."""
+    return frozenset(line for line in map(str.strip, lines) if len(line) >= SHORTEST_DISTINCTIVE_LINE)
 
 
 @lru_cache(maxsize=1024)
@@ -177,13 +173,15 @@ async def read_located_report(
     functions = []
     for each in own[:READ_FILES]:
         # The first part may be first because of a stack frame, so it gets the highest share of any.
-        shares = [max(span.probability for span in each.parts), *(span.probability for span in each.parts[1:])]
-        for span, share in zip(each.parts, shares, strict=True):
-            probability = each.probability * share / max(1, sum(shares))
-            cited = _is_cited(call, each.location.path, span.line)
-            functions.append(
-                LikelyFunction(each.location.path, span.name, span.start, span.end, span.line, probability, cited)
+        shares = [max(part.probability for part in each.parts), *(part.probability for part in each.parts[1:])]
+        path, total = each.location.path, max(1, sum(shares))
+        cited = _cited_lines(call, path, [part.line for part in each.parts])
+        functions += [
+            LikelyFunction(
+                path, part.name, part.start, part.end, part.line, each.probability * share / total, part.line in cited
             )
+            for part, share in zip(each.parts, shares, strict=True)
+        ]
     functions.sort(key=lambda function: -function.probability)
     sources = {each.location.path: await _read_source(repo, each.oid) for each in own[:READ_FILES]}
     files = {each.location.path: each.probability for each in own}
@@ -191,41 +189,16 @@ async def read_located_report(
     return LocatedReport(call.title, call.report, files, functions, sources, support)
 
 
-def _is_cited(call: FaultCall[Any], path: str, line: int) -> bool:
+def _cited_lines(call: FaultCall[Any], path: str, lines: Sequence[int]) -> set[int | None]:
+    """The file's lines that the call's frames give, and those of `lines` that a trace in its report does."""
     name = path.rpartition("/")[2]
-    in_text = any(f"{name}{joint}{line}" in call.report for joint in ('", line ', ":", "(", ":line "))
-    return in_text or any(frame.line == line and frame.file.endswith(name) for frame in call.frames)
+    cited = {frame.line for frame in call.frames if frame.file.endswith(name)}
+    if name in call.report:
+        joints = ('", line ', ":", "(", ":line ")
+        cited.update(line for line in lines for joint in joints if f"{name}{joint}{line}" in call.report)
+    return cited
 
 
 @cached_per_repository(128)
 async def _read_source(repo: GitRepository, oid: str) -> DeployedFile:
     return DeployedFile(decode((await repo.read_blobs([oid]))[0]))
-
-
-class TermRarity:
-    """A weight from 0 to 1 for each term: the fewer commit messages use it, the higher."""
-
-    def __init__(self, log: CommitLog, terms: Iterable[int]) -> None:
-        wanted = sorted(set(terms))
-        document_frequency = log.tally(np.array(wanted, np.uint32)).document_frequency
-        total = len(log) + SMOOTHING_COMMITS
-        unseen = ORDINARY_USES * max(0, 1 - len(log) / SMOOTHING_COMMITS)
-        weights: list[float] = (1 - np.log1p(document_frequency + unseen) / np.log(total)).tolist()
-        self._weights = dict(zip(wanted, weights, strict=True))
-        for term in words_of(COMMON_WORDS).terms & self._weights.keys():
-            self._weights[term] = min(self._weights[term], COMMON_WORD_RARITY)
-
-    def is_distinctive(self, term: int) -> bool:
-        return self._weights[term] > COMMON_WORD_RARITY
-
-    def total(self, terms: Iterable[int]) -> float:
-        return sum(self._weights[term] ** 2 for term in terms)
-
-    def share(self, of: TermSet, within: TermSet) -> float:
-        """The weighted share of the terms of `of` that are in `within`. A very short text scores lower."""
-        shared = of.terms & within.terms
-        return self.total(shared) / (self.total(of.terms) + 0.5) if shared else 0
-
-    def pairs(self, one: TermSet, other: TermSet) -> float:
-        """The total weight of the pairs of neighbouring terms that two texts share."""
-        return sum(self._weights[first] * self._weights[second] for first, second in one.pairs & other.pairs)

@@ -42,8 +42,9 @@ def is_revert(commit: LoggedCommit) -> bool:
 
 
 def reverts(commit: LoggedCommit, target: LoggedCommit) -> bool:
-    subject = target.message.partition("\n")[0]
-    quoted = f'"{subject}"' in commit.message and commit.message.count("Revert") == target.message.count("Revert") + 1
+    quoted = (
+        f'"{target.subject}"' in commit.message and commit.message.count("Revert") == target.message.count("Revert") + 1
+    )
     return (
         commit.sha != target.sha and is_revert(commit) and (quoted or target.sha.startswith(named_shas(commit.message)))
     )

@@ -1,19 +1,9 @@
 """The signals that compare a commit with a report. The cause and the fix models each use some of them."""
 
-import re
-from collections.abc import Sequence
-from functools import lru_cache
 from math import log, log1p, sqrt
 
-from servers.git.ranking.commits.candidate import READ_LINES, CandidateCommit, merged_words
-from servers.git.ranking.commits.located_report import token_runs, words_of
-from servers.git.repo.diffs import FileChange
-
-_SAYS_FIX = re.compile(
-    r"\b(?:(?:bug|hot)?fix\w*|bug|resolve[sd]?|close[sd]?|correct\w*|prevent\w*|avoid\w*|handle[sd]?|guard\w*|"
-    r"restore[sd]?|stop\w*|no longer|don't|do not|regression)\b",
-    re.IGNORECASE,
-)
+from servers.git.ranking.commits.candidate import CandidateCommit
+from servers.git.ranking.commits.term_sets import terms_of
 
 
 def located_file(candidate: CandidateCommit) -> float:
@@ -27,7 +17,7 @@ def located_function(candidate: CandidateCommit) -> float:
 def little_but_located_file(candidate: CandidateCommit) -> float:
     """High if it changed a likely file and few others."""
     return sqrt(
-        max((candidate.report.files[path] for path in candidate.files), default=0) / max(1, len(candidate.code))
+        max((candidate.report.files[path] for path in candidate.files), default=0) / max(1, len(candidate.text.code))
     )
 
 
@@ -37,68 +27,48 @@ def sure_location(candidate: CandidateCommit) -> float:
 
 
 def subject_in_report(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(words_of(candidate.subject), candidate.report.words)
+    return candidate.rarity.share(terms_of(candidate.commit.subject), candidate.report.terms)
 
 
 def symptom_in_new_lines(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(
-        candidate.report.symptom_words, merged_words([candidate.new_code, candidate.new_tests, candidate.new_prose])
-    )
+    return candidate.rarity.share(candidate.report.symptom_terms, candidate.text.new_terms)
 
 
 def phrases_in_message(candidate: CandidateCommit) -> float:
     """Pairs of neighbouring words that the message shares with the report."""
-    return log1p(candidate.rarity.pairs(candidate.report.words, words_of(candidate.message)))
+    return log1p(candidate.rarity.pairs(candidate.report.terms, terms_of(candidate.text.message)))
 
 
 def phrases_anywhere(candidate: CandidateCommit) -> float:
-    return sqrt(len(candidate.report.words.pairs & candidate.all_words.pairs) / (len(candidate.report.words.pairs) + 5))
+    return sqrt(
+        len(candidate.report.terms.pairs & candidate.text.all_terms.pairs) / (len(candidate.report.terms.pairs) + 5)
+    )
 
 
 def title_anywhere(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(candidate.report.title_words, candidate.all_words)
+    return candidate.rarity.share(candidate.report.title_terms, candidate.text.all_terms)
 
 
 def title_in_release_notes(candidate: CandidateCommit) -> float:
-    return candidate.rarity.share(candidate.report.title_words, candidate.new_prose)
-
-
-def outmatches_older_commits(candidate: CandidateCommit) -> float:
-    return candidate.lead_over_older
-
-
-def says_fix(candidate: CandidateCommit) -> float:
-    return bool(_SAYS_FIX.search(candidate.message))
+    return candidate.rarity.share(candidate.report.title_terms, candidate.text.new_in_prose)
 
 
 def wrote_quoted_line(candidate: CandidateCommit) -> float:
     """It added a line that the report quotes. That code already ran, so the commit is a cause and not a fix."""
     return any(
         candidate.report.quotes(change.added) and not candidate.report.quotes(change.removed)
-        for change in candidate.code
+        for change in candidate.text.code
     )
 
 
 def removes_quoted_code(candidate: CandidateCommit) -> float:
-    return _quoted(candidate, [_runs_only_on("-", change) for change in candidate.code])
+    return log1p(len(candidate.report.runs & candidate.text.runs_removed_from_code))
 
 
 def example_in_tests(candidate: CandidateCommit) -> float:
     """A fix's new test often repeats the report's example."""
-    return _quoted(candidate, [_runs_only_on("+", change) for change in candidate.tests])
+    return log1p(len(candidate.report.runs & candidate.text.runs_added_to_tests))
 
 
 def files_changed(candidate: CandidateCommit) -> float:
     return log1p(len(candidate.commit.files))
-
-
-def _quoted(candidate: CandidateCommit, runs: Sequence[frozenset[int]]) -> float:
-    return log1p(len(frozenset().union(*(candidate.report.runs & each for each in runs))))
-
-
-@lru_cache(maxsize=1024)
-def _runs_only_on(sign: str, change: FileChange) -> frozenset[int]:
-    """The token runs that a change only adds, for "+", or only removes, for "-"."""
-    own, other = (change.added, "-") if sign == "+" else (change.removed, "+")
-    rest = [line for hunk in change.hunks for line in hunk.side(other)]
-    return token_runs("\n".join(own[:READ_LINES])) - token_runs("\n".join(rest[:READ_LINES]))

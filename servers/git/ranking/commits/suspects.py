@@ -12,8 +12,8 @@ import numpy as np
 
 from servers.common.concurrency import both, together
 from servers.git.ranking.commits import signals
-from servers.git.ranking.commits.candidate import CandidateCommit, is_cosmetic
-from servers.git.ranking.commits.located_report import LikelyFunction, LocatedReport
+from servers.git.ranking.commits.candidate import CandidateCommit
+from servers.git.ranking.commits.located_report import LikelyFunction, LocatedReport, distinctive_lines
 from servers.git.ranking.commits.model import CommitModel, probabilities
 from servers.git.ranking.commits.presence import named_shas
 from servers.git.ranking.commits.shortlist import Shortlist
@@ -53,14 +53,20 @@ class CauseCandidate(CandidateCommit):
     @cached_property
     def functions(self) -> list[LikelyFunction]:
         """Also those that blame gives to it, since blame follows code that has moved to another file."""
-        changed = self.report.functions_changed(self.changes)
+        changed = self.report.functions_changed(self.text.changes)
+        if not self.blamed:
+            return changed
         return [function for function in self.report.functions if function in changed or function in self.blamed]
 
     @property
     def created_the_file(self) -> bool:
         """Whether it created a located file. Judged by name, as the file may have moved since."""
-        created = {basename(change.path) for change in self.changes if not change.old_oid.strip("0")}
-        return not self.commit.parents or not created.isdisjoint(map(basename, self.files))
+        created = self.text.created_names
+        return not self.commit.parents or any(basename(path) in created for path in self.files)
+
+    def wrote_lines_removed_by(self, fix: CandidateCommit) -> bool:
+        removed = distinctive_lines(line for change in fix.text.code for line in change.removed)
+        return any(line.strip() in removed for change in self.text.code for line in change.added)
 
 
 def blamed_for_function(candidate: CauseCandidate) -> float:
@@ -79,10 +85,14 @@ def blamed_for_line(candidate: CauseCandidate) -> float:
 
 def still_there(candidate: CauseCandidate) -> float:
     """The share of its added lines that the customer still has. If all were replaced, it is not the cause."""
-    added = [
-        (change.path, line.strip()) for change in candidate.code for line in change.added[:200] if len(line.strip()) > 8
+    sources = candidate.report.sources
+    kept = [
+        line in sources[change.path]
+        for change in candidate.text.code
+        if change.path in sources
+        for line in map(str.strip, change.added[:200])
+        if len(line) > 8
     ]
-    kept = [line in candidate.report.sources[path] for path, line in added if path in candidate.report.sources]
     return sum(kept) / len(kept) if kept else 0.5
 
 
@@ -113,32 +123,36 @@ async def cause_candidates(
     ignored = await ignored_commits(repo, deployment.sha, deployment.head)
     is_allowed = history.times <= window.reported_at
     if window.since_good:
-        is_allowed &= np.isin(np.arange(len(history)), _positions(history, window.since_good))
+        is_allowed &= np.isin(np.arange(len(history)), history.positions(window.since_good))
     among = np.flatnonzero(is_allowed)
     ages = np.maximum(0, history.times[0] - history.times) / DAY_SECONDS
     scores = -0.7 * np.log(30 + ages)
-    scores[_positions(history, window.likely)] += WINDOW_BONUS
-    shortlist = Shortlist(history, report, {})
+    scores[history.positions(window.likely)] += WINDOW_BONUS
+    shortlist = Shortlist(history, report, merges={})
     promising = shortlist.promising(among, SHORTLIST, scores[among])
     blamed, _ = await both(_blame_functions(deployment, history, report, ignored), shortlist.diffs(repo, promising))
     named = [found.oid for found in await repo.read_objects(report.blamed_shas[:20]) if found]
-    others = [at for at in _positions(history, [*blamed, *named]) if is_allowed[at]]
+    others = [at for at in history.positions([*blamed, *named]) if is_allowed[at]]
     candidates = []
     seen: Counter[str] = Counter()
-    positions = sorted({*promising, *others})
-    for each in await shortlist.read(repo, positions, {}):
-        if each.commit.sha not in ignored and not is_cosmetic(each):
-            days = max(0, int(history.times[0]) - each.commit.time) / DAY_SECONDS
-            newer = min((seen[path] for path in each.files), default=0)
-            candidates.append(
-                each.extended(CauseCandidate, age_days=days, newer_candidates=newer, blamed=blamed[each.commit.sha])
+    commits = await shortlist.read(repo, sorted({*promising, *others}), changelog_entries={})
+    for at, each in commits.items():
+        if each.commit.sha in ignored or each.is_cosmetic:
+            continue
+        files = shortlist.files[at]
+        candidates.append(
+            CauseCandidate(
+                text=each,
+                files=files,
+                report=report,
+                rarity=shortlist.rarity,
+                age_days=ages.item(at),
+                newer_candidates=min((seen[path] for path in files), default=0),
+                blamed=blamed[each.commit.sha],
             )
-            seen.update(each.files)
+        )
+        seen.update(files)
     return candidates
-
-
-def _positions(history: CommitLog, shas: Sequence[str] | frozenset[str]) -> list[int]:
-    return [position for sha in shas if (position := history.position(sha)) is not None]
 
 
 async def _blame_functions(
@@ -193,7 +207,7 @@ def _prior(candidate: CauseCandidate, candidates: Sequence[CauseCandidate]) -> f
         if top and any(top in each.blamed for each in candidates if each is not candidate):
             penalty += 2 * CREATOR_PENALTY if top.cited else CREATOR_PENALTY
         return -penalty
-    edited_paths = {change.path for change in candidate.code if change.removed}
+    edited_paths = {change.path for change in candidate.text.code if change.removed}
     for function, lines in candidate.blamed.items():
         if function.cited and function.line in lines and function.path in edited_paths:
             return FAILING_LINE_BONUS
@@ -209,11 +223,7 @@ def _outside_evidence(
         evidence["the report names it"] = NAMED_BONUS
     if fix and candidate.commit.sha.startswith(named_shas(fix.commit.message)):
         evidence["the fix names it"] = NAMED_BONUS
-    elif (
-        fix
-        and not candidate.created_the_file
-        and candidate.wrote(line for change in fix.code for line in change.removed)
-    ):
+    elif fix and not candidate.created_the_file and candidate.wrote_lines_removed_by(fix):
         evidence["the fix replaces its lines"] = CHANGED_BY_FIX_BONUS
     if window.began_after and candidate.commit.sha in window.likely:
         evidence[f"came after {window.began_after.tag}, the last release not known to fail"] = WINDOW_BONUS
@@ -236,7 +246,7 @@ async def _suspect(
     deployment: Deployment, window: ReleaseWindow, chance: float, candidate: CauseCandidate, evidence: dict[str, float]
 ) -> Suspect:
     repo, own = deployment.repo, deployment.release
-    series = deployment.releases.series_for(own, (change.path for change in candidate.code))
+    series = deployment.releases.series_for(own, (change.path for change in candidate.text.code))
     series = [each for each in series if not own or each.order <= own.order]
     release = first_of(await releases_containing(repo, candidate.commit.sha, series))
     lines = [
@@ -261,7 +271,10 @@ async def _worked_before(deployment: Deployment, window: ReleaseWindow, candidat
     if not (window.began_after and function):
         return False
     name = re.split(r"\W+", function.name)[-1]
-    for path in {function.path, *(change.old_path for change in candidate.changes if change.path == function.path)}:
+    for path in {
+        function.path,
+        *(change.old_path for change in candidate.text.changes if change.path == function.path),
+    }:
         text = decode(await deployment.repo.read_file(window.began_after.sha, path) or b"")
         if text and re.search(rf"\b{name}\b", text):
             return True

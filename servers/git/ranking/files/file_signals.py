@@ -6,7 +6,7 @@ from servers.git.ranking.files import part_signals
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.files.part_signals import Signal
 from servers.git.ranking.files.query import ReportField
-from servers.git.ranking.index.keys import Bools, Floats, term_keys, top_indices
+from servers.git.ranking.index.keys import Bools, Floats, keys_of_word_list, top_indices
 from servers.git.ranking.index.roles import FileRole
 from servers.git.ranking.index.scoring import KeyCounts, maxima, share_of_best, sums, top_shares
 
@@ -28,7 +28,7 @@ def telling_words(matches: ReportMatches) -> Floats:
     """Weighs each word by this project's history: when a commit message has it, does the changed file have it too?"""
     in_code, in_history, churn = matches.file_words, matches.history_words, matches.snapshot.churn
     count = len(matches.weights)
-    agree = np.isin(in_history.documents * count + in_history.which, in_code.documents * count + in_code.which)
+    agree = np.isin(in_history.pairs, in_code.pairs, assume_unique=True)
     when_said = (sums(in_history.which, in_history.counts * agree, count) + 0.6) / (in_history.uses() + 2)
     by_chance = np.minimum((sums(in_code.which, churn[in_code.documents], count) + 0.5) / (churn.sum() + 1), 0.95)
     log_odds = np.log(when_said / (1 - when_said) * (1 - by_chance) / by_chance)
@@ -114,10 +114,7 @@ def title_in_history(matches: ReportMatches) -> Floats:
 def changes_with_similar_tests(matches: ReportMatches) -> Floats:
     """Finds the tests that read like the report, and favours the files that were committed with them."""
     snapshot, tests, names = matches.snapshot, matches.snapshot.tests, matches.query.names
-    hits = tests.names.find(names.keys)
-    by_name = KeyCounts(hits.which, hits.rows, len(names.keys), len(tests.file)).bm25(
-        names.overall, tests.names.lengths, 0.5
-    )
+    by_name = KeyCounts.by_row(tests.names, names.keys).bm25(names.overall, tests.names.lengths, 0.5)
     by_word = matches.by_row(tests.terms).bm25(matches.weights, tests.terms.lengths, 0.5)
     match = maxima(tests.file, share_of_best(by_name, 1) + share_of_best(by_word, 1), len(tests.files))
     commits, changed = snapshot.test_change_commit, snapshot.test_change_file
@@ -145,7 +142,7 @@ def beside_likely(matches: ReportMatches) -> Floats:
 def draws_the_screen(matches: ReportMatches) -> Floats:
     """The report is about how something looks, and the file is a template, a style sheet or a browser's script."""
     terms = matches.query.terms
-    looks = terms.weights[: ReportField.CODE, terms.positions(np.unique(term_keys(APPEARANCE_WORDS)))].sum(axis=0)
+    looks = terms.weights[: ReportField.CODE, terms.positions(keys_of_word_list(APPEARANCE_WORDS))].sum(axis=0)
     strength = min(float(np.minimum(looks, 2).sum()) / 4, 1) ** 2
     return np.where(matches.snapshot.is_front_end, strength, 0.0)
 
@@ -161,9 +158,9 @@ def main_language(matches: ReportMatches) -> Floats:
 def unmentioned_name(matches: ReportMatches) -> Floats:
     """The file's name has rare words that the report lacks, so it is about something else."""
     names = matches.code.file_name_terms
-    _, word, files_with_word = np.unique(names.keys, return_inverse=True, return_counts=True)
-    rarity = np.log(matches.file_count / files_with_word[word])
-    return sums(names.rows, rarity * ~np.isin(names.keys, matches.query.terms.keys), matches.file_count) / 10
+    rarity = matches.code.file_name_rarity.copy()
+    rarity[names.find(matches.query.terms.keys).at] = 0
+    return sums(names.rows, rarity, matches.file_count) / 10
 
 
 def age(matches: ReportMatches) -> Floats:

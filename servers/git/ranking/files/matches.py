@@ -45,9 +45,8 @@ class ReportMatches:
         self.commit_words = self.by_row(snapshot.log.messages)
         self.names = code.names.find(query.names.keys)
         self.file_names = self.by_file(self.names, len(query.names.keys))
-        self.definitions = find_keys(
-            code.symbol, query.names.keys
-        )  # the parts that the report names, and by which name
+        # The parts that the report names, and by which of its names.
+        self.definitions = find_keys(code.symbol, query.names.keys)
 
         self.part_match = share_of_best(self.part_words.bm25(self.weights, code.part_length), 3)
         self.file_match = share_of_best(self.file_words.bm25(self.weights, code.file_length), 3)
@@ -88,15 +87,19 @@ class ReportMatches:
         which = np.repeat(commits.which[kept], widths)
         return KeyCounts(which, snapshot.change_file[changes], len(self.weights), self.file_count)
 
+    @cached_property
+    def term_strength(self) -> Floats:
+        """How much each of the report's terms says about a file that has it."""
+        return self.weights * self.file_words.rarity
+
     def by_part(self, hits: KeyHits, keys: int) -> KeyCounts:
         return KeyCounts(hits.which, self.code.line_part[hits.rows], keys, self.part_count)
 
     def by_file(self, hits: KeyHits, keys: int) -> KeyCounts:
         return KeyCounts(hits.which, self.code.line_file[hits.rows], keys, self.file_count)
 
-    def by_row(self, stream: KeyRows) -> KeyCounts:
-        hits = stream.find(self.query.terms.keys)
-        return KeyCounts(hits.which, hits.rows, len(self.weights), len(stream.lengths))
+    def by_row(self, text: KeyRows) -> KeyCounts:
+        return KeyCounts.by_row(text, self.query.terms.keys)
 
     def best_in_file(self, part_values: Floats) -> Floats:
         return maxima(self.code.part_file, part_values, self.file_count)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,16 @@ from servers.common.text.schema import Frame
 from servers.common.text.strings import shortened
 from servers.common.text.terms import STOP_WORDS, stem
 from servers.common.text.traces import parse_errors
-from servers.git.ranking.index.keys import Floats, Ints, encode_terms, find_keys, hash_key, is_name, term_keys
+from servers.git.ranking.index.keys import (
+    Floats,
+    Ints,
+    encode_terms,
+    find_keys,
+    hash_key,
+    is_name,
+    keys_of_word_list,
+    term_keys,
+)
 from servers.git.ranking.index.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
 from servers.git.ranking.texts.quoted import QuotedText
 
@@ -122,8 +131,8 @@ class ReportQuery:
 
         rows = [term_keys(text) for text in (*self._texts, _related(title))]
         self.terms = terms = Vocabulary(rows)
-        terms.weights[:, terms.positions(_keys_of_words(COMPLAINT_WORDS))] = 0
-        terms.weights[:, terms.positions(_keys_of_words(COMMON_WORDS))] *= 0.4
+        terms.weights[:, terms.positions(keys_of_word_list(COMPLAINT_WORDS))] = 0
+        terms.weights[:, terms.positions(keys_of_word_list(COMMON_WORDS))] *= 0.4
         terms.weights[ReportField.RELATED] *= terms.weights[ReportField.TITLE] == 0
         positions = [terms.keys.searchsorted(row) for row in rows[: ReportField.RELATED]]
         # Each pair of neighbouring terms, coded as one number, for finding quotations.
@@ -198,9 +207,9 @@ def _chains(text: str, *, is_code: bool) -> list[tuple[str, ...]]:
     quoted = {word for span in _QUOTED.findall(text) for word in re.findall(r"\w+", span)}
     chains = []
     for dot, dotted, called in _DOTTED.findall(text):
-        chain = (dotted,) if dotted.isidentifier() else tuple(re.findall(r"\w+", dotted))
-        if len(dotted) > 1 and (is_code or dot or called or len(chain) > 1 or dotted in quoted or is_name(dotted)):
-            chains.append(chain)
+        is_one_word = dotted.isidentifier()
+        if len(dotted) > 1 and (is_code or dot or called or not is_one_word or dotted in quoted or is_name(dotted)):
+            chains.append((dotted,) if is_one_word else tuple(re.findall(r"\w+", dotted)))
     return chains
 
 
@@ -222,8 +231,3 @@ def _is_meaningful(word: str) -> bool:
 
 def _keys(names: Sequence[str]) -> Ints:
     return np.array([hash_key(name) for name in names], np.uint32)
-
-
-@cache
-def _keys_of_words(words: str) -> Ints:
-    return term_keys(words)

@@ -14,7 +14,6 @@ from servers.git.ranking.files.model import FileWeights, SignalValues
 from servers.git.ranking.files.reasons import reasons
 from servers.git.ranking.files.search import Search
 from servers.git.ranking.index.keys import top_indices
-from servers.git.ranking.index.records import PartKind
 from servers.git.schema import Location
 
 MOST_FILES = 20
@@ -71,41 +70,45 @@ class _RepositoryScores:
         A stack frame or a cited line decides which part is shown, whatever the scores.
         """
         matches, code = self.matches, self.matches.code
-        first, end = code.first_part[file : file + 2].tolist()
-        parts = (first + top_indices(self.parts[first:end], MOST_PARTS)).tolist()
+        own = code.parts_of(file)
+        parts = (own.start + top_indices(self.parts[own], MOST_PARTS)).tolist()
         positions = [position for position, _ in sorted(matches.trace_frames, key=lambda frame: frame.depth)]
         positions += [position for positions in matches.mentions for position in positions]
         cited = next((each for each in positions if each.file == file and (each.line or each.part is not None)), None)
-        line = cited.line if cited else None
-        if cited:
-            own = cited.part if cited.part is not None else code.line_part[code.first_line[file] + (line or 1) - 1]
-            parts = [int(own), *(part for part in parts if part != code.part_counted_as[own])]
         lines = self._best_lines(file)
-        spans = [
+        parts = [part for part in parts if code.part_counted_as.item(part) == part]  # no local definitions
+        if cited:
+            part = cited.part
+            if part is None:
+                part = code.line_part.item(code.first_line.item(file) + (cited.line or 1) - 1)
+            parts = [part, *(other for other in parts if other != code.part_counted_as.item(part))]
+            if cited.line:
+                lines[part] = cited.line
+        names = code.part_names(file)
+        ranked = [
             RankedPart(
-                code.part_name(part),
-                int(code.part_start[part]),
-                int(code.part_end[part]),
-                (line if part == parts[0] else None) or lines.get(part) or int(code.part_start[part]),
-                float(self.parts[code.part_counted_as[part]]),
-                bool(code.is_function[part]),
+                name=names[part - own.start],
+                start=code.part_start.item(part),
+                end=code.part_end.item(part),
+                line=lines.get(part) or code.part_start.item(part),
+                probability=self.parts.item(code.part_counted_as.item(part)),
+                is_function=bool(code.is_function.item(part)),
             )
             for part in parts
-            if code.part_kind[part] != PartKind.LOCAL or (cited and part == parts[0])
         ]
-        return parts[0], spans
+        return parts[0], ranked
 
     def _best_lines(self, file: int) -> dict[int, int]:
         """For each part, a line that the report quotes, or else the one with most of its words."""
         matches, code = self.matches, self.matches.code
+        first, end = code.first_line[file : file + 2].tolist()
         chosen: dict[int, int] = {}
         for lines, scores in ((matches.lines, matches.line_match), (matches.quote_lines, matches.quote_strength)):
-            start, end = lines.searchsorted(code.first_line[file : file + 2])
-            # In rising order of score, so that the best line of each part is written last.
-            rising = lines[start:end][np.argsort(-scores[start:end], kind="stable")[::-1]]
-            chosen.update(
-                zip(code.line_part[rising].tolist(), (rising - code.first_line[file] + 1).tolist(), strict=True)
-            )
+            start, stop = lines.searchsorted((first, end)).tolist()
+            if start < stop:
+                # In rising order of score, so that the best line of each part is written last.
+                rising = lines[start:stop][(-scores[start:stop]).argsort(kind="stable")[::-1]]
+                chosen.update(zip(code.line_part[rising].tolist(), (rising - first + 1).tolist(), strict=True))
         return chosen
 
 
@@ -118,20 +121,18 @@ def rank(searches: Sequence[Search], weights: FileWeights, most: int = MOST_FILE
         for file in scored.listed(most)
     ]
     ranking = []
-    for rank_index, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:most]):
-        part, spans = scored.likeliest_parts(file)
+    for place, (probability, scored, file) in enumerate(sorted(files, key=lambda each: -each[0])[:most]):
+        shown, parts = scored.likeliest_parts(file)
         entry = scored.matches.code.files[file]
         location = Location(
             repo=scored.repo,
             path=entry.path,
-            function=spans[0].name or None,
-            line=spans[0].line,
+            function=parts[0].name or None,
+            line=parts[0].line,
             confidence=round(min(probability * odds / (1 + odds), MOST_CONFIDENT), 2),
-            reasons=list(
-                islice(reasons(scored.matches, file, part), MOST_REASONS if rank_index < EXPLAINED_FILES else 1)
-            ),
+            reasons=list(islice(reasons(scored.matches, file, shown), MOST_REASONS if place < EXPLAINED_FILES else 1)),
         )
-        ranking.append(RankedFile(location, probability, spans, entry.oid))
+        ranking.append(RankedFile(location, probability, parts, entry.oid))
     _add_other_functions(ranking)
     return _with_wrong_text(searches, ranking)[:most]
 
@@ -157,8 +158,8 @@ def _add_other_functions(ranking: Sequence[RankedFile]) -> None:
     """Adds the ten likeliest functions of the whole ranking to their files, since each file is listed only once."""
     chances: dict[tuple[int, str], float] = defaultdict(float)
     for at, each in enumerate(ranking):
-        for span in each.parts:
-            chances[at, span.name] += each.probability * span.probability * span.is_function
+        for part in each.parts:
+            chances[at, part.name] += each.probability * part.probability * part.is_function
     for at, name in nlargest(MOST_PARTS, chances, key=chances.__getitem__):
         if chances[at, name] >= LEAST_FUNCTION and name != ranking[at].location.function:
             ranking[at].location.other_functions.append(name)

@@ -12,19 +12,10 @@ RARE_QUOTATION = 1.5
 
 def reasons(matches: ReportMatches, file: int, part: int) -> Iterator[str]:
     direct = (
-        explain(matches, file, part)
-        for explain in (
-            _trace_reason,
-            _mention_reason,
-            _quotation_reason,
-            _names_reason,
-            _caller_reason,
-            _words_reason,
-            _path_reason,
-        )
-    )
+        _trace_reason, _mention_reason, _quotation_reason, _names_reason, _caller_reason, _words_reason, _path_reason,
+    )  # fmt: skip
     given = 0
-    for reason in filter(None, direct):
+    for reason in filter(None, (explain(matches, file, part) for explain in direct)):
         given += 1
         yield reason
     if given < 2 and (history := _commit_reason(matches, file)):
@@ -48,24 +39,27 @@ def _mention_reason(matches: ReportMatches, file: int, part: int) -> str | None:
 
 
 def _quotation_reason(matches: ReportMatches, file: int, part: int) -> str | None:
+    if not len(matches.quote_lines):
+        return None
     strength = matches.quote_strength * (matches.code.line_file[matches.quote_lines] == file)
-    if strength.max(initial=0) < RARE_QUOTATION:
+    if strength.max() < RARE_QUOTATION:
         return None
     return f"line {matches.code.line_number(matches.quote_lines[strength.argmax()])} has text the report quotes"
 
 
 def _names_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     code = matches.code
-    first, end = code.first_part[file : file + 2]
-    strongest = [first + at for at in top_indices(matches.named[first:end], 2) if matches.named[first + at] > 0.1]
+    parts = code.parts_of(file)
+    named = matches.named[parts]
+    strongest = [parts.start + at for at in top_indices(named, 2).tolist() if named[at] > 0.1]
     names = [code.part_name(each) for each in strongest if code.symbol[each] in matches.query.names.keys]
     return f"defines {names[0]}, named in the report" if names else None
 
 
 def _caller_reason(matches: ReportMatches, file: int, part: int) -> str | None:
     code = matches.code
-    first, end = code.first_part[file : file + 2]
-    used = part if matches.called[part] else first + matches.called[first:end].argmax()
+    parts = code.parts_of(file)
+    used = part if matches.called[part] else parts.start + matches.called[parts].argmax()
     if matches.called[used]:
         for caller in matches.strongest(matches.named, PartKind.FUNCTION, 6):
             if code.symbol[used] in code.names_used(caller) and (used == part or code.part_file[caller] != file):
@@ -89,7 +83,7 @@ def _as_written(matches: ReportMatches, which: Ints) -> str:
     """The rarest of the terms at the indices `which`, spelt as in the report. The project's own name is left out."""
     own_names = matches.snapshot.paths.packages
     which = which[matches.weights[which] > 0]
-    ranked = which[top_indices((matches.weights * matches.file_words.rarity)[which], 3 * SHOWN_WORDS)]
+    ranked = which[top_indices(matches.term_strength[which], 3 * SHOWN_WORDS)]
     spelt = (matches.query.spelling.get(term) for term in matches.query.terms.keys[ranked].tolist())
     return ", ".join([word for word in dict.fromkeys(spelt) if word and word.lower() not in own_names][:SHOWN_WORDS])
 

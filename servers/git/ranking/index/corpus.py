@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from servers.git.ranking.index.keys import Ints, KeyRows, join_to_array, split_columns, term_row
+from servers.git.ranking.index.keys import Floats, Ints, KeyRows, join_to_array, split_columns, term_row
 from servers.git.ranking.index.records import PASSAGE_COLUMNS, SOURCE_COLUMNS, LineKind, PartKind
 from servers.git.ranking.index.roles import role_of
 from servers.git.ranking.index.scoring import sums
@@ -54,14 +54,21 @@ class CodeIndex:
         self.part_code_length = sums(self.line_part, code_lengths, len(outer))
         self.part_code_lines = sums(self.line_part, code_lengths > 0, len(outer))
         self._part_names = [bytes(each) for each in part_names]
+        self._names_from_elsewhere: dict[int, Ints] = {}
+
+    def parts_of(self, file: int) -> slice:
+        return slice(*self.first_part[file : file + 2].tolist())
+
+    def part_names(self, file: int) -> list[str]:
+        return self._part_names[file].decode().split("\n")
 
     def part_name(self, part: int) -> str:
-        file = int(self.part_file[part])
-        return self._part_names[file].split(b"\n")[int(part - self.first_part[file])].decode()
+        file = self.part_file.item(part)
+        return self.part_names(file)[part - self.first_part.item(file)]
 
     def function_at(self, file: int, line: int) -> int | None:
         """The innermost function around a line, which counts from 1."""
-        parts = slice(self.first_part[file], self.first_part[file + 1])
+        parts = self.parts_of(file)
         around = self.is_function[parts] & (self.part_start[parts] <= line) & (line <= self.part_end[parts])
         return int(parts.start + around.nonzero()[0][-1]) if around.any() else None
 
@@ -78,14 +85,23 @@ class CodeIndex:
 
     def names_from_elsewhere(self, file: int) -> Ints:
         """The distinct names that a file uses and does not define."""
-        used = self.names.keys[self.names.within(self.first_line[file], self.first_line[file + 1])]
-        return np.setdiff1d(used, self.symbol[self.first_part[file] : self.first_part[file + 1]])
+        if file not in self._names_from_elsewhere:
+            used = self.names.keys[self.names.within(self.first_line[file], self.first_line[file + 1])]
+            self._names_from_elsewhere[file] = np.setdiff1d(used, self.symbol[self.parts_of(file)])
+        return self._names_from_elsewhere[file]
 
     @cached_property
     def file_name_terms(self) -> KeyRows:
         """A row for each file: the separate words of its name, with no folder or suffix."""
         names = (file.path.rpartition("/")[2].partition(".")[0] for file in self.files)
         return KeyRows.of(term_row(_WORD_BREAK.sub(" ", name)) for name in names)
+
+    @cached_property
+    def file_name_rarity(self) -> Floats:
+        """For each key of `file_name_terms`: the fewer names have it, the higher."""
+        _, word, files_with_word = np.unique(self.file_name_terms.keys, return_inverse=True, return_counts=True)
+        rarity: Floats = np.log(len(self.files) / files_with_word[word])
+        return rarity
 
     @cached_property
     def file_numbers(self) -> dict[str, int]:

@@ -10,6 +10,7 @@ import zlib
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +23,9 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
 END_OF_ROW = bytes(4)
+MOST_REMEMBERED_WORDS = 200_000
 _SCAN_KEYS = 1 << 16  # at a time, so that the temporary arrays fit in the processor's cache
+_QUICKLY_SORTED = 200  # fewer scores take less time to sort than to partition
 _NEWLINE = b"\x01"
 _SEPARATORS = bytes(byte if byte > 127 or re.match(rb"[\w(\n]", bytes([byte])) else 32 for byte in range(256))
 
@@ -33,20 +36,23 @@ def hash_key(text: str) -> int:
 
 
 def pack_keys(texts: Iterable[str]) -> bytes:
-    keys = [hash_key(text) for text in texts]
-    return struct.pack(f"={len(keys)}I", *keys)
+    return array("I", map(hash_key, texts)).tobytes()
 
 
 def distinct_keys(packed: bytes) -> bytes:
     return array("I", set(memoryview(packed).cast("I"))).tobytes()
 
 
-def code_terms(word: str) -> list[str]:
+def _packed_terms(word: str) -> bytes:
     """A word's search terms. `max_count`, `maxCount` and `maxcount` have one in common."""
     found = terms(word)
     if len(found) > 1 or "_" in word:
         found[:1] = [stem(whole.replace("_", "")) for whole in found[:1]]
-    return found
+    return pack_keys(found)
+
+
+def _packed_name(word: str) -> bytes:
+    return pack_keys([word.rstrip("(")]) if is_name(word) or word[1:].endswith("(") else b""
 
 
 def is_name(word: str) -> bool:
@@ -62,23 +68,21 @@ def split_words(text: bytes) -> list[bytes]:
 class _Encoder(dict[bytes, bytes]):
     """Turns words into packed keys. It is a dict so that a word seen before costs no Python call."""
 
-    def __init__(self, texts_of_word: Callable[[str], Iterable[str]]) -> None:
-        self._texts_of_word = texts_of_word
+    def __init__(self, pack: Callable[[str], bytes]) -> None:
+        self._pack = pack
 
     def __missing__(self, word: bytes) -> bytes:
-        if len(self) > 200_000:
+        if len(self) > MOST_REMEMBERED_WORDS:
             self.clear()
-        keys = self[word] = (
-            END_OF_ROW if word == _NEWLINE else pack_keys(self._texts_of_word(word.decode(errors="replace")))
-        )
+        keys = self[word] = END_OF_ROW if word == _NEWLINE else self._pack(word.decode(errors="replace"))
         return keys
 
     def __call__(self, words: Iterable[bytes]) -> bytes:
         return b"".join(map(self.__getitem__, words))
 
 
-encode_terms = _Encoder(code_terms)
-encode_names = _Encoder(lambda word: [word.rstrip("(")] if is_name(word) or word[1:].endswith("(") else [])
+encode_terms = _Encoder(_packed_terms)
+encode_names = _Encoder(_packed_name)
 
 
 def term_row(text: str) -> bytes:
@@ -88,6 +92,12 @@ def term_row(text: str) -> bytes:
 
 def term_keys(text: str) -> Ints:
     return join_to_array([term_row(text)])[:-1]
+
+
+@cache
+def keys_of_word_list(words: str) -> Ints:
+    """The distinct terms of a constant, sorted."""
+    return np.unique(term_keys(words))
 
 
 def join_columns(*columns: bytes) -> bytes:
@@ -169,7 +179,7 @@ def find_keys(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
 
 def top_indices(scores: Floats, count: int) -> Ints:
     """The indices of the `count` highest scores, highest first. Ties keep their order."""
-    if len(scores) <= count:
-        return np.argsort(-scores, kind="stable")
+    if len(scores) <= max(count, _QUICKLY_SORTED):
+        return (-scores).argsort(kind="stable")[:count]
     contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]

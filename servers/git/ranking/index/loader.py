@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 
 from servers.common.cache import Memo
 from servers.common.concurrency import both
-from servers.common.deadline import holding, waiting
+from servers.common.deadline import WAIT_PREFIX, waiting
 from servers.git.ranking.index.corpus import CodeIndex, PassageIndex
 from servers.git.ranking.index.deployed import PathMap, is_manifest
 from servers.git.ranking.index.keys import hash_key
 from servers.git.ranking.index.log import LOG_OPTIONS, MOST_COMMITS, CommitLog, page_record, paginate
 from servers.git.ranking.index.overview import Overview, overview_record
 from servers.git.ranking.index.records import passage_record, source_record
-from servers.git.ranking.index.roles import FileRole, role_of, suffix_of
+from servers.git.ranking.index.roles import RANKED_ROLES, FileRole, role_of, suffix_of
 from servers.git.ranking.index.snapshot import Snapshot
 from servers.git.ranking.index.store import IndexStore
 from servers.git.repo.repository import GitRepository, TreeEntry
@@ -24,19 +24,36 @@ LARGEST_OTHER = 256 << 10  # the same for a template or resource; a larger test 
 STEP_BYTES = 1 << 20
 MOST_FILES_IN_FULL = 8_000  # ranked files; past this, loading them all takes longer than picking some for each report
 FILES_IN_MEMORY = 16_000  # for each repository, over all its cached revisions
+MOST_FILES_UNANNOUNCED = 2_000  # indexing more takes several seconds, so the user is told why
+
+
+class _RecordKind(NamedTuple):
+    key: Callable[[TreeEntry], str]  # in the store. It names all that the record depends on
+    build: Callable[[TreeEntry, bytes], bytes]
+
+
+_SOURCE = _RecordKind(
+    key=lambda file: f"source {file.oid} {suffix_of(file.path)}",
+    build=lambda file, content: source_record(content, suffix_of(file.path)),
+)
+_PASSAGES = _RecordKind(key=lambda file: f"passages {file.oid}", build=lambda _, content: passage_record(content))
+_OVERVIEW = _RecordKind(
+    key=lambda file: f"terms {file.oid} {hash_key(file.path)}",
+    build=lambda file, content: overview_record(content, file.path),
+)
 
 
 class _Caches(NamedTuple):
     snapshots: Memo[Snapshot]
     overviews: Memo[Overview | None]
     logs: Memo[CommitLog]
+    building: asyncio.Lock  # revisions share most files, so building one at a time avoids repeats
 
 
 class IndexLoader:
     def __init__(self, store: IndexStore) -> None:
         self._store = store
         self._loaded: WeakKeyDictionary[GitRepository, _Caches] = WeakKeyDictionary()
-        self._building = asyncio.Lock()  # revisions share most files, so building one at a time avoids repeats
 
     async def snapshot(self, repo: GitRepository, sha: str, pick: Callable[[Overview], list[TreeEntry]]) -> Snapshot:
         """The index of all of a revision's files or, if it is very large, of those that `pick` chooses."""
@@ -54,7 +71,7 @@ class IndexLoader:
         """The repository's in-memory caches. The fewer files it has, the more revisions they keep."""
         if repo not in self._loaded:
             revisions = 2 + FILES_IN_MEMORY // (len(await repo.tree(sha)) + 1000)
-            self._loaded.setdefault(repo, _Caches(Memo(revisions), Memo(revisions), Memo(revisions)))
+            self._loaded.setdefault(repo, _Caches(Memo(revisions), Memo(revisions), Memo(revisions), asyncio.Lock()))
         return self._loaded[repo]
 
     async def _load_overview(self, repo: GitRepository, sha: str) -> Overview | None:
@@ -65,9 +82,9 @@ class IndexLoader:
         ranked, tests = await asyncio.to_thread(_ranked_and_tests, tree)
         if len(ranked) <= MOST_FILES_IN_FULL:
             return None
-        names = {file: f"overview {file.oid} {hash_key(file.path)}" for file in (*ranked, *tests)}
-        records, log = await both(self._records(repo, names), self.log(repo, sha))
-        return await asyncio.to_thread(Overview, list(names), [records[name] for name in names.values()], log)
+        files = ranked + tests
+        records, log = await both(self._records(repo, _OVERVIEW, files), self.log(repo, sha))
+        return await asyncio.to_thread(Overview, files, records, log)
 
     async def _load_snapshot(self, repo: GitRepository, sha: str, files: Sequence[TreeEntry]) -> Snapshot:
         (code, passages), log = await both(self._load_files(repo, files), self.log(repo, sha))
@@ -77,36 +94,41 @@ class IndexLoader:
 
     async def _load_files(self, repo: GitRepository, files: Sequence[TreeEntry]) -> tuple[CodeIndex, PassageIndex]:
         ranked, tests = await asyncio.to_thread(_ranked_and_tests, files)
-        records = await self._records(repo, ranked | tests)
-        return (
-            await asyncio.to_thread(CodeIndex, list(ranked), [records[name] for name in ranked.values()]),
-            await asyncio.to_thread(PassageIndex, list(tests), [records[name] for name in tests.values()]),
-        )
+        code = await asyncio.to_thread(CodeIndex, ranked, await self._records(repo, _SOURCE, ranked))
+        passages = await asyncio.to_thread(PassageIndex, tests, await self._records(repo, _PASSAGES, tests))
+        return code, passages
 
-    async def _records(self, repo: GitRepository, names: dict[TreeEntry, str]) -> dict[str, bytes]:
-        """The record of each file, by its key in the store. Missing ones are built and stored."""
-        records = await asyncio.to_thread(self._store.get, list(names.values()))
-        for step in _steps({name: file for file, name in names.items() if name not in records}):
-            async with holding(self._building), waiting():  # one large file may outlast the deadline
-                records |= await asyncio.to_thread(self._store.get, list(step))
-                missing = {name: file for name, file in step.items() if name not in records}
-                readable = [file.oid for file in missing.values() if _is_small_enough(file)]
-                contents = dict(zip(readable, await repo.read_blobs(readable), strict=True))
-                records |= await asyncio.to_thread(self._build_records, missing, contents)
-        return records
+    async def _records(self, repo: GitRepository, kind: _RecordKind, files: Sequence[TreeEntry]) -> list[bytes]:
+        """A record for each file. Those that the store lacks are built and stored."""
+        keys = [kind.key(file) for file in files]
+        records = await asyncio.to_thread(self._store.get, keys)
+        if missing := {key: file for key, file in zip(keys, files, strict=True) if key not in records}:
+            notice = f"{WAIT_PREFIX}for {len(missing):,} files of {repo.name} to be indexed. Later tickets are quicker."
+            async with waiting(notice if len(missing) > MOST_FILES_UNANNOUNCED else None), self._loaded[repo].building:
+                records |= await self._build_records(repo, kind, missing)
+        return [records[key] for key in keys]
 
-    def _build_records(self, files: dict[str, TreeEntry], contents: dict[str, bytes]) -> dict[str, bytes]:
-        records = {}
-        for name, file in files.items():
-            content = contents[file.oid] if _is_small_enough(file) else b""
-            if name.startswith("overview"):
-                records[name] = overview_record(content, file.path)
-            elif name.startswith("passages"):
-                records[name] = passage_record(content)
-            else:
-                records[name] = source_record(content, suffix_of(file.path))
-        self._store.put(records)
-        return records
+    async def _build_records(
+        self, repo: GitRepository, kind: _RecordKind, files: dict[str, TreeEntry]
+    ) -> dict[str, bytes]:
+        """Takes and returns them by their keys. Each step's files are read while those of the last are parsed."""
+
+        async def read(step: list[str]) -> dict[str, bytes]:
+            readable = [key for key in step if _is_small_enough(files[key])]
+            contents = await repo.read_blobs([files[key].oid for key in readable])
+            return dict.fromkeys(step, b"") | dict(zip(readable, contents, strict=True))
+
+        def build(contents: dict[str, bytes]) -> dict[str, bytes]:
+            built = {key: kind.build(files[key], content) for key, content in contents.items()}
+            self._store.put(built)
+            return built
+
+        records = await asyncio.to_thread(self._store.get, list(files))  # the call ahead may have built some
+        contents: dict[str, bytes] = {}
+        for step in _steps({key: file for key, file in files.items() if key not in records}):
+            contents, built = await both(read(step), asyncio.to_thread(build, contents))
+            records |= built
+        return records | await asyncio.to_thread(build, contents)
 
     async def _load_log(self, repo: GitRepository, sha: str) -> CommitLog:
         list_key = _history_key(repo, sha)
@@ -134,16 +156,9 @@ def _history_key(repo: GitRepository, sha: str) -> str:
     return f"log {sha} {hash_key(' '.join(sorted(repo.shallow_commits())))}"
 
 
-def _ranked_and_tests(tree: Sequence[TreeEntry]) -> tuple[dict[TreeEntry, str], dict[TreeEntry, str]]:
-    """The files to rank and the test files, each with the key of its record."""
-    ranked, tests = {}, {}
-    for file in tree:
-        if (role := role_of(file.path)) is None:
-            continue
-        if role.is_ranked:
-            ranked[file] = f"source {file.oid} {suffix_of(file.path)}"
-        elif role is FileRole.TEST and _is_small_enough(file):
-            tests[file] = f"passages {file.oid}"
+def _ranked_and_tests(tree: Sequence[TreeEntry]) -> tuple[list[TreeEntry], list[TreeEntry]]:
+    ranked = [file for file in tree if role_of(file.path) in RANKED_ROLES]
+    tests = [file for file in tree if role_of(file.path) is FileRole.TEST and _is_small_enough(file)]
     return ranked, tests
 
 
@@ -151,15 +166,15 @@ def _is_small_enough(file: TreeEntry) -> bool:
     return file.size <= (LARGEST_CODE if role_of(file.path) is FileRole.CODE else LARGEST_OTHER)
 
 
-def _steps(files: dict[str, TreeEntry]) -> Iterator[dict[str, TreeEntry]]:
-    """Splits the files into batches of about STEP_BYTES."""
-    step: dict[str, TreeEntry] = {}
+def _steps(files: dict[str, TreeEntry]) -> Iterator[list[str]]:
+    """The files' keys, in batches of about STEP_BYTES."""
+    step: list[str] = []
     size = 0
-    for name, file in files.items():
-        step[name] = file
+    for key, file in files.items():
+        step.append(key)
         size += file.size
         if size > STEP_BYTES:
             yield step
-            step, size = {}, 0
+            step, size = [], 0
     if step:
         yield step

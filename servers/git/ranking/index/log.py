@@ -4,7 +4,7 @@ import hashlib
 import json
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,7 +14,6 @@ import numpy as np
 from servers.common.text.strings import shortened
 from servers.git.ranking.index.keys import (
     END_OF_ROW,
-    Floats,
     Ints,
     KeyRows,
     hash_key,
@@ -22,10 +21,8 @@ from servers.git.ranking.index.keys import (
     join_to_array,
     pack_keys,
     split_columns,
-    term_keys,
     term_row,
 )
-from servers.git.ranking.index.scoring import KeyCounts
 from servers.git.repo.repository import decode
 
 MOST_COMMITS = 50_000
@@ -39,11 +36,15 @@ _COLUMNS = 6
 
 class LoggedCommit(NamedTuple):
     sha: str
-    parents: list[str]
+    parents: tuple[str, ...]
     time: int
     author: str
     message: str
-    files: list[str]  # none for a merge, or for a shallow clone's boundary
+    files: tuple[str, ...]  # none for a merge, or for a shallow clone's boundary
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
 
 
 def paginate(rev_list: bytes) -> dict[str, list[bytes]]:
@@ -80,7 +81,7 @@ def page_record(output: bytes, boundary: frozenset[str]) -> bytes:
             changes = {}
         renames += _renames(changes)
         message = shortened(message, LONGEST_MESSAGE, mark="").strip()
-        commits.append(LoggedCommit(sha, parents.split(), int(time or 0), author, message, list(changes)))
+        commits.append(LoggedCommit(sha, tuple(parents.split()), int(time or 0), author, message, tuple(changes)))
     return join_columns(
         b"".join(term_row(commit.message[:INDEXED_MESSAGE]) for commit in commits),
         b"".join(pack_keys(commit.files) + END_OF_ROW for commit in commits),
@@ -128,7 +129,7 @@ class CommitLog:
         self.files = KeyRows.of(files)
         self.times = join_to_array(times, np.int64)
         self.sizes = self.files.lengths  # how many files each commit changed
-        self._renames = join_to_array(renames).reshape(-1, 2)
+        self._old_paths, self._new_paths = join_to_array(renames).reshape(-1, 2).T.tolist()
         self._starts = [0, *accumulate(len(part) // 8 for part in times)]
         self._parsed_pages: dict[int, list[LoggedCommit]] = {}
 
@@ -138,7 +139,10 @@ class CommitLog:
     def __getitem__(self, position: int) -> LoggedCommit:
         page = bisect_right(self._starts, position) - 1
         if page not in self._parsed_pages:
-            self._parsed_pages[page] = [LoggedCommit(*row) for row in json.loads(bytes(self._details[page]))]
+            self._parsed_pages[page] = [
+                LoggedCommit(sha, tuple(parents), time, author, message, tuple(files))
+                for sha, parents, time, author, message, files in json.loads(bytes(self._details[page]))
+            ]
         return self._parsed_pages[page][position - self._starts[page]]
 
     def followed_by(self, other: "CommitLog") -> "CommitLog":
@@ -155,24 +159,18 @@ class CommitLog:
     def position(self, sha: str) -> int | None:
         return self._positions.get(sha)
 
+    def positions(self, shas: Iterable[str]) -> list[int]:
+        """Of those that the log has."""
+        return [self._positions[sha] for sha in shas if sha in self._positions]
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {sha: position for position, sha in enumerate(b"".join(self._shas).decode().split())}
 
-    def relevance(self, text: str) -> Floats:
-        """The BM25 score of each commit's message."""
-        wanted = np.unique(term_keys(text))
-        return self.tally(wanted).bm25(np.ones(len(wanted)), self.messages.lengths)
-
-    def tally(self, wanted: Ints) -> KeyCounts:
-        """How often each wanted term occurs in each message."""
-        hits = self.messages.find(wanted)
-        return KeyCounts(hits.which, hits.rows, len(wanted), len(self))
-
     def changes(self, paths: Sequence[str]) -> tuple[Ints, Ints]:
         """Every change to one of `paths`, following renames: the commits' positions, and the indices into `paths`."""
         numbers = {hash_key(path): number for number, path in enumerate(paths)}
-        for old, new in self._renames.tolist():
+        for old, new in zip(self._old_paths, self._new_paths, strict=True):
             if new in numbers:
                 numbers.setdefault(old, numbers[new])
         wanted = sorted(numbers)

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from servers.git.ranking.index.keys import (
+    END_OF_ROW,
     Floats,
     Ints,
-    KeyRows,
     distinct_keys,
     encode_terms,
     find_keys,
-    join_columns,
     join_to_array,
-    split_columns,
     split_words,
     term_row,
 )
@@ -26,31 +24,31 @@ _WORD_BREAKS = bytes.maketrans(b"_(\n", b"   ")
 
 
 def overview_record(content: bytes, path: str) -> bytes:
+    """Two rows: the distinct terms of the content, and the terms of the path."""
     words = set(split_words(text_or_empty(content).translate(_WORD_BREAKS)))
-    return join_columns(distinct_keys(encode_terms(words)), term_row(path.rpartition(".")[0].replace("_", " ")))
+    return distinct_keys(encode_terms(words)) + END_OF_ROW + term_row(path.rpartition(".")[0].replace("_", " "))
 
 
 class Overview:
     def __init__(self, files: Sequence[TreeEntry], records: Sequence[bytes], log: CommitLog) -> None:
-        terms, paths = split_columns(records, 2)
         self.files = files
         self.log = log
-        self._terms = join_to_array(terms)
-        self._lengths = np.array([len(column) // 4 for column in terms])
-        self._ends = self._lengths.cumsum()
-        self._paths = KeyRows.of(paths)
+        # Not a KeyRows, which would take three times the memory.
+        self._keys = join_to_array(records)
+        self._row_ends = np.flatnonzero(self._keys == 0)
+        self._content_lengths, self._path_lengths = (np.diff(self._row_ends, prepend=-1) - 1).reshape(-1, 2).T
         self._change_commit, self._change_file = log.changes([file.path for file in files])
 
-    def word_scores(self, keys: Ints, weights: Floats) -> Floats:
-        at, which = find_keys(self._terms, keys)
-        files = self._ends.searchsorted(at, "right")
-        return KeyCounts(which, files, len(keys), len(self.files)).bm25(weights, self._lengths, 0.3)
-
-    def path_scores(self, keys: Ints, weights: Floats) -> Floats:
-        hits = self._paths.find(keys)
-        return KeyCounts(hits.which, hits.rows, len(keys), len(self.files)).bm25(weights, self._paths.lengths)
+    def content_and_path_scores(self, keys: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        at, which = find_keys(self._keys, keys)
+        rows = self._row_ends.searchsorted(at)
+        files, is_path = rows // 2, rows % 2 == 1
+        in_content = KeyCounts(which[~is_path], files[~is_path], len(keys), len(self.files))
+        in_path = KeyCounts(which[is_path], files[is_path], len(keys), len(self.files))
+        return in_content.bm25(weights, self._content_lengths, 0.3), in_path.bm25(weights, self._path_lengths)
 
     def history_scores(self, keys: Ints, weights: Floats) -> Floats:
         """High for a file that was changed by small commits whose messages have the terms."""
-        commits = self.log.tally(keys).bm25(weights, self.log.messages.lengths) ** 2 / np.maximum(self.log.sizes, 1)
+        messages = self.log.messages
+        commits = KeyCounts.by_row(messages, keys).bm25(weights, messages.lengths) ** 2 / np.maximum(self.log.sizes, 1)
         return np.sqrt(sums(self._change_file, commits[self._change_commit], len(self.files)))

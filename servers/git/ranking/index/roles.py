@@ -25,28 +25,29 @@ CATALOGUE_SUFFIXES = frozenset(
 BROWSER_SUFFIXES = frozenset({"js", "jsx", "tsx", "vue", "svelte"})
 PROSE_SUFFIXES = frozenset({"md", "mdx", "rst", "txt", "adoc"})
 
-_MAIN_SOURCES = re.compile(r"(.*?)src/main/(?:java|kotlin|scala|groovy)/")
+_MAIN_SOURCES = re.compile(r"src/main/(?:java|kotlin|scala|groovy)/")
+# These are searched in "/" + path, which is faster than allowing for the start of the path in each choice.
 _GENERATED = re.compile(
-    r"(?:^|/)(?:node_modules|site-packages|\.yarn|\.next|\.nuxt)/|[.-]min\.|[.-]lock\.\w+$|\.(?:Designer|g)\.cs$"
-    r"|(?:^|/)(?:public|[\w-]*static|wwwroot|assets)/(?:[^/]+/)?(?:dist|build|bundles?|packs)/.*\.(?:[cm]?js|css|json)$"
+    r"/(?:node_modules|site-packages|\.yarn|\.next|\.nuxt)/|[.-]min\.|[.-]lock\.\w+$|\.(?:Designer|g)\.cs$"
+    r"|/(?:public|[\w-]*static|wwwroot|assets)/(?:[^/]+/)?(?:dist|build|bundles?|packs)/.*\.(?:[cm]?js|css|json)$"
     r"|[.-](?:bundle|chunk)\.(?:js|css)$"
     # A fingerprint: hex digits from webpack or Sprockets, or eight letters and digits from Vite.
     r"|[.-](?=[a-f]*\d)[0-9a-f]{8,64}\.(?:js|css)$|assets/[^/]+-(?=[\w-]*[A-Z])(?![A-Z][a-z]+\.)[\w-]{8}\.(?:js|css)$"
 )
-_VIEW = re.compile(r"\.blade\.php$|(?:^|/)res/(?:layout|menu|navigation|xml)[^/]*/[^/]+\.xml$")
-_SCRIPT = re.compile(r"(?:^|/)(?:Dockerfile|Makefile|Rakefile|Procfile|(?:exe|s?bin)/[^/.]+)$")
+_VIEW = re.compile(r"\.blade\.php$|/res/(?:layout|menu|navigation|xml)[^/]*/[^/]+\.xml$")
+_SCRIPT = re.compile(r"/(?:Dockerfile|Makefile|Rakefile|Procfile|(?:exe|s?bin)/[^/.]+)$")
 _TEST = re.compile(
-    r"(?:^|/)(?:tests|__tests__|__mocks__|testdata|e2e|cypress|\w+[._-][Tt]ests|SelfTest)/"
-    r"|(?:^|/)(?:[\w.]+\.Test(?:\.\w+)?|[\w.]*Tests)/"  # .NET's and Xcode's test projects
-    r"|^(?:test|testing|spec)/|(?:^|/)src/(?:test|\w+Test|integration-test)/|/(?:test|spec)/.*(?<!\.py)$"
-    r"|(?:^|/)(?:test_[^/]*|tests|conftest)\.py$|[._-](?:test|spec|unittest)\.\w+$|[a-z]Tests?\.\w+$"
+    r"/(?:tests|__tests__|__mocks__|testdata|e2e|cypress|\w+[._-][Tt]ests|SelfTest)/"
+    r"|/(?:[\w.]+\.Test(?:\.\w+)?|[\w.]*Tests)/"  # .NET's and Xcode's test projects
+    r"|^/(?:test|testing|spec)/|/src/(?:test|\w+Test|integration-test)/|/(?:test|spec)/.*(?<!\.py)$"
+    r"|/(?:test_[^/]*|tests|conftest)\.py$|[._-](?:test|spec|unittest)\.\w+$|[a-z]Tests?\.\w+$"
 )
 _AUXILIARY = re.compile(
-    r"(?:^|/)(?:\.\w+|docs?|examples?|samples?|tutorials?|galleries|demos?|bench(?:es|marks?)?|asv_\w+|fixtures"
+    r"/(?:\.\w+|docs?|examples?|samples?|tutorials?|galleries|demos?|bench(?:es|marks?)?|asv_\w+|fixtures"
     r"|vendor(?:ed)?|_vendor|third[_-]?party|extern(?:als?)?|dist|single_include|Pods|Carthage)/"
-    r"|(?:^|/)(?:public|static|wwwroot)/(?:[^/]+/){0,2}libs?/"
-    r"|^(?:scripts?|tools|ci|release|build|contrib)/|^setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$|\.d\.ts$"
-    r"|(?:^|/)(?:\.[^/]+|pom\.xml|(?:appveyor|azure-pipelines|codecov|mkdocs)\.ya?ml)$|^[^/]+\.conf(?:ig)?\.\w+$"
+    r"|/(?:public|static|wwwroot)/(?:[^/]+/){0,2}libs?/"
+    r"|^/(?:scripts?|tools|ci|release|build|contrib)/|^/setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$|\.d\.ts$"
+    r"|/(?:\.[^/]+|pom\.xml|(?:appveyor|azure-pipelines|codecov|mkdocs)\.ya?ml)$|^/[^/]+\.conf(?:ig)?\.\w+$"
 )
 
 _LOCALE = r"(?P<language>[a-z]{2})(?:[-_@+][A-Za-z0-9]{2,8}){0,2}"
@@ -78,9 +79,8 @@ class FileRole(IntEnum):
     PROSE = 5  # documentation
     CATALOGUE = 6  # the product's texts in one language, which lead to the code that shows them
 
-    @property
-    def is_ranked(self) -> bool:
-        return self < FileRole.TEST
+
+RANKED_ROLES = frozenset({FileRole.CODE, FileRole.AUXILIARY, FileRole.TEMPLATE, FileRole.RESOURCE})
 
 
 def suffix_of(path: str) -> str:
@@ -99,10 +99,12 @@ def catalogue_language(path: str) -> str | None:
 def role_of(path: str) -> FileRole | None:
     """None for data, media and generated files."""
     suffix = suffix_of(path)
-    if sources := _MAIN_SOURCES.match(path):  # ignore JVM package folders: com/example/demo is no demo
-        path = f"{sources[1]}src/main.{suffix}"
-    if catalogue_language(path):
-        return None if _GENERATED.search(path) or _TEST.search(path) or _AUXILIARY.search(path) else FileRole.CATALOGUE
+    if sources := _MAIN_SOURCES.search(path):  # ignore JVM package folders: com/example/demo is no demo
+        path = f"{path[: sources.start()]}src/main.{suffix}"
+    is_catalogue = catalogue_language(path) is not None
+    path = f"/{path}"
+    if is_catalogue:
+        return FileRole.CATALOGUE if _is_in_product(path) else None
     is_template = suffix in TEMPLATE_SUFFIXES or bool(_VIEW.search(path))
     if suffix in CODE_SUFFIXES and not is_template:
         if _GENERATED.search(path):
@@ -110,8 +112,12 @@ def role_of(path: str) -> FileRole | None:
         if _TEST.search(path):
             return FileRole.TEST
         return FileRole.AUXILIARY if _AUXILIARY.search(path) else FileRole.CODE
-    if is_template or suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):
-        if _GENERATED.search(path) or _TEST.search(path) or _AUXILIARY.search(path):
-            return None
-        return FileRole.TEMPLATE if is_template else FileRole.RESOURCE
+    if is_template:
+        return FileRole.TEMPLATE if _is_in_product(path) else None
+    if suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):
+        return FileRole.RESOURCE if _is_in_product(path) else None
     return FileRole.PROSE if suffix in PROSE_SUFFIXES else None
+
+
+def _is_in_product(path: str) -> bool:
+    return not (_GENERATED.search(path) or _TEST.search(path) or _AUXILIARY.search(path))

@@ -1,8 +1,10 @@
 """Counts matches by document and scores them. A document is a file, a part, a line or a commit message."""
 
+from typing import Self
+
 import numpy as np
 
-from servers.git.ranking.index.keys import Bools, Floats, Ints, top_indices
+from servers.git.ranking.index.keys import Bools, Floats, Ints, KeyRows, top_indices
 
 _SATURATION = 1.2  # BM25's k1
 
@@ -11,16 +13,22 @@ class KeyCounts:
     """How often each wanted key occurs in each document.
 
     `documents`, `which` and `counts` run in parallel, with an entry for each document and key that occur together.
-    `which` indexes the wanted keys.
+    `which` indexes the wanted keys, and `pairs` has the document and the key as one number.
     """
 
     def __init__(self, which: Ints, documents: Ints, keys: int, size: int) -> None:
-        pairs, self.counts = np.unique(documents.astype(np.int64) * keys + which, return_counts=True)
-        self.documents, self.which = np.divmod(pairs, max(keys, 1))
+        self.pairs, self.counts = np.unique(documents.astype(np.int64) * keys + which, return_counts=True)
+        self.documents, self.which = np.divmod(self.pairs, max(keys, 1))
         self.size = size
         self.document_frequency = np.bincount(self.which, minlength=keys)  # how many documents hold each key
         # BM25's inverse document frequency.
         self.rarity: Floats = np.log1p((size - self.document_frequency + 0.5) / (self.document_frequency + 0.5))
+
+    @classmethod
+    def by_row(cls, text: KeyRows, wanted: Ints) -> Self:
+        """Each row of the text is a document."""
+        hits = text.find(wanted)
+        return cls(hits.which, hits.rows, len(wanted), len(text.lengths))
 
     def total(self, weights: Floats) -> Floats:
         """For each document, the sum of the weights of the keys that it holds."""

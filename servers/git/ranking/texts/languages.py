@@ -51,9 +51,10 @@ def language_of(text: str) -> str:
     text = text[:SAMPLE]
     words = set(_WORD.findall(text.lower()))
     clues = {language: len(words & grammar) for language, grammar in _GRAMMAR_WORDS.items()}
-    for language, letters in _SCRIPTS.items():
-        if len(re.findall(f"[{letters}]", text)) > 3 * clues["en"] + 1:
-            return language
+    if not text.isascii():
+        for language, letters in _SCRIPTS.items():
+            if len(re.findall(f"[{letters}]", text)) > 3 * clues["en"] + 1:
+                return language
     likeliest = max(clues, key=clues.__getitem__)
     return likeliest if clues[likeliest] >= FEWEST_CLUES else "en"
 

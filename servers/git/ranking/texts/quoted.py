@@ -25,6 +25,8 @@ class QuotedText(NamedTuple):
 
 def quoted_texts(catalogue: Catalogue, report: str) -> list[QuotedText]:
     """The longest first. A text counts if the report has one of its sentences, or a piece of it in quotation marks."""
+    if not catalogue.entries:
+        return []
     report = report[:LONGEST_REPORT]
     quotations = {_plain(each) for each in _QUOTATION.findall(report)[:MOST_QUOTATIONS]} - {""}
     report = _plain(report)

@@ -39,7 +39,7 @@ async def wrong_text(repo: GitRepository, sha: str, title: str, report: str, lan
     """The entry that a report about wording quotes most of, in a language that it names, in its own, or in English."""
     text = f"{title}\n{report}"[:LONGEST_REPORT]
     # In the body alone, a typo may be the customer's own.
-    if not (_ABOUT_WORDING.search(text, 0, len(title)) or (_ABOUT_WORDING.search(text) and _CORRECTION.search(text))):
+    if not (_ABOUT_WORDING.search(text, 0, len(title)) or (_CORRECTION.search(text) and _ABOUT_WORDING.search(text))):
         return None
     named = [code for name, code in _LANGUAGE_NAMES.items() if name in text.lower()]
     for each in list(dict.fromkeys([*named, language, "en"]))[:MOST_LANGUAGES]:

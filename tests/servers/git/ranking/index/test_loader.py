@@ -6,9 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from servers.common.deadline import deadline
 from servers.git.ranking.files.locator import Locator
 from servers.git.ranking.index import loader as index
-from servers.git.ranking.index.keys import term_keys
+from servers.git.ranking.index.keys import hash_key, term_keys
 from servers.git.ranking.index.store import FORMAT, IndexStore
 from servers.git.ranking.weight_files import shipped_weights
 from tests.fakes.git_repo import GitRepo
@@ -69,18 +70,34 @@ async def test_a_cancelled_build_stops_and_keeps_what_it_did(locate, repo, parse
     monkeypatch.setattr(index, "STEP_BYTES", 1)
     steps = index._steps
 
-    def cancel_after_one(files):
-        for step in steps(files):
-            yield step
-            building.cancel()
+    def cancel_before_the_last_is_parsed(files):
+        yield from steps(files)
+        raise asyncio.CancelledError
 
-    monkeypatch.setattr(index, "_steps", cancel_after_one)
-    building = asyncio.create_task(locate(repo, title=TITLE))
-    with pytest.raises(asyncio.CancelledError):
-        await building
+    with monkeypatch.context() as patch, pytest.raises(asyncio.CancelledError):
+        patch.setattr(index, "_steps", cancel_before_the_last_is_parsed)
+        await locate(repo, title=TITLE)
     assert len(parsed) == 1
     assert (await locate(repo, title=TITLE))[0].path == "new/refund.py"
     assert len(parsed) == 2
+
+
+async def test_the_user_is_told_of_a_long_build(locate, repo, monkeypatch):
+    monkeypatch.setattr(index, "MOST_FILES_UNANNOUNCED", 1)
+    messages = []
+
+    async def tell_client(seconds, total, message):
+        messages.append(message)
+
+    async with deadline(60, tell_client):
+        await locate(repo, title=TITLE)
+        await locate(repo, title=TITLE)
+    assert list(filter(None, messages)) == ["Waiting for 2 files of shop to be indexed. Later tickets are quicker."]
+
+
+@pytest.mark.parametrize("word", ["max_count", "maxCount", "MAX_COUNT(", "_maxCount_", "maxcount"])
+def test_every_spelling_of_an_identifier_starts_with_the_same_term(word):
+    assert term_keys(word)[0] == hash_key("maxcount")
 
 
 def test_the_store_drops_its_oldest_values_to_stay_within_its_size(tmp_path):
@@ -95,13 +112,13 @@ async def test_the_log_follows_a_move_and_is_read_again_when_a_clone_is_deepened
     clone = GitRepo(repo.clone(tmp_path / "shallow", "--depth=1"))
     with closing(Locator(tmp_path / "cache", shipped_weights())) as locator:
         log = await locator.log(*await opened(clone))
-        assert (len(log), log[0].files) == (1, [])
+        assert (len(log), log[0].files) == (1, ())
         clone.git("fetch", "--unshallow")
         log = await locator.log(*await opened(clone))
     assert log[0].message == "Move\n\nTo its own package."
-    assert (log[0].parents, log[1].author, log.position(log[1].sha)) == ([log[1].sha], "Ada Example", 1)
+    assert (log[0].parents, log[1].author, log.position(log[1].sha)) == ((log[1].sha,), "Ada Example", 1)
     assert set(log.changes(["new/refund.py"])[0].tolist()) == {0, 1}
-    assert log.relevance("packages").argmax() == 0
+    assert log.messages.find(term_keys("packages")).rows.tolist() == [0]
 
 
 def test_stored_terms_keep_their_meaning_while_the_format_keeps_its_number():
