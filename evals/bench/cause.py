@@ -22,7 +22,7 @@ async def _compare(cases: list[BugCase], clones: Path) -> None:
             hits = [suspect.sha in case.introduced_by for suspect in answer.suspects]
             ours.append(CauseGuess(hits, answer.suspects[0].confidence if hits else 0))
             confident += [hit for hit, suspect in zip(hits, answer.suspects, strict=True) if suspect.confidence >= 0.5]
-            async with asking.opened(case, clones) as (repo, diagnoser):
+            async with asking.open_clone(case, clones) as (repo, diagnoser):
                 best = await asking.by_bm25(repo, diagnoser.locator, case.title, case.base_commit, None)
             baseline.append(CauseGuess([sha in case.introduced_by for sha, _ in best]))
     print_cause_table({"find_commits": ours, "BM25 of the messages": baseline})

@@ -22,7 +22,7 @@ async def _compare(cases: list[BugCase], clones: Path) -> None:
         for answer in await asking.find_commits(case, clones, fix.customer_rev, heads):
             listed = [each.sha in fix.fix_commits for each in answer.possible_fixes]
             ours.append(FixGuess(bool(answer.fixed_by), any(listed[:1]), listed))
-        async with asking.opened(case, clones) as (repo, diagnoser):
+        async with asking.open_clone(case, clones) as (repo, diagnoser):
             for head in heads:
                 best = await asking.by_bm25(repo, diagnoser.locator, case.title, head, fix.customer_rev)
                 listed = [sha in fix.fix_commits for sha, _ in best[:MOST_POSSIBLE_FIXES]]

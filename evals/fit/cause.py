@@ -9,8 +9,9 @@ from evals.bench.ranking import asking
 from evals.bench.ranking.cases import BugCase
 from evals.bench.ranking.commit_scores import CauseGuess, print_cause_table
 from evals.fit.commit_models import FEWEST_CASES, CommitExample, commit_example, fitted_weights, held_out_scores
+from servers.git.ranking.commits.cause_candidates import cause_candidates
+from servers.git.ranking.commits.cause_model import CAUSE
 from servers.git.ranking.commits.model import probabilities
-from servers.git.ranking.commits.suspects import MODEL, cause_candidates
 from servers.git.ranking.commits.window import ReleaseWindow
 from servers.git.ranking.weight_files import RankingWeights
 from servers.git.repo.blame import blame, ignored_commits
@@ -45,7 +46,7 @@ async def fit_cause(cases: Sequence[BugCase], clones: Path, weights: RankingWeig
         return {}
     examples = [each.example for each in labelled]
     groups = defaultdict(list)
-    for each, scores in zip(labelled, held_out_scores(MODEL, examples, PENALTY), strict=True):
+    for each, scores in zip(labelled, held_out_scores(CAUSE, examples, PENALTY), strict=True):
         hits = each.example.right[(-scores).argsort()[:5]].tolist()
         confidence = each.support * max(probabilities(scores.tolist()), default=0)
         for group in each.groups:
@@ -53,11 +54,11 @@ async def fit_cause(cases: Sequence[BugCase], clones: Path, weights: RankingWeig
     print("Causes, with each repository held out")
     print_cause_table(groups)
     examples += [each.example for each in labelled if each.case.introduced_by] * (NAMED_WEIGHT - 1)
-    return {MODEL.name: fitted_weights(MODEL, examples, PENALTY)}
+    return {CAUSE.name: fitted_weights(CAUSE, examples, PENALTY)}
 
 
 async def _labelled(case: BugCase, clones: Path, weights: RankingWeights) -> _Labelled | None:
-    async with asking.opened(case, clones, weights) as (repo, diagnoser):
+    async with asking.open_clone(case, clones, weights) as (repo, diagnoser):
         fix = await asking.known_fix(repo, case) if case.has_fix else None
         rev = fix.customer_rev if fix and case.later_commit else case.base_commit
         causes = case.introduced_by or (await _inferred_cause(repo, case, fix.fix_commits[0], rev) if fix else [])
@@ -66,7 +67,7 @@ async def _labelled(case: BugCase, clones: Path, weights: RankingWeights) -> _La
         [(deployment, report)] = await diagnoser.located_reports(asking.question(case, rev))
         history = await diagnoser.locator.log(repo, rev)
         candidates = await cause_candidates(deployment, history, report, ReleaseWindow())
-    return _Labelled(case, commit_example(MODEL, case, candidates, causes), report.support, len(history))
+    return _Labelled(case, commit_example(CAUSE, case, candidates, causes), report.support, len(history))
 
 
 async def _inferred_cause(repo: GitRepository, case: BugCase, fix_sha: str, rev: str) -> list[str]:

@@ -80,7 +80,7 @@ async def _questions(cases: Sequence[BugCase], clones: Path, weights: RankingWei
 
     To save indexing, they share a log, and a library's code is located at an earlier case's revision if that is recent.
     """
-    async with asking.opened(cases[0], clones, weights) as (repo, diagnoser):
+    async with asking.open_clone(cases[0], clones, weights) as (repo, diagnoser):
         fixes = [(case, await asking.known_fix(repo, case)) for case in cases]
         dated = [(await read_commit(repo, fix.customer_rev), case, fix) for case, fix in fixes]
         dated.sort(key=lambda row: row[0].time)

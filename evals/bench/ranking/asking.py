@@ -52,7 +52,7 @@ async def find_commits(case: BugCase, clones: Path, rev: str, heads: Sequence[st
 
 
 @asynccontextmanager
-async def opened(
+async def open_clone(
     case: BugCase, clones: Path, weights: RankingWeights | None = None
 ) -> AsyncIterator[tuple[GitRepository, Diagnoser]]:
     """The case's whole clone, and the tools over it with no MCP in between."""

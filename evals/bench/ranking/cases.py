@@ -26,7 +26,6 @@ class KnownFix(BaseModel):
 
 
 class Translation(BaseModel):
-    language: str
     title: str
     body: str
 
@@ -110,20 +109,14 @@ def git_only_settings(*repos: Path) -> Settings:
 
 
 @contextmanager
-def scratch_repository(clones: Path, case: BugCase, head: str, *, tags: bool = False) -> Iterator[Path]:
-    """A bare repository that borrows the clone's objects and has one branch, so that it cannot see the answer.
-
-    With `tags`, it also has the clone's tags that `head` descends from.
-    """
+def scratch_repository(clones: Path, case: BugCase, head: str) -> Iterator[Path]:
+    """A bare repository that borrows the clone's objects and has one branch, so that it cannot see the answer."""
     objects = _git(case.clone(clones), "rev-parse", "--path-format=absolute", "--git-path", "objects")
     with tempfile.TemporaryDirectory(prefix="triage-case-") as folder:
         path = Path(folder, case.repo.partition("/")[2])
         _git(Path(folder), "init", "--bare", "--template=", "--initial-branch=main", path.name)
         (path / "objects/info/alternates").write_text(f"{objects}\n")
         (path / "refs/heads/main").write_text(f"{head}\n")
-        if tags:
-            listing = _git(case.clone(clones), "tag", f"--merged={head}", "--format=%(objectname) %(refname)")
-            (path / "packed-refs").write_text(f"{listing}\n" if listing else "")
         yield path
 
 

@@ -37,6 +37,14 @@ class FileChange:
     patch: str
 
     @property
+    def is_created(self) -> bool:
+        return not self.old_oid.strip("0")
+
+    @property
+    def is_deleted(self) -> bool:
+        return not self.oid.strip("0")
+
+    @property
     def withheld(self) -> bool:
         return is_withheld(self.path) or is_withheld(self.old_path)
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from servers.common.concurrency import both, together
 from servers.git import schema
+from servers.git.ranking.commits.cause_candidates import cause_candidates
 from servers.git.ranking.commits.fixes import FixSearch, find_fix
 from servers.git.ranking.commits.later import later_commits
 from servers.git.ranking.commits.located_report import LocatedReport, read_located_report
-from servers.git.ranking.commits.suspects import cause_candidates, rank_suspects
+from servers.git.ranking.commits.suspects import rank_suspects
 from servers.git.ranking.commits.window import window_of
 from servers.git.ranking.files.area import likely_area
 from servers.git.ranking.files.locator import Locator

@@ -134,8 +134,9 @@ async def _patch(repo: GitRepository, changes: Sequence[FileChange]) -> tuple[li
 async def _patch_parts(repo: GitRepository, changes: Sequence[FileChange]) -> AsyncIterator[list[str]]:
     """Each file's header and each redacted hunk, as lists of lines."""
     for change in changes:
-        old = f"a/{change.old_path}" if change.old_oid.strip("0") else "/dev/null"
-        yield [f"--- {old}", f"+++ b/{change.path}" if change.oid.strip("0") else "+++ /dev/null"]
+        old = "/dev/null" if change.is_created else f"a/{change.old_path}"
+        new = "/dev/null" if change.is_deleted else f"b/{change.path}"
+        yield [f"--- {old}", f"+++ {new}"]
         if change.withheld:
             yield ["(withheld: files of this kind hold secrets)"]
         elif "\nBinary files " in change.patch:

@@ -32,11 +32,11 @@ class CandidateCommit:
     @cached_property
     def shared_words(self) -> list[str]:
         """The subject's rarest words that the report also has. The subject is redacted first, as these are shown."""
-        shared = terms_of(self.commit.subject).terms & self.report.terms.terms
+        shared = terms_of(self.commit.subject).singles & self.report.terms.singles
         distinctive = set(filter(self.rarity.is_distinctive, shared))
         words = dict.fromkeys(re.findall(r"\w+", redact(self.commit.subject))) if distinctive else {}
         weights = {
-            word: self.rarity.total(terms_of(word).terms) for word in words if terms_of(word).terms <= distinctive
+            word: self.rarity.total(terms_of(word).singles) for word in words if terms_of(word).singles <= distinctive
         }
         return [word for word in sorted(weights, key=lambda word: -weights[word]) if weights[word]][:SHOWN_WORDS]
 

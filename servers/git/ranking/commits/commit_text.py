@@ -44,7 +44,7 @@ class CommitText:
     @cached_property
     def headline_terms(self) -> frozenset[int]:
         """Those of its subject and its changelog entry."""
-        return terms_of(f"{self.commit.subject} {self.changelog_entry}").terms
+        return terms_of(f"{self.commit.subject} {self.changelog_entry}").singles
 
     @cached_property
     def says_fix(self) -> bool:
@@ -65,7 +65,7 @@ class CommitText:
     @cached_property
     def created_names(self) -> set[str]:
         """The names of the files that it created, without their folders."""
-        return {basename(change.path) for change in self.changes if not change.old_oid.strip("0")}
+        return {basename(change.path) for change in self.changes if change.is_created}
 
     @cached_property
     def is_cosmetic(self) -> bool:
@@ -116,7 +116,7 @@ def _is_cosmetic(subject: str, change: FileChange) -> bool:
 
 def _new_terms(change: FileChange) -> TermSet:
     added, removed = (terms_of("\n".join(lines[:READ_LINES])) for lines in (change.added, change.removed))
-    return TermSet(added.terms - removed.terms, added.pairs - removed.pairs)
+    return TermSet(added.singles - removed.singles, added.pairs - removed.pairs)
 
 
 def _hunk_terms(change: FileChange) -> TermSet:

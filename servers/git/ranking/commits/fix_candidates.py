@@ -46,13 +46,13 @@ async def fix_candidates(
     in_descriptions = KeyCounts.by_row(later.descriptions, report.keys)
     weights = np.array(shortlist.rarity.squares(report.keys.tolist()))
     title_weights = weights * report.is_title_key
-    title = in_descriptions.total(title_weights) / (title_weights.sum() + 0.5)
-    text = np.log1p(in_descriptions.total(weights))
+    title_share = in_descriptions.total(title_weights) / (title_weights.sum() + 0.5)
+    report_weight = np.log1p(in_descriptions.total(weights))
     distances = later.distances
     # In log-odds. They only decide which diffs are read, which rounder or finer weights hardly change.
     scores = (
-        5 * title
-        + 4.5 * text
+        5 * title_share
+        + 4.5 * report_weight
         + np.log(0.01 + shortlist.located[positions])
         + 2 * later.says_fix
         + 2.5 * later.cites_issue
@@ -80,8 +80,8 @@ async def fix_candidates(
             rarity=shortlist.rarity,
             distance=distances.item(row),
             lead_over_older=shortlist.lead_over_older(at),
-            title_in_description=title.item(row),
-            report_in_description=text.item(row),
+            title_in_description=title_share.item(row),
+            report_in_description=report_weight.item(row),
             cites_issue=later.cites_issue.item(row) - usually_cites,
             has_tests=bool(each.tests) - usually_tests,
             tip=later.tips.get(at),
@@ -105,7 +105,7 @@ def citation(message: str, references: Sequence[str]) -> str | None:
 
 def _citing(later: LaterCommits, references: Sequence[str]) -> list[int]:
     """The rows of the commits whose message, or whose merge's, says that it fixes a reference."""
-    counts = KeyCounts.by_row(later.descriptions, sorted_keys(terms_of(" ".join(references)).terms))
+    counts = KeyCounts.by_row(later.descriptions, sorted_keys(terms_of(" ".join(references)).singles))
     mentions = counts.total(counts.rarity)
     rows = []
     best = top_indices(mentions, SHORTLIST)

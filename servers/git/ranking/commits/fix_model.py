@@ -39,8 +39,8 @@ def report_in_description(candidate: FixCandidate) -> float:
 
 def title_words_in_message(candidate: FixCandidate) -> float:
     """Every word counts alike, since the symptom is often a common one: slow, missing, twice."""
-    title = candidate.report.title_terms.terms - terms_of("fix").terms
-    return len(title & terms_of(candidate.text.message).terms) / (1 + len(title))
+    title = candidate.report.title_terms.singles - terms_of("fix").singles
+    return len(title & terms_of(candidate.text.message).singles) / (1 + len(title))
 
 
 def report_in_subject(candidate: FixCandidate) -> float:
@@ -48,7 +48,7 @@ def report_in_subject(candidate: FixCandidate) -> float:
 
 
 def report_in_paths(candidate: FixCandidate) -> float:
-    return _shared_with_report(candidate, terms_of(" ".join(candidate.commit.files[:READ_PATHS])).terms)
+    return _shared_with_report(candidate, terms_of(" ".join(candidate.commit.files[:READ_PATHS])).singles)
 
 
 def changelog_in_report(candidate: FixCandidate) -> float:
@@ -76,11 +76,11 @@ def says_feature(candidate: FixCandidate) -> float:
 
 
 def title_length(candidate: FixCandidate) -> float:
-    return log1p(candidate.rarity.total(candidate.report.title_terms.terms))
+    return log1p(candidate.rarity.total(candidate.report.title_terms.singles))
 
 
 def message_length(candidate: FixCandidate) -> float:
-    return log1p(len(terms_of(candidate.text.message).terms))
+    return log1p(len(terms_of(candidate.text.message).singles))
 
 
 def distance(candidate: FixCandidate) -> float:
@@ -89,7 +89,7 @@ def distance(candidate: FixCandidate) -> float:
 
 
 def _shared_with_report(candidate: FixCandidate, terms: frozenset[int]) -> float:
-    return log1p(candidate.rarity.total(terms & candidate.report.terms.terms))
+    return log1p(candidate.rarity.total(terms & candidate.report.terms.singles))
 
 
 _SHARED = (
@@ -127,7 +127,7 @@ def prior(candidate: FixCandidate, references: Sequence[str] = ()) -> float:
             odds += NEAR_BONUS
     if is_repair and candidate.distance < 5 * NEAR and _rewrites_failing_line(candidate):
         odds += FAILING_LINE_BONUS
-    if not is_repair and len(candidate.report.terms.terms) < BRIEF_TERMS:
+    if not is_repair and len(candidate.report.terms.singles) < BRIEF_TERMS:
         odds -= BRIEF_PENALTY
     if reverts:
         odds += REVERT_BONUS * sum(function.probability for function in candidate.functions)

@@ -40,9 +40,8 @@ async def find_fix(
     search = FixSearch()
     while rejected := await _first_rejected(deployment, later, list(plausible(scores))):
         candidate, reason = rejected
-        best, strength = strength_of_best(scores)
-        if candidate is best and strength >= threshold and any(change.added for change in best.text.code):
-            commit = await _summary(deployment, best)
+        if _is_sure(candidate, scores, threshold) and any(change.added for change in candidate.text.code):
+            commit = await _summary(deployment, candidate)
             search.notes.append(f"{commit.sha[:10]} ({commit.subject}) looks like a fix, but {reason}.")
         del scores[candidate]
 
@@ -50,15 +49,19 @@ async def find_fix(
         commit = await _summary(deployment, candidate)
         release = await release_with_fix(deployment, candidate.commit, candidate.text.code)
         tag = release.tag if release else None
-        best, strength = strength_of_best(scores)
-        if candidate is best and strength >= threshold:
-            reasons = await _reasons(deployment, best, release, references)
-            search.claimed, search.fixed_by = best, Fix(**dict(commit), release=tag, reasons=reasons)
+        if _is_sure(candidate, scores, threshold):
+            reasons = await _reasons(deployment, candidate, release, references)
+            search.claimed, search.fixed_by = candidate, Fix(**dict(commit), release=tag, reasons=reasons)
         confidence = round(min(chance, MOST_CONFIDENT), 2)
         search.possible.append(
             PossibleFix(repo=commit.repo, sha=commit.sha, subject=commit.subject, release=tag, confidence=confidence)
         )
     return search
+
+
+def _is_sure(candidate: FixCandidate, scores: dict[FixCandidate, float], threshold: float) -> bool:
+    best, strength = strength_of_best(scores)
+    return candidate is best and strength >= threshold
 
 
 async def _first_rejected(

@@ -101,11 +101,11 @@ class LocatedReport:
     @cached_property
     def keys(self) -> Ints:
         """Its terms, sorted."""
-        return sorted_keys(self.terms.terms)
+        return sorted_keys(self.terms.singles)
 
     @cached_property
     def is_title_key(self) -> Bools:
-        return np.array([key in self.title_terms.terms for key in self.keys.tolist()], np.bool_)
+        return np.array([key in self.title_terms.singles for key in self.keys.tolist()], np.bool_)
 
     @cached_property
     def is_technical(self) -> bool:
@@ -117,14 +117,14 @@ class LocatedReport:
     def symptom_terms(self) -> TermSet:
         """The title's terms without the names of the located code, which any commit to that code would share."""
         topic = terms_of(" ".join(f"{function.path} {function.name}" for function in self.functions[:3]))
-        return TermSet(self.title_terms.terms - topic.terms, frozenset())
+        return TermSet(self.title_terms.singles - topic.singles, frozenset())
 
     @cached_property
     def runs(self) -> frozenset[int]:
         return token_runs(self.text)
 
     @cached_property
-    def blamed_shas(self) -> tuple[str, ...]:
+    def named_causes(self) -> tuple[str, ...]:
         """The SHAs that the report calls a cause. Most others in a report only say which build was running."""
         return tuple(_BLAMED_SHA.findall(self.text))
 

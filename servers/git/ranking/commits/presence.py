@@ -42,12 +42,11 @@ def is_revert(commit: LoggedCommit) -> bool:
 
 
 def reverts(commit: LoggedCommit, target: LoggedCommit) -> bool:
-    quoted = (
-        f'"{target.subject}"' in commit.message and commit.message.count("Revert") == target.message.count("Revert") + 1
-    )
-    return (
-        commit.sha != target.sha and is_revert(commit) and (quoted or target.sha.startswith(named_shas(commit.message)))
-    )
+    if commit.sha == target.sha or not is_revert(commit):
+        return False
+    is_one_revert_more = commit.message.count("Revert") == target.message.count("Revert") + 1
+    quotes_subject = f'"{target.subject}"' in commit.message and is_one_revert_more
+    return quotes_subject or target.sha.startswith(named_shas(commit.message))
 
 
 async def state_at(repo: GitRepository, sha: str, changes: Sequence[FileChange]) -> ChangeState:

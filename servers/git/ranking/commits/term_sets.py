@@ -25,7 +25,7 @@ _TOKEN = re.compile(r"\w+|[*/+\[<>]+")
 
 
 class TermSet(NamedTuple):
-    terms: frozenset[int]
+    singles: frozenset[int]
     pairs: frozenset[tuple[int, int]]  # of neighbouring terms
 
 
@@ -38,7 +38,7 @@ def terms_of(text: str) -> TermSet:
 def joined(parts: Iterable[TermSet]) -> TermSet:
     parts = list(parts)
     return TermSet(
-        frozenset().union(*(part.terms for part in parts)), frozenset().union(*(part.pairs for part in parts))
+        frozenset().union(*(part.singles for part in parts)), frozenset().union(*(part.pairs for part in parts))
     )
 
 
@@ -70,7 +70,7 @@ class TermRarity:
         unseen = ORDINARY_USES * max(0, 1 - commits / SMOOTHING_COMMITS)
         weights = 1 - np.log1p(in_messages.document_frequency + unseen) / np.log(commits + SMOOTHING_COMMITS)
         self._weights.update(zip(keys.tolist(), weights.tolist(), strict=True))
-        for term in self._weights.keys() & terms_of(COMMON_WORDS).terms:
+        for term in self._weights.keys() & terms_of(COMMON_WORDS).singles:
             self._weights[term] = min(self._weights[term], COMMON_WORD_RARITY)
 
     def is_distinctive(self, term: int) -> bool:
@@ -84,8 +84,8 @@ class TermRarity:
 
     def share(self, of: TermSet, within: TermSet) -> float:
         """The weighted share of the terms of `of` that are in `within`. A very short text scores lower."""
-        shared = of.terms & within.terms
-        return self.total(shared) / (self.total(of.terms) + 0.5) if shared else 0
+        shared = of.singles & within.singles
+        return self.total(shared) / (self.total(of.singles) + 0.5) if shared else 0
 
     def pairs(self, one: TermSet, other: TermSet) -> float:
         """The total weight of the pairs of neighbouring terms that two texts share."""

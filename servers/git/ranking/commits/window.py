@@ -7,6 +7,8 @@ from servers.git.repo.commits import commits_between
 from servers.git.repo.releases import Release
 from servers.git.repo.revisions import Deployment
 
+WINDOW_BONUS = 2.5  # in log-odds, for a commit in `likely`; set by judgment
+
 
 @dataclass(frozen=True)
 class ReleaseWindow:

@@ -60,18 +60,18 @@ class Locator:
         frames = tuple((frame.file, frame.line, frame.function) for frame in call.frames)
         return await self._rankings.get((revisions, call.title, call.report, frames, most), load_and_rank)
 
-    async def log(self, repo: GitRepository, sha: str) -> CommitLog:
-        return await self._index.log(repo, sha)
+    async def log(self, repo: GitRepository, revisions: str) -> CommitLog:
+        return await self._index.log(repo, revisions)
 
     def close(self) -> None:
         self._store.close()
 
     async def _excerpt(self, repo: GitRepository, ranked: RankedFile) -> Excerpt:
         """The whole function if it is short, and otherwise what surrounds the line."""
-        span = ranked.parts[0]
-        start = max(span.start, min(span.line - EXCERPT_LINES // 2, span.end - EXCERPT_LINES + 1))
-        start = min(start, span.line)
-        end = min(span.end, start + EXCERPT_LINES - 1)
+        part = ranked.parts[0]
+        start = max(part.start, min(part.line - EXCERPT_LINES // 2, part.end - EXCERPT_LINES + 1))
+        start = min(start, part.line)
+        end = min(part.end, start + EXCERPT_LINES - 1)
 
         async def read() -> Excerpt:
             lines = decode((await repo.read_blobs([ranked.oid]))[0]).split("\n")

@@ -128,8 +128,8 @@ class ReportMatches:
 
     def _match_lines(self, words: KeyHits) -> tuple[Ints, Floats]:
         """The lines of code that have any of the report's terms, and a score for each."""
-        tally = KeyCounts(words.which, words.rows, len(self.weights), len(self.code.line_kind))
-        scores = tally.total(self.weights * self.part_words.rarity)
+        in_lines = KeyCounts(words.which, words.rows, len(self.weights), len(self.code.line_kind))
+        scores = in_lines.total(self.weights * self.part_words.rarity)
         lines = scores.nonzero()[0]
         return lines, scores[lines]
 

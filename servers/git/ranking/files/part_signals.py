@@ -29,15 +29,15 @@ def subject_words(matches: ReportMatches) -> Floats:
 
 def distinctive_words(matches: ReportMatches) -> Floats:
     """Words that few other parts of the same file have."""
-    tally, code = matches.part_words, matches.code
-    in_file = code.part_file[tally.documents].astype(np.int64) * len(matches.weights) + tally.which
+    in_parts, code = matches.part_words, matches.code
+    in_file = code.part_file[in_parts.documents].astype(np.int64) * len(matches.weights) + in_parts.which
     _, group, parts_with_word = np.unique(in_file, return_inverse=True, return_counts=True)
     scores = (
-        (matches.weights * np.sqrt(tally.rarity))[tally.which]
-        * np.log1p(tally.counts)
+        (matches.weights * np.sqrt(in_parts.rarity))[in_parts.which]
+        * np.log1p(in_parts.counts)
         / np.sqrt(parts_with_word[group])
     )
-    return share_of_best(sums(tally.documents, scores, matches.part_count) / (code.part_length + 50) ** 0.2, 1)
+    return share_of_best(sums(in_parts.documents, scores, matches.part_count) / (code.part_length + 50) ** 0.2, 1)
 
 
 def best_line(matches: ReportMatches) -> Floats:

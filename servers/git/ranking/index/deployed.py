@@ -86,25 +86,27 @@ class PathMap:
     def _frame(self, frame: Frame) -> FramePosition | None:
         """A frame's position, or None unless exactly one of our files fits it."""
         names = _function_names(frame.function)
-        shared = self._path_overlaps(_normalized_path(frame))
+        overlaps = self._path_overlaps(_normalized_path(frame))
         if frame.file.endswith(".go") and (package := _GO_PACKAGE.match(frame.function or "")):
-            shared = {file: share for file, share in shared.items() if self._in_go_package(file, package[1])}
+            overlaps = {file: overlap for file, overlap in overlaps.items() if self._in_go_package(file, package[1])}
         if names:  # a file's name alone is enough only if the file defines the function
-            defining = {file: share for file, share in shared.items() if self._defines(file, names)}
-            shared = defining or {file: share for file, share in shared.items() if share >= NAME_AND_FOLDER}
+            defining = {file: overlap for file, overlap in overlaps.items() if self._defines(file, names)}
+            overlaps = defining or {file: overlap for file, overlap in overlaps.items() if overlap >= NAME_AND_FOLDER}
         else:
-            shared = {file: share for file, share in shared.items() if share >= WHOLE_PATH}
-        files = _best_matches(shared)
+            overlaps = {file: overlap for file, overlap in overlaps.items() if overlap >= WHOLE_PATH}
+        files = _best_matches(overlaps)
         if len(files) > 1:
             files = [file for file in files if self._position(file, frame, names).line] or files
         return self._position(files[0], frame, names) if len(files) == 1 else None
 
     def mention(self, path: Frame) -> list[FramePosition]:
         """A position in each file that a path written in the report may mean."""
-        shared = {
-            file: share for file, share in self._path_overlaps(_normalized_path(path)).items() if share >= WHOLE_PATH
+        overlaps = {
+            file: overlap
+            for file, overlap in self._path_overlaps(_normalized_path(path)).items()
+            if overlap >= WHOLE_PATH
         }
-        return [self._position(file, path, []) for file in _best_matches(shared)]
+        return [self._position(file, path, []) for file in _best_matches(overlaps)]
 
     def _path_overlaps(self, path: str) -> dict[int, float]:
         """Scores each of our files that has the path's file name.
@@ -113,7 +115,7 @@ class PathMap:
         identical suffix breaks ties.
         """
         *folders, name = path.split("/")
-        shared: dict[int, float] = {}
+        overlaps: dict[int, float] = {}
         for file, our_path in self._by_stem.get(name.partition(".")[0], ()):
             *our_folders, our_name = our_path.split("/")
             if not _same_source(name, our_name) or not self._may_be_ours(path, our_path):
@@ -127,8 +129,8 @@ class PathMap:
             while count < min(len(theirs), len(ours)) and theirs[-1 - count] == ours[-1 - count]:
                 count += 1
             is_whole = count == min(len(theirs), len(ours))
-            shared[file] = 1 + count + is_whole / 2 + (name == our_name) / 8
-        return shared
+            overlaps[file] = 1 + count + is_whole / 2 + (name == our_name) / 8
+        return overlaps
 
     def _may_be_ours(self, path: str, our_path: str) -> bool:
         """False if the deployed path belongs to another package, or to the language's runtime."""
@@ -156,8 +158,8 @@ class PathMap:
     def _named(self, file: int, names: list[str]) -> list[int]:
         """The parts of a file named `names[0]`, preferring those inside the class `names[1]`."""
         code = self._code
-        first, end = code.first_part[file : file + 2]
-        parts = (first + (code.symbol[first:end] == hash_key(names[0])).nonzero()[0]).tolist() if names else []
+        own = code.parts_of(file)
+        parts = (own.start + (code.symbol[own] == hash_key(names[0])).nonzero()[0]).tolist() if names else []
         return [part for part in parts if code.outer_symbol[part] in map(hash_key, names[1:2])] or parts
 
     def _position(self, file: int, frame: Frame, names: list[str]) -> FramePosition:
@@ -218,9 +220,9 @@ def _same_source(name: str, our_name: str) -> bool:
     return name == our_name or (both_scripts and name.rpartition(".")[0] == our_name.rpartition(".")[0])
 
 
-def _best_matches(shared: dict[int, float]) -> list[int]:
-    most = max(shared.values(), default=0)
-    return [file for file, share in shared.items() if share == most]
+def _best_matches(overlaps: dict[int, float]) -> list[int]:
+    most = max(overlaps.values(), default=0)
+    return [file for file, overlap in overlaps.items() if overlap == most]
 
 
 def _package_key(package: str) -> str:

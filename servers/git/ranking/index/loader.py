@@ -63,9 +63,10 @@ class IndexLoader:
         tree = await repo.tree(sha)
         return await caches.snapshots.get(key, lambda: self._load_snapshot(repo, sha, tree))
 
-    async def log(self, repo: GitRepository, sha: str) -> CommitLog:
-        caches = await self._caches(repo, sha)
-        return await caches.logs.get(_history_key(repo, sha), lambda: self._load_log(repo, sha))
+    async def log(self, repo: GitRepository, revisions: str) -> CommitLog:
+        """`revisions` is a SHA or, once one has been loaded, several as `git rev-list` takes them: "A B ^C"."""
+        caches = await self._caches(repo, revisions)
+        return await caches.logs.get(_history_key(repo, revisions), lambda: self._load_log(repo, revisions))
 
     async def _caches(self, repo: GitRepository, sha: str) -> _Caches:
         """The repository's in-memory caches. The fewer files it has, the more revisions they keep."""
@@ -130,30 +131,32 @@ class IndexLoader:
             records |= built
         return records | await asyncio.to_thread(build, contents)
 
-    async def _load_log(self, repo: GitRepository, sha: str) -> CommitLog:
-        list_key = _history_key(repo, sha)
-        names = (await asyncio.to_thread(self._store.get, [list_key])).get(list_key, b"").decode().splitlines()
-        pages = await asyncio.to_thread(self._store.get, names)
-        if not names or len(pages) < len(names):
-            shas = paginate(await repo.run("rev-list", "--parents", f"--max-count={MOST_COMMITS}", *sha.split(), "--"))
-            names = list(shas)
-            pages = await asyncio.to_thread(self._store.get, names)
-            for name in names:
-                if name not in pages:
-                    output = await repo.run("log", *LOG_OPTIONS, stdin=b"\n".join([*shas[name], b""]))
-                    pages[name] = await asyncio.to_thread(self._build_page, name, output, repo.shallow_commits())
-            await asyncio.to_thread(self._store.put, {list_key: "\n".join(names).encode()})
-        return await asyncio.to_thread(CommitLog, [pages[name] for name in names])
+    async def _load_log(self, repo: GitRepository, revisions: str) -> CommitLog:
+        """The store holds the pages, and a list of their keys for each log."""
+        list_key = _history_key(repo, revisions)
+        keys = (await asyncio.to_thread(self._store.get, [list_key])).get(list_key, b"").decode().splitlines()
+        pages = await asyncio.to_thread(self._store.get, keys)
+        if not keys or len(pages) < len(keys):
+            listing = await repo.run("rev-list", "--parents", f"--max-count={MOST_COMMITS}", *revisions.split(), "--")
+            shas_by_page = paginate(listing)
+            keys = list(shas_by_page)
+            pages = await asyncio.to_thread(self._store.get, keys)
+            for key, shas in shas_by_page.items():
+                if key not in pages:
+                    output = await repo.run("log", *LOG_OPTIONS, stdin=b"\n".join([*shas, b""]))
+                    pages[key] = await asyncio.to_thread(self._build_page, key, output, repo.shallow_commits())
+            await asyncio.to_thread(self._store.put, {list_key: "\n".join(keys).encode()})
+        return await asyncio.to_thread(CommitLog, [pages[key] for key in keys])
 
-    def _build_page(self, name: str, output: bytes, boundary: frozenset[str]) -> bytes:
+    def _build_page(self, key: str, output: bytes, boundary: frozenset[str]) -> bytes:
         page = page_record(output, boundary)
-        self._store.put({name: page})
+        self._store.put({key: page})
         return page
 
 
-def _history_key(repo: GitRepository, sha: str) -> str:
+def _history_key(repo: GitRepository, revisions: str) -> str:
     """Includes the shallow boundary, since deepening a clone gives the same commit a longer history."""
-    return f"log {sha} {hash_key(' '.join(sorted(repo.shallow_commits())))}"
+    return f"log {revisions} {hash_key(' '.join(sorted(repo.shallow_commits())))}"
 
 
 def _ranked_and_tests(tree: Sequence[TreeEntry]) -> tuple[list[TreeEntry], list[TreeEntry]]:

@@ -4,8 +4,8 @@ import pytest
 
 from agent.connect.servers import connect
 from servers.common.errors import ConfigError
+from servers.git.ranking.commits.cause_model import CAUSE
 from servers.git.ranking.commits.fix_model import PLAIN, TECHNICAL
-from servers.git.ranking.commits.suspects import MODEL
 from servers.git.ranking.weight_files import configured_weights, shipped_weights
 from servers.git.schema import FindCommits, LocateFault
 from servers.git.server import service
@@ -20,7 +20,7 @@ def repo(tmp_path):
     return repo
 
 
-@pytest.mark.parametrize("model", [MODEL, PLAIN, TECHNICAL])
+@pytest.mark.parametrize("model", [CAUSE, PLAIN, TECHNICAL])
 def test_each_commit_signal_has_a_shipped_weight(model):
     names = shipped_weights().commits[model.name].keys() - {"bias", "threshold"}
     assert names == {signal.__name__ for signal in model.signals}
