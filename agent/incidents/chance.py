@@ -18,6 +18,7 @@ FEWEST_USUAL = 20  # a shorter history is counted as this long, so that one tick
 LEAST_SHARE = {"error": 0.002, "topic": 0.02, "severity": 0.06}
 # With no history, a trait may be usual at this desk. This share stands in, and fades as the history grows.
 UNKNOWN_SHARE = {"error": 0.02, "topic": 0.15, "severity": 0.15}
+SEVERE_PART = 1 / 3  # of that share, for reports that all read as severe: most on any usual subject are mild
 # The same two shares for tickets at some closeness to a meaning are NEAR_SHARE * exp(-fall * closeness).
 NEAR_SHARE = 0.5
 NEAR_FALL = 17  # as among tickets to many products
@@ -63,9 +64,10 @@ class UsualFlow:
         minutes = self.flow.tickets[self.stop].minute - self.flow.tickets[self.start].minute
         return max(LEAST_RATE, (self.stop - self.start) / max(minutes, 10))
 
-    def share(self, trait: Trait) -> float:
+    def share(self, trait: Trait, *, all_severe: bool = False) -> float:
         count = len(self.flow.places_with(trait, self.start, self.stop))
-        return self._share(count, LEAST_SHARE[trait.kind], UNKNOWN_SHARE[trait.kind])
+        unknown = UNKNOWN_SHARE[trait.kind] * (SEVERE_PART if all_severe else 1)
+        return self._share(count, LEAST_SHARE[trait.kind], unknown)
 
     def distinctive(self, meanings: Vectors) -> Vectors:
         """Without what the usual tickets have in common, such as the product's name or a form's footer."""

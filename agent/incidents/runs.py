@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.incidents.chance import CLOSEST, NEAR_FALL, TicketFlow, UsualFlow
 from agent.incidents.meaning import Vectors, unit
-from agent.incidents.traits import ALIKE, SPECIFIC_KINDS, Trait
+from agent.incidents.traits import ALIKE, SEVERE, SPECIFIC_KINDS, Trait
 
 FEWEST_WITH_TRAIT = 3  # customers
 FEWEST_ALIKE = 4
@@ -37,10 +37,13 @@ def _runs_with_trait(flow: TicketFlow, window: list[int]) -> Iterator[Run]:
         if trait.kind in SPECIFIC_KINDS:
             sharing = [each for each in flow.places_with(trait, window[0], window[-1] + 1) if each in free]
             customers = set()
+            all_severe = True
             for start in reversed(range(len(sharing))):
+                all_severe &= SEVERE in flow.tickets[sharing[start]].traits
                 customers.add(flow.tickets[sharing[start]].customer)
                 if len(customers) >= FEWEST_WITH_TRAIT:
-                    yield Run(trait, sharing[start:], UsualFlow(flow, sharing[start]).share(trait))
+                    share = UsualFlow(flow, sharing[start]).share(trait, all_severe=all_severe)
+                    yield Run(trait, sharing[start:], share)
 
 
 def _alike_runs(flow: TicketFlow, window: list[int]) -> Iterator[Run]:

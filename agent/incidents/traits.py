@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import re2
 
+from agent.classify.http_errors import names_http_error
 from agent.classify.labels import OTHER_LANGUAGE, UNSOLICITED
 from agent.classify.model import WordingModel
 from agent.classify.sentences import sentences_of
@@ -56,7 +57,8 @@ def profile(ticket: Arrival, model: WordingModel) -> ProfiledTicket:
     sentences = [ticket.subject, *sentences_of(text)]
     chances = model.read(sentences).chances(range(len(sentences)))
     severe_chance = chances.of(SEVERE_SITUATIONS)
-    is_fault = bool(errors) or chances.kind["bug"] + severe_chance >= FAULT_FROM
+    is_fault = bool(errors) or names_http_error(f"{ticket.subject}\n{text}")
+    is_fault |= chances.kind["bug"] + severe_chance >= FAULT_FROM
     is_fault &= chances.of(UNSOLICITED) < LIKELY_FROM
     traits: set[Trait] = set()
     prose = ""

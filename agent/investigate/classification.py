@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import cast
 
+from agent.classify.http_errors import names_http_error
 from agent.classify.labels import FAULT_FLAGS, KINDS, UNSOLICITED
 from agent.classify.model import WordingModel
 from agent.classify.wording import read_wording
@@ -70,6 +71,6 @@ def _declared_kinds(evidence: Evidence) -> list[tuple[Kind, float]]:
         declared.append((kind, DECISIVE if kind == "bug" else SUGGESTIVE))
     if answer := _FORM_ANSWER.search(evidence.report_text):
         declared.append((cast("Kind", answer.lastgroup), SUGGESTIVE if answer["bug"] else DECISIVE))
-    if evidence.errors:
+    if evidence.errors or names_http_error(f"{ticket.subject}\n{evidence.report_text}"):
         declared.append(("bug", SUGGESTIVE))
     return declared

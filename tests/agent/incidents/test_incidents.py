@@ -99,6 +99,19 @@ async def test_it_takes_different_customers_close_together(zendesk, env_of, fiel
     assert [bool(each) for each in await incidents(env_of(zendesk), *ids)] == [is_incident] * 8
 
 
+async def test_an_outage_is_found_at_a_desk_with_a_short_history(zendesk, env_of):
+    arrive(zendesk, random.Random(0).sample(model_written_background(), 50), minute=-60_000, apart=1000)
+    outage = [
+        ("Shop is down", "All we get is 503 Service Unavailable, and nobody here can sell."),
+        ("Nicht erreichbar", "Die Seite ist für das ganze Büro nicht erreichbar, nichts geht."),
+        ("Panne", "Le site est inaccessible pour toute l'équipe, nous sommes bloqués."),
+        ("Outage?", "Your service is down on every computer that we have."),
+        ("Service unavailable", "What does service unavailable mean?"),
+    ]
+    ids = arrive(zendesk, outage, apart=2)
+    assert await incidents(env_of(zendesk), ids[-1]) == [{"id": ids[0], "tickets": ids}]
+
+
 async def test_two_failures_at_once_are_two_incidents(zendesk):
     ids = arrive(zendesk, [text for pair in zip(SIGN_IN, PAYMENTS, strict=True) for text in pair], apart=0.5)
     expected = [{"id": "1", "tickets": ids[::2]}, {"id": "2", "tickets": ids[1::2]}]
