@@ -72,7 +72,6 @@ def parser() -> argparse.ArgumentParser:
     watch.add_argument("--listen", type=_address, metavar="HOST:PORT", help=purpose)
 
     for each in (triage, watch):
-        each.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
         each.add_argument("--post", action="store_true", help="add the report to the ticket as a private note")
         each.add_argument("--apply", action="store_true", help="post, and set priority, type, group and tags")
         each.add_argument("--concurrency", type=positive, default=8, metavar="N", help="tickets at once (default 8)")
@@ -85,9 +84,11 @@ def parser() -> argparse.ArgumentParser:
     )
     ask.add_argument("--query", metavar="SEARCH", help="also give it the rules' findings on the tickets found")
 
-    doctor = command("doctor", "check each server and credential, and say what to fix")
+    doctor = command("doctor", "check each server, credential and the team's file, and say what to fix")
 
     ask.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    for each in (triage, watch, doctor):
+        each.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
     for each in (triage, watch, ask, doctor):
         _add_sources(each, with_rev=each is not doctor)
         _add_model(each, with_budget=each is not doctor)

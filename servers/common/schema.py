@@ -42,6 +42,7 @@ class Status(Result):
     """The answer at STATUS_URI, given only after the server has really reached its source."""
 
     detail: str
+    groups: dict[int, str] = {}  # a ticket source's groups of agents, by id; a database may know none
 
 
 R = TypeVar("R", bound=Result)

@@ -13,6 +13,7 @@ TicketType = Literal["question", "incident", "problem", "task"]
 FieldName = Literal["priority", "type", "group", "tags"]
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+MOST_GROUPS_NAMED = 20
 SOLVED = ("solved", "closed")
 TAG_PATTERN = r"^[^\s,]{1,80}$"
 
@@ -59,6 +60,12 @@ class FieldHistory:
 def is_group(name_or_id: str, group_id: int, name: str | None) -> bool:
     wanted = name_or_id.casefold().split()
     return wanted == [str(group_id)] or (bool(wanted) and wanted == (name or "").casefold().split())
+
+
+def groups_advice(groups: Mapping[int, str]) -> str:
+    """For someone who named a group that is not among them."""
+    known = ", ".join(sorted(groups.values())[:MOST_GROUPS_NAMED])
+    return f"The groups include: {known}." if known else "Name the group by its id."
 
 
 def planned_changes(

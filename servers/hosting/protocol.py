@@ -213,7 +213,8 @@ class _Handlers:
 
     async def _status(self) -> Status:
         statuses = await asyncio.gather(*(service.status() for service in self._services))
-        return Status(detail="; ".join(status.detail for status in statuses))
+        groups = {number: name for status in statuses for number, name in status.groups.items()}
+        return Status(detail="; ".join(status.detail for status in statuses), groups=groups)
 
     def _scrub(self, text: str) -> str:
         for service in self._services:

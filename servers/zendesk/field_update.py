@@ -14,6 +14,7 @@ from servers.common.ticket_fields import (
     FieldName,
     WantedFields,
     described,
+    groups_advice,
     is_group,
     planned_changes,
 )
@@ -22,7 +23,6 @@ from servers.zendesk.records import LARGEST_ID, TicketRecord
 from servers.zendesk.schema import NoteSection, RouteOutcome, RouteTicket
 
 MOST_TAGS = 50
-MOST_GROUPS_NAMED = 20
 
 API_NAMES: dict[FieldName, str] = {"priority": "priority", "type": "type", "group": "group_id", "tags": "tags"}
 
@@ -105,6 +105,4 @@ def planned_update(
 def _why_no_group(wanted: str, matches: int, groups: Mapping[int, str]) -> str:
     if matches:
         return f"The ticket cannot be moved: {matches} groups are called {wanted!r}. Name the group by its id."
-    known = ", ".join(sorted(groups.values())[:MOST_GROUPS_NAMED])
-    advice = f"The groups include: {known}." if known else "Name the group by its id."
-    return f"The ticket cannot be moved: there is no group {wanted!r}. {advice}"
+    return f"The ticket cannot be moved: there is no group {wanted!r}. {groups_advice(groups)}"

@@ -1,12 +1,13 @@
 """The Zendesk server: which back end the settings name, and the tools over it."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from servers.common.errors import ConfigError
+from servers.common.errors import ConfigError, SourceError
 from servers.common.schema import Call, Status
 from servers.common.settings import Settings
 from servers.hosting.service import Handler, Service
@@ -39,7 +40,7 @@ def service(settings: Settings) -> Service | None:
         tools[AddInternalNote] = partial(add_note, source)
     if settings.allow_routing:
         tools[RouteTicket] = partial(route_ticket, source)
-    return replace(ticket_service(tools, partial(_status, source)), close=source.close)
+    return replace(ticket_service(tools, partial(_status_with_groups, source)), close=source.close)
 
 
 def file_service(name: str, content: bytes, settings: Settings) -> Service:
@@ -85,3 +86,10 @@ def _reading_tools(reader: TicketReader, settings: Settings) -> dict[type[Call[A
 
 async def _status(reader: TicketReader) -> Status:
     return Status(detail=await reader.status())
+
+
+async def _status_with_groups(source: TicketSource) -> Status:
+    status = await _status(source)
+    with suppress(SourceError):  # a token may be allowed to read tickets alone
+        status.groups = await source.groups()
+    return status

@@ -1,3 +1,4 @@
+import pytest
 from starlette.responses import JSONResponse
 
 from tests.fakes.command import agent
@@ -10,7 +11,24 @@ def states(ran):
 
 async def test_working_sources():
     ran = await agent("doctor", "--demo")
-    assert (ran.status, states(ran)) == (0, {"zendesk": "ok", "git": "ok", "sentry": "ok", "model": "off"})
+    assert ran.status == 0
+    assert states(ran) == {"zendesk": "ok", "git": "ok", "sentry": "ok", "model": "off", "team": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "said"),
+    [
+        ('intake_groups = ["support"]\n[[rules]]\nwhen = {}\ngroup = "Billing"', 0, "ok      1 rule.\n"),
+        ('intake_groups = ["Suport"]', 2, "There is no group 'Suport'. The groups include: Billing, "),
+        ('[[rules]]\nwhen = {}\ngroup = "Biling"', 2, "There is no group 'Biling'."),
+        ("signatur = 1", 2, "Did you mean signature?"),
+    ],
+)
+async def test_the_teams_file_is_checked_against_the_real_groups(tmp_path, text, status, said):
+    (tmp_path / "team.toml").write_text(text)
+    ran = await agent("doctor", "--demo", "--team", str(tmp_path / "team.toml"))
+    assert ran.status == status
+    assert said in ran.stdout
 
 
 async def test_every_fault_is_listed_in_one_run():
