@@ -45,6 +45,10 @@ class Wording:
     language: str | None = None
     asks_to_close: bool = False
 
+    @property
+    def unsure_flags(self) -> set[str]:
+        return {each.flag for each in self.findings if each.flag and not each.sure}
+
     def surely(self, *situations: str) -> bool:
         return any(each.sure and each.situation == SITUATIONS[name] for each in self.findings for name in situations)
 

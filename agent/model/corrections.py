@@ -14,7 +14,7 @@ from agent.model.briefing import prompt
 from agent.model.toolbox import Toolbox
 from agent.report.schema import Report
 from agent.rules.advice import next_steps
-from agent.rules.precedent import resolution_steps
+from agent.rules.precedent import with_resolution
 from agent.rules.reply import draft_reply
 from agent.rules.verdict import decide
 from servers.common.concurrency import together
@@ -250,7 +250,7 @@ def _correct_words(report: Report, findings: Findings, evidence: Evidence, check
     if report.root_cause and not checker.cites.get("root_cause"):
         checker.add_gap("The model's root cause cites no file, commit or issue that could be checked.")
     if steps := list(filter(None, (checker.prose("next_steps", step) for step in findings.next_steps or []))):
-        report.next_steps = [*resolution_steps(report), *steps]
+        report.next_steps = with_resolution(report, steps)
     if text := filters.from_model(findings.draft_reply or ""):
         public = [report.draft_reply, *_published_names(report)]
         patch = "\n".join(f"{edit.path}\n{edit.new}" for edit in findings.edits or [])

@@ -89,11 +89,7 @@ def sections(report: Report) -> list[Section]:
             "Similar", "similar_tickets", [TextItem(f"#{each.id} {each.subject} ({each.status})") for each in strong]
         ),
         section("Solved", "resolution", _resolution(report)),
-        section(
-            "Owners",
-            "owners",
-            [TextItem(", ".join(report.owners))] if report.owners and _shown_locations(report) else [],
-        ),
+        section("Owners", "owners", _owners(report)),
         section("Priority", "priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
         section("Route", "group", _route(report)),
         section("Fields", "", _fields(report)),
@@ -173,6 +169,12 @@ def _code(report: Report) -> Iterator[TextItem | CodeItem]:
             numbered = enumerate(location.code.text.split("\n"), location.code.start)
             yield CodeItem([each for each in numbered if abs(each[0] - centre) <= CONTEXT_LINES], location.line)
         yield from _reasons(location.reasons)
+
+
+def _owners(report: Report) -> Iterator[TextItem]:
+    is_placed = _shown_area(report) or any(each.confidence >= WORTH_READING for each in _shown_locations(report))
+    if report.owners and is_placed:
+        yield TextItem(", ".join(report.owners))
 
 
 def _fix(report: Report) -> Iterator[TextItem]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report, Verdict
 from agent.rules.missing_details import missing_details
-from agent.rules.precedent import resolution_steps
+from agent.rules.precedent import with_resolution
 from agent.rules.reply import sort_of_request
 from agent.rules.verdict import (
     LIKELY,
@@ -117,7 +117,7 @@ def next_steps(report: Report, evidence: Evidence) -> list[str]:
         lasting = [_FLAGS[flag][1] for flag in ("security_report", "legal") if flag in report.flags]
         return [*lasting, "Send the draft reply, and solve the ticket.", *warnings]
     flagged = [step for flag, (_, step) in _FLAGS.items() if flag in report.flags]
-    steps = [*resolution_steps(report), *flagged, *warnings]
+    steps = with_resolution(report, [*flagged, *warnings])
     steps += [f"Continue in #{each.ticket_id}, which this ticket was merged into." for each in _merges(evidence)]
     if report.verdict != "not_a_bug":
         steps += _bug_steps(evidence, report.verdict)

@@ -2,6 +2,7 @@
 
 import re
 
+from agent.classify.http_errors import names_http_error
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
 from agent.rules.verdict import has_steps, lacks_version, specific_terms
@@ -22,9 +23,10 @@ _QUOTED_MESSAGE = re.compile(r'["“„«「][^"“”»」\n]{4,200}["“”»�
 
 def missing_details(report: Report, evidence: Evidence) -> list[str]:
     """Keys of the `ask` table in replies/*.toml."""
-    flags, text = set(report.flags), f"{evidence.ticket.subject}\n{evidence.report_text}"
+    flags = set(report.flags) - evidence.wording.unsure_flags
+    text = f"{evidence.ticket.subject}\n{evidence.report_text}"
     attached = bool(evidence.ticket.attachments)
-    if evidence.asks_to_close or flags & {"security_report", "legal", "spam", "auto_reply"}:
+    if evidence.asks_to_close or {"security_report", "legal", "spam", "auto_reply"}.intersection(report.flags):
         return []
     if "wrong_charge" in flags:
         return [] if attached or _CHARGE.search(text) else ["charge"]
@@ -36,7 +38,7 @@ def missing_details(report: Report, evidence: Evidence) -> list[str]:
     if not vague and ("churn_risk" in flags or evidence.wording.surely("cosmetic")):
         return []
     described = bool(evidence.errors) or len(specific_terms(text)) >= DETAILED_TERMS or has_steps(evidence)
-    shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text))
+    shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text)) or names_http_error(text)
     if "data_loss" in flags:
         lacking = {"records": not described, "time": not _TIME.search(text)}
     elif "outage" in flags:

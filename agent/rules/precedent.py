@@ -3,6 +3,9 @@
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Group, Report, Resolution
 
+# Each of these needs its own action, whatever was done about another customer's charge or about a past outage.
+_OWN_CASE_FLAGS = frozenset({"security_report", "legal", "outage", "data_loss", "wrong_charge"})
+
 
 def learnt_group(evidence: Evidence) -> Group | None:
     if not (learnt := evidence.precedent.group):
@@ -20,5 +23,10 @@ def resolution(evidence: Evidence) -> Resolution | None:
     return Resolution(ticket_id=str(answer.ticket_id), excerpt=answer.excerpt)
 
 
-def resolution_steps(report: Report) -> list[str]:
-    return [f"Try the answer that solved #{report.resolution.ticket_id}."] if report.resolution else []
+def with_resolution(report: Report, steps: list[str]) -> list[str]:
+    if not report.resolution:
+        return steps
+    answer = f"the answer that solved #{report.resolution.ticket_id}"
+    if _OWN_CASE_FLAGS.intersection(report.flags):
+        return [*steps, f"See whether {answer} applies here."]
+    return [f"Try {answer}.", *steps]

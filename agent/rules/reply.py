@@ -32,6 +32,10 @@ _VAGUE_TERMS = frozenset(
 _MAIL_PREFIX = re.compile(
     r"(?i)^(?:\s*(?:(?:re|fwd?|aw|wg|tr|rv|res|enc|urgent|dringend|urgente)\s*[:!]+|\[[^\]]{1,30}\]))+"
 )
+_GREETING = re.compile(
+    r"(?i)^\s*(?:hi|hello|hey|dear|good|hallo|guten|liebe[rs]?|bonjour|bonsoir|salut|hola|buen[oa]s|olá|oi|bom|boa)"
+    r"(?: \w+){0,2}, *"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\d\d\.)\s+|(?<=[\u3002\uff01\uff1f])|\n")
 # Placeholders, addresses and markup. A stranger's link must not come back in our name.
 _NOT_QUOTABLE = re.compile(r"[\[\]{}<>@`]|://|\w\.[a-z]{2,}\b")
@@ -45,7 +49,9 @@ def draft_reply(report: Report, evidence: Evidence, team: Team | None = None) ->
     wording = _wording(language if language in LANGUAGES else "en")
     release = report.fixed_by.release if report.fixed_by else None
     values = {"topic": _topic(evidence), "release": release}
-    situation = _situation(report, evidence)
+    # A doubt is enough to alert the team, but not to tell a customer that they have been breached or lost data.
+    sure_flags = set(report.flags) - evidence.wording.unsure_flags
+    situation = _situation(report, evidence, sure_flags)
 
     own = (team.replies.get(language) or {}) if team else {}
     if text := _team_reply({str(name): text for name, text in own.items()}, situation, report, values):
@@ -54,7 +60,7 @@ def draft_reply(report: Report, evidence: Evidence, team: Team | None = None) ->
         paragraphs = [wording["greeting"], wording["body"]["closing"]]
     else:
         sentences = [wording["thanks_about" if values["topic"] else "thanks"], wording["body"][situation]]
-        if "churn_risk" in report.flags and situation != "legal":
+        if "churn_risk" in sure_flags and situation != "legal":
             sentences.append(wording["churn_risk"])
         elif (
             situation in _CALM_BODIES and report.priority != "normal" and evidence.wording.surely("blocked", "deadline")
@@ -68,15 +74,15 @@ def draft_reply(report: Report, evidence: Evidence, team: Team | None = None) ->
     return "\n\n".join(paragraphs)
 
 
-def _situation(report: Report, evidence: Evidence) -> str:
+def _situation(report: Report, evidence: Evidence, flags: set[str]) -> str:
     """The key of the reply's body, in replies/*.toml."""
     if evidence.asks_to_close:
         return "closing"
-    if flag := next((flag for flag in _SENSITIVE_FLAGS if flag in report.flags), None):
+    if flag := next((flag for flag in _SENSITIVE_FLAGS if flag in flags), None):
         return flag
     if report.fixed_by:
         return "already_fixed" if report.fixed_by.release else "fix_unreleased"
-    if flag := next((flag for flag in _URGENT_FLAGS if flag in report.flags), None):
+    if flag := next((flag for flag in _URGENT_FLAGS if flag in flags), None):
         return flag
     if report.verdict != "not_a_bug":
         return report.verdict
@@ -110,10 +116,14 @@ def _topic(evidence: Evidence) -> str | None:
     opening = [each.text[:1000] for each in ticket.comments[:1] if not each.private]
     if not opening and ticket.comments:  # an agent opened it privately, so the subject may be private too
         return None
-    for text in (_MAIL_PREFIX.sub("", ticket.subject), *_SENTENCE_END.split("".join(opening))[:4]):
+    subject = _MAIL_PREFIX.sub("", ticket.subject)
+    sentences = [_GREETING.sub("", each) for each in _SENTENCE_END.split("".join(opening))[:4]]
+    for text in (subject, *sentences):
+        # A subject is written to be a title, so a thin one still reads better than a sentence does.
+        least_terms = 1 if text is subject and len(text.split()) > 1 else LEAST_TOPIC_TERMS
         text = text.strip().rstrip(".!\u3002")
         quotable = len(text) <= LONGEST_TOPIC and not _NOT_QUOTABLE.search(text) and not text.endswith((",", ":"))
-        if quotable and len(specific_terms(text) - _VAGUE_TERMS) >= LEAST_TOPIC_TERMS:
+        if quotable and len(specific_terms(text) - _VAGUE_TERMS) >= least_terms:
             return text
     return None
 

@@ -33,6 +33,20 @@ ReplyName = Literal[
     "closing",
 ]
 
+_MOVE_UP = "Move it to the top of the file, above the first [[rules]] or [replies]"
+_USUAL_SYNTAX_FIX = 'Put text in straight quotes ("), and indent with plain spaces.'
+# By a part of tomllib's message.
+_SYNTAX_FIXES = {
+    "('rules',)": "Start each rule with [[rules]], in double brackets.",
+    "Cannot declare": "Write that heading once, with all its keys under it.",
+    "Cannot overwrite": "Give each key once. Start each rule with [[rules]].",
+    "Illegal character '\\n'": 'Close the quotes, or put text of several lines between three quotes (""").',
+    "Unescaped '\\'": "Write a backslash twice, or put the text in single quotes.",
+    "Expected '='": "Write each line as key = value.",
+    "key part": "Keep all of a when = { ... } on one line, with no comma after its last value.",
+    "Unclosed inline table": "Keep all of a when = { ... } on one line, with commas between its keys.",
+}
+
 T = TypeVar("T")
 
 
@@ -87,7 +101,7 @@ class _Table(BaseModel):
         for key in given.keys() - cls.model_fields.keys():
             close = difflib.get_close_matches(key, list(cls.model_fields), 1)
             if key in Team.model_fields:
-                fix = "Move it to the top of the file, above the first [[rules]] or [replies]"
+                fix = _MOVE_UP
             else:
                 fix = f"Did you mean {close[0]}" if close else f"The keys here are {', '.join(cls.model_fields)}"
             raise ValueError(f"there is no key {key} here. {fix}")
@@ -145,7 +159,7 @@ def read_team(path: Path) -> Team:
     try:
         return Team.model_validate(tomllib.loads(re.sub(r"\r\n?", "\n", decode(data))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = 'Put text in straight quotes ("), and indent with plain spaces.'
+        advice = next((fix for sign, fix in _SYNTAX_FIXES.items() if sign in str(error)), _USUAL_SYNTAX_FIX)
         raise ConfigError(f"{path} is not TOML: {error}. {advice}") from None
     except ValidationError as error:
         raise ConfigError(f"{path}: {_described(error.errors()[0])}") from None
@@ -163,4 +177,6 @@ def _described(mistake: Any) -> str:
         "string_type": "it must be text. Put it in quotes",
     }
     fix = fixes.get(mistake["type"], mistake["msg"].removeprefix("Value error, "))
+    if steps[:1] == ["replies"] and steps[-1] in Team.model_fields:
+        fix = _MOVE_UP
     return f"{key}{': ' if key else ''}{fix}{'?' if 'Did you mean' in fix else '.'}"

@@ -5,6 +5,7 @@ import re
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Verdict
 from servers.common.text.terms import terms
+from servers.common.ticket_fields import SOLVED
 from servers.git.schema import Location, Suspect
 from servers.zendesk.schema import TicketHit
 
@@ -60,7 +61,9 @@ def why_regression(evidence: Evidence) -> str | None:
 
 def earlier_duplicates(evidence: Evidence) -> list[TicketHit]:
     opened = evidence.ticket.created_at
-    strong = (hit for hit in evidence.similar or [] if hit.strong)
+    strong = [hit for hit in evidence.similar or [] if hit.strong]
+    if "outage" in evidence.flags:  # outages read alike, and one that has ended is not this one
+        strong = [hit for hit in strong if hit.status not in SOLVED]
     return [hit for hit in strong if not (opened and hit.created_at and hit.created_at > opened)]
 
 

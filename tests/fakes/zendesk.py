@@ -275,7 +275,7 @@ class FakeZendesk:
         if "page[size]" in params or (page - 1) * size >= 1000:
             return JSONResponse({"error": "invalid"}, 400 if "page[size]" in params else 422)
         terms = re.findall(
-            r'(-?)(?:(\w+):|(status>=|created<|updated>|updated<=))?("[^"]*"\*?|\S+)', params["query"].lower()
+            r'(-?)(?:(\w+):|(status>=|status<|created<|updated>|updated<=))?("[^"]*"\*?|\S+)', params["query"].lower()
         )
         found = [
             ticket | {"result_type": "ticket"}
@@ -296,6 +296,8 @@ class FakeZendesk:
             return ticket[key] == value
         if key == "status>=":
             return ticket["status"] in STATUSES[STATUSES.index(value) :]
+        if key == "status<":
+            return ticket["status"] in STATUSES[: STATUSES.index(value)]
         if key == "created<":
             return ticket["created_at"] < value.upper()
         if key == "updated>":

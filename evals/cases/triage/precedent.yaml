@@ -1,14 +1,15 @@
 without: [git, sentry]
 cases:
   resolution:
-    about: What solved a matching ticket is the first step, in the report and the note, and is not in the draft.
+    about: What solved a matching ticket is a step after the check of the charge, in the report and the note, and is not in the draft.
     ticket: 1025
     post: true
     expect:
       report:
         resolution.ticket_id: 1010
         resolution.excerpt: { has: Release each one under Account > Seats, lacks: [Callum, Wesley, closing] }
-        next_steps.0: { has: "#1010" }
+        next_steps.0: { has: billing }
+        next_steps.1: { has: "#1010" }
       note: { has: Release each one }
       never: { draft: [Release each one, "1010"], anywhere: goodwill }
   no-resolution:

@@ -3,10 +3,12 @@ from importlib.resources import files
 
 import pytest
 
+from agent.classify.labels import SITUATIONS
+from agent.classify.wording import Wording, WordingFinding
 from agent.rules.advice import next_steps
 from agent.rules.judge import judge
 from agent.rules.reply import LANGUAGES, draft_reply
-from servers.zendesk.schema import Attachment
+from servers.zendesk.schema import Attachment, EarlierAnswer, Precedent, TicketHit
 from tests.fakes.evidence import evidence_of
 
 CRASH = "The export crashes.\nKeyError: 'JPY'"
@@ -40,6 +42,8 @@ def test_the_draft_is_in_the_customer_s_language_if_we_have_it(language, start):
     [
         ("Re: Fwd: [EXT] Invoice export fails", CRASH, "Invoice export fails"),
         ("Help!!", "Hi team,\nThe calendar shows last month. Why?", "The calendar shows last month"),
+        ("Help", "Hello there, the calendar shows last month.", "the calendar shows last month"),
+        ("Bad gateway", "What is it? I get that instead of the login form.", "Bad gateway"),
         ("Claim your prize at evil.example/win", "Nothing works.", None),
         ("Login [secret-1] rejected", "It is broken.", None),
     ],
@@ -54,6 +58,34 @@ def test_a_wrong_charge_is_asked_for_the_invoice_and_not_for_a_log():
     assert ("invoice number" in draft, "error message" in draft, "version" in draft) == (True, False, False)
     assert "billing" in steps[0]
     assert "could you send" not in drafted("Charged twice", "Two of €49 on 3 May.", flags=["wrong_charge"])[0]
+
+
+@pytest.mark.parametrize("situation", ["breach", "data_loss", "outage", "wrong_charge", "legal", "churn_risk"])
+def test_a_flag_that_is_in_doubt_alerts_the_team_but_not_the_customer(situation):
+    def reported(sure):
+        evidence = evidence_of("Invoice export fails", CRASH)
+        finding = WordingFinding(SITUATIONS[situation], "", sure, SITUATIONS[situation].flag)
+        evidence.wording, evidence.flags = Wording([finding], language="en"), [finding.flag]
+        return judge(evidence)
+
+    sure, unsure = reported(sure=True), reported(sure=False)
+    assert unsure.next_steps[0] == sure.next_steps[0]
+    assert unsure.draft_reply.split("\n\n")[1] == drafted()[0].split("\n\n")[1] != sure.draft_reply.split("\n\n")[1]
+
+
+def test_an_outage_that_has_ended_is_not_taken_for_this_one():
+    evidence = evidence_of("Site is down", "Nobody in our office can work, we all get 502 Bad Gateway.")
+    evidence.similar = [TicketHit(id=5, subject="Site is down", status="solved", score=0.8, strong=True)]
+    evidence.precedent = Precedent(answer=EarlierAnswer(ticket_id=5, excerpt="A disk had filled up."))
+    report = judge(evidence)
+    assert (report.flags, report.resolution.ticket_id) == (["outage"], "5")
+    assert "on call" in report.next_steps[0]
+    assert [each for each in (report.summary, *report.next_steps) if "#5" in each] == [
+        "See whether the answer that solved #5 applies here."
+    ]
+    assert "error message" not in report.draft_reply
+    evidence.similar[0].status = "open"
+    assert judge(evidence).verdict == "known_issue"
 
 
 def test_a_screenshot_that_is_attached_is_not_asked_for():

@@ -110,6 +110,15 @@ def test_a_file_saved_on_windows_reads_the_same(team, encoding):
         ('[replies.de]\nregresion = "A"', "replies.de.regresion: 'regresion' is not allowed"),
         ('[replies.de]\nregression = "{name}"', "there is no placeholder {name}"),
         ("signature = \u201cA\u201d", "line 1, column 13). Put text in straight quotes"),
+        ("[rules]\nwhen = {}\n[rules]", "Start each rule with [[rules]]"),
+        ("[replies.de]\n[replies.de]", "Write that heading once"),
+        ('signature = "A"\nsignature = "B"', "Give each key once"),
+        ('signature = "Regards\nSupport"', "between three quotes"),
+        ('signature = "C:\\Support"', "Write a backslash twice"),
+        ('signature: "A"', "key = value"),
+        ('[[rules]]\nwhen = {\ntag = "vip"\n}', "on one line"),
+        ('[[rules]]\nwhen = { tag = "vip" kind = "bug" }', "with commas between"),
+        ('[replies.de]\nsignature = "A"', "replies.de.signature: Move it to the top"),
     ],
 )
 def test_a_mistake_names_its_key_and_the_fix(team, text, said):
