@@ -11,6 +11,7 @@ from servers.common.ticket_fields import FieldChanges, WantedFields
 
 FILE_TICKET_ID = 0  # the ticket of a private file server; no real ticket has this number
 ARRIVALS_A_PAGE = 100  # as many as Zendesk gives in one request
+MOST_LABELS = 50  # of a ticket's tags, fields or links, the most that are given
 SEARCH_PAGE = 100  # the most hits on one page
 MOST_SEARCH_HITS = 1000  # Zendesk's limit for one search, over all its pages
 

@@ -222,6 +222,11 @@ async def test_a_preview_reads_the_audits_only_where_a_value_would_be_replaced_o
     assert len(zendesk.fake.seen("audits")) == 1
 
 
+async def test_the_preview_knows_the_tags_that_a_ticket_is_too_long_to_show(desk, triage):
+    desk.open(priority="normal", type="task", tags=[*(f"tag_{number}" for number in range(60)), "triage_new_bug"])
+    assert (await triage(desk)).json["would_apply"] == (await triage(desk, "--apply")).json["applied"] == {}
+
+
 async def test_a_preview_that_cannot_be_made_is_a_gap(zendesk, triage):
     zendesk.open()
     await triage(zendesk, "--post")

@@ -9,7 +9,7 @@ from servers.common.errors import SourceError
 from servers.common.text.schema import ParsedError
 from servers.common.text.strings import shortened
 from servers.common.text.versions import mentions_version
-from servers.zendesk.schema import Comment, Ticket
+from servers.zendesk.schema import MOST_LABELS, Comment, Ticket
 from servers.zendesk.thread.links import links
 from servers.zendesk.thread.reading import CleanedTicket
 
@@ -19,7 +19,6 @@ ATTACHMENTS_PER_PAGE = 40
 MOST_ERRORS = 5
 MOST_FRAMES = 30
 MOST_CAUSES = 5
-MOST_LABELS = 50  # tags, fields or links
 LONGEST_MESSAGE = 500
 HIGHLIGHTS_PER_KIND = 6
 LONGEST_HIGHLIGHT = 240
