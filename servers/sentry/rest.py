@@ -16,6 +16,7 @@ from servers.common.concurrency import together
 from servers.common.deadline import keep_first_deadline, waiting
 from servers.common.errors import SourceError
 from servers.common.text.sentry_refs import SentryOrganization
+from servers.common.tls import tls_context
 from servers.common.upstream import REQUEST_SECONDS, with_retries
 from servers.sentry.matching import plain_type
 from servers.sentry.rate_limits import SentryRateLimits
@@ -58,6 +59,7 @@ class SentryApi:
             base_url=f"{self._url}/api/0/organizations/{quote(self._organization, safe='')}/",
             headers={"Authorization": f"Bearer {self._token}"},
             timeout=REQUEST_SECONDS,
+            verify=tls_context(),
         )
 
     async def issue(self, issue_id: str) -> IssueRecord | None:

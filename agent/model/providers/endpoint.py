@@ -9,6 +9,7 @@ import httpx2
 
 from servers.common.errors import ConfigError
 from servers.common.settings import Settings
+from servers.common.tls import tls_context
 
 if TYPE_CHECKING:
     from agents import Model, ModelSettings
@@ -77,7 +78,7 @@ def _base_url(settings: Settings, variable: str) -> str:
 def http_client(seconds: float) -> httpx2.AsyncClient:
     """Unlike the SDKs' own client it follows no redirect, so the key and the ticket go to one origin only."""
     timeout = httpx2.Timeout(seconds + CONNECT_SECONDS, connect=CONNECT_SECONDS)
-    return httpx2.AsyncClient(timeout=timeout, event_hooks={"response": [_refuse_web_page]})
+    return httpx2.AsyncClient(verify=tls_context(), timeout=timeout, event_hooks={"response": [_refuse_web_page]})
 
 
 class WebPage(httpx2.RequestError):

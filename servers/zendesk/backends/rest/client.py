@@ -13,6 +13,7 @@ import httpx2
 
 from servers.common.deadline import still_working
 from servers.common.errors import FailureKind, SourceError
+from servers.common.tls import tls_context
 from servers.common.upstream import REQUEST_SECONDS, raise_if_transient, with_retries
 from servers.zendesk.backends.interface import UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
@@ -51,7 +52,7 @@ class ZendeskClient:
     def _http(self) -> httpx2.AsyncClient:
         timeout = httpx2.Timeout(REQUEST_SECONDS, pool=None)
         limits = httpx2.Limits(max_connections=CONNECTIONS, max_keepalive_connections=CONNECTIONS)
-        return httpx2.AsyncClient(timeout=timeout, limits=limits)
+        return httpx2.AsyncClient(verify=tls_context(), timeout=timeout, limits=limits)
 
     async def close(self) -> None:
         if http := self.__dict__.pop("_http", None):
