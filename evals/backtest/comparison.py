@@ -1,17 +1,16 @@
 """Sets one report beside how its ticket ended, and beside plain guesses that also know nothing later."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from agent.report.schema import Report
 from agent.rules.fields import TICKET_TYPES
 from evals.backtest.history import DeskHistory
+from evals.backtest.past_fields import PastFields
 from evals.backtest.results import Aspect, AspectOutcome, ReplayedTicket
 from evals.backtest.timeline import Timeline
-from servers.common.ticket_fields import SOLVED, FieldName, is_group
-from servers.zendesk.records import RawTicket
+from servers.common.ticket_fields import FieldName, is_group
 
 LEADS = 3  # the similar tickets, or the files, that an agent would look at
 
@@ -26,7 +25,7 @@ class TicketComparison:
     report: Report
     timeline: Timeline
     history: DeskHistory
-    desk: Mapping[int, RawTicket]  # every ticket as it stood when this one arrived, in order of arrival
+    past: PastFields  # as they stood when this ticket arrived
     fixed_files: Sequence[str]  # these two as REPO:PATH
     busiest_files: Sequence[str]
 
@@ -35,9 +34,9 @@ class TicketComparison:
         priority_reason = "; ".join(report.priority_reasons[:1])
         group_reason = "; ".join(report.group.reasons) if report.group else ""
         outcomes: dict[Aspect, AspectOutcome] = {
-            "priority": self._field("priority", report.priority, lambda ticket: ticket.priority, priority_reason),
-            "type": self._field("type", TICKET_TYPES.get(report.kind), _type_of, ""),
-            "group": self._field("group", self._group(), self._group_of, group_reason),
+            "priority": self._field("priority", report.priority, priority_reason),
+            "type": self._field("type", TICKET_TYPES.get(report.kind), ""),
+            "group": self._field("group", self._group(), group_reason),
             "problem": self._problem(),
             "files": self._files(),
         }
@@ -51,13 +50,11 @@ class TicketComparison:
             tags=[tag for tag in tags.new if tag not in (tags.old or ())] if tags else [],
         )
 
-    def _field(
-        self, name: FieldName, answer: str | None, value_of: Callable[[RawTicket], str | None], reason: str
-    ) -> AspectOutcome:
-        ended = value_of(self.timeline.final.ticket)
-        so_far = Counter(filter(None, (value_of(ticket) for ticket in self.desk.values() if ticket.status in SOLVED)))
-        commonest = max(so_far, key=so_far.__getitem__, default=None)
-        guesses = {COMMONEST: commonest, UNCHANGED: value_of(self.desk[self.timeline.id]) or commonest}
+    def _field(self, name: FieldName, answer: str | None, reason: str) -> AspectOutcome:
+        ended = self.history.fields_of(self.timeline.final.ticket)[name]
+        on_arrival = self.history.fields_of(self.past.tickets[self.timeline.id])[name]
+        commonest = self.past.commonest(name)
+        guesses = {COMMONEST: commonest, UNCHANGED: on_arrival or commonest}
         return AspectOutcome(
             triage=[answer] if answer else [],
             team=[ended] if ended else [],
@@ -74,16 +71,13 @@ class TicketComparison:
         known = (name for number, name in self.history.groups.items() if is_group(group.id or group.name, number, name))
         return next(known, None) or group.name
 
-    def _group_of(self, ticket: RawTicket) -> str | None:
-        return self.history.group_name(ticket.group_id)
-
     def _problem(self) -> AspectOutcome:
         """The problem or any other ticket of it leads to the problem. One that came later could not be found."""
         own_id, problem_id = self.timeline.id, self.timeline.final.ticket.problem_id
-        earlier = (number for number in reversed(list(self.desk)) if number != own_id)
+        earlier = (number for number in reversed(self.past.tickets) if number != own_id)
         related = {
             f"#{number}"
-            for number in (self.desk if problem_id else ())
+            for number in (self.past.tickets if problem_id else ())
             if number != own_id and problem_id in (number, self.history.timelines[number].final.ticket.problem_id)
         }
         similar = [f"#{each.id}" for each in self.report.similar_tickets[:LEADS]]
@@ -103,8 +97,3 @@ class TicketComparison:
             agrees=not fixed.isdisjoint(named),
             baselines={BUSIEST_FILES: not fixed.isdisjoint(self.busiest_files[:LEADS])},
         )
-
-
-def _type_of(ticket: RawTicket) -> str | None:
-    """A problem is a bug too: the one that the others are linked to."""
-    return TICKET_TYPES["bug"] if ticket.type == "problem" else ticket.type

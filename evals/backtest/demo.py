@@ -13,7 +13,7 @@ ENDINGS = Path(__file__).with_name("demo.yaml")
 
 
 def solved_demo(folder: Path) -> World:
-    spec, later = demo_spec(), yaml.safe_load(ENDINGS.read_bytes())
+    spec, later = demo_spec(), yaml.load(ENDINGS.read_bytes(), yaml.CSafeLoader)
     spec.commits += [CommitSpec(**commit) for commit in later["commits"]]
     spec.tickets = [
         TicketSpec(**{**dict(ticket), "status": "solved", **ending})

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from agent.rules.fields import TICKET_TYPES
 from evals.backtest.archive import Archive
 from evals.backtest.progress import ProgressLines
 from evals.backtest.results import SkippedTicket
@@ -10,9 +11,10 @@ from evals.backtest.timeline import Timeline
 from servers.common.concurrency import together
 from servers.common.deadline import deadline
 from servers.common.errors import SourceError
-from servers.common.ticket_fields import SOLVED
+from servers.common.ticket_fields import SOLVED, FieldName
 from servers.zendesk.precedent.router import MERGED_TAG
 from servers.zendesk.query import SearchFilter, TicketQuery
+from servers.zendesk.records import RawTicket
 
 MOST_AROUND = 10_000  # twice what routing learns from, and 100 requests
 AT_ONCE = 8
@@ -31,8 +33,13 @@ class DeskHistory:
     lacks_older: bool = False
     listing_failure: SourceError | None = None
 
-    def group_name(self, group_id: int | None) -> str | None:
-        return (self.groups.get(group_id) or str(group_id)) if group_id else None
+    def fields_of(self, ticket: RawTicket) -> dict[FieldName, str | None]:
+        """As they are compared. A problem is a bug too: the one that the others are linked to."""
+        return {
+            "priority": ticket.priority,
+            "type": TICKET_TYPES["bug"] if ticket.type == "problem" else ticket.type,
+            "group": (self.groups.get(ticket.group_id) or str(ticket.group_id)) if ticket.group_id else None,
+        }
 
 
 class HistoryReader:

@@ -14,6 +14,7 @@ import structlog
 
 from evals.backtest.archive import Archive
 from evals.backtest.history import DeskHistory
+from evals.backtest.past_fields import PastFields
 from evals.backtest.progress import ProgressLines
 from evals.backtest.timeline import Timeline
 from servers.common.schema import Status
@@ -21,7 +22,7 @@ from servers.hosting.service import Service
 from servers.zendesk.backends.sqlite import index, names, rebuild
 from servers.zendesk.backends.sqlite.layout import connected, record_json
 from servers.zendesk.backends.sqlite.source import SqliteSource
-from servers.zendesk.records import NamedRecord, RawAttachment, RawTicket, TicketRecord
+from servers.zendesk.records import NamedRecord, RawAttachment, TicketRecord
 from servers.zendesk.schema import GetTicket, ReadAttachment, SearchTickets
 from servers.zendesk.server import ticket_service
 from servers.zendesk.tools import ThreadTools, search_tickets
@@ -39,7 +40,8 @@ class PastTickets(SqliteSource):
             names.create_table(db)
             names.store(db, (NamedRecord(kind="group", id=id, name=name) for id, name in history.groups.items()))
         super().__init__(path)
-        self.tickets: dict[int, RawTicket] = {}  # as they stand, in order of arrival
+        self.fields = PastFields(history)
+        self._file = path
         self._archive = archive
         self._progress = progress
         self._timelines = history.timelines
@@ -48,13 +50,13 @@ class PastTickets(SqliteSource):
 
     async def advance_to(self, arriving: Timeline) -> None:
         """Call it in order of arrival."""
-        with connected(self._path, "rw") as db:
+        with connected(self._file, "rw") as db:
             rows = []
             async for record, indexed in self._changed_records(arriving):
                 db.execute("REPLACE INTO records VALUES (?, ?)", (record.ticket.id, record_json(record)))
                 names.store(db, record.names)
                 rows.append(indexed)
-                self.tickets[record.ticket.id] = record.ticket
+                self.fields.store(record.ticket)
             index.store(db, rows)
             db.execute("INSERT INTO imports DEFAULT VALUES")  # tells the source to drop what it has cached
             rebuild.mark_current(db)

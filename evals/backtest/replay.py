@@ -69,7 +69,7 @@ class TicketReplay:
             yield Servers(connections, self.settings)
 
     async def _replay(self, timeline: Timeline, triage: Triage, fixed: Sequence[str]) -> None:
-        if timeline.id not in self.desk.tickets:
+        if timeline.id not in self.desk.fields.tickets:
             self.failed.append(SkippedTicket(id=timeline.id, reason="Its state on arrival could not be worked out."))
             return
         report = await triage(TicketNumber(timeline.id))
@@ -81,7 +81,7 @@ class TicketReplay:
             report=report,
             timeline=timeline,
             history=self.history,
-            desk=self.desk.tickets,
+            past=self.desk.fields,
             fixed_files=fixed,
             busiest_files=await self._busiest_files(timeline) if fixed else [],
         )
