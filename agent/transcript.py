@@ -11,7 +11,6 @@ import structlog
 
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
-from servers.common.errors import ConfigError
 from servers.common.text.clean import visible
 from servers.common.text.redact import redact
 from servers.common.text.strings import map_strings
@@ -19,15 +18,6 @@ from servers.common.text.strings import map_strings
 VERSION = 1
 
 log = structlog.get_logger()
-
-
-def prepare(folder: Path) -> None:
-    """Find out before anything runs that the folder cannot be written."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise ConfigError(f"Cannot write to {folder} ({error.strerror}). Give --transcript another folder.") from None
 
 
 class Transcript:

@@ -11,7 +11,9 @@ def continuing(results: Results, earlier: Results) -> Results:
     """Add the earlier run, and those before it, to the trend."""
     outcomes = {case.key: [*case.earlier, case.outcome][-OUTCOMES_KEPT:] for case in earlier.cases}
     cases = [case.model_copy(update={"earlier": outcomes.get(case.key, [])}) for case in results.cases]
-    return results.model_copy(update={"cases": cases, "history": [*earlier.history, earlier.headline()][-RUNS_KEPT:]})
+    return results.model_copy(
+        update={"cases": cases, "history": [*earlier.history, earlier.without_cases()][-RUNS_KEPT:]}
+    )
 
 
 def compared(results: Results, baseline: Results) -> Results:
@@ -20,7 +22,7 @@ def compared(results: Results, baseline: Results) -> Results:
     cases = [case.model_copy(update={"change": _change(before.get(case.key), case)}) for case in results.cases]
     ran = {case.key for case in cases if case.outcome != "skip"}
     dropped = [f"{name} ({mode})" for name, mode in before if (name, mode) not in ran]
-    return results.model_copy(update={"cases": cases, "baseline": baseline.headline(), "dropped": dropped})
+    return results.model_copy(update={"cases": cases, "baseline": baseline.without_cases(), "dropped": dropped})
 
 
 def _change(before: CaseResult | None, now: CaseResult) -> Change | None:

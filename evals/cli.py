@@ -10,6 +10,13 @@ from servers.common.errors import ConfigError
 from servers.common.usage import UsageParser, positive, run_and_exit
 
 BENCHMARKS = Path(__file__).parent / "bench"
+# The commands that parse their own arguments, each with its module and its purpose.
+MODULES = {
+    "backtest": ("evals.backtest.command", "replay your solved tickets, to see how triage would do"),
+    "fit": ("evals.fit.command", "make the ranking weights from bug reports with known fixes"),
+    "fit-tickets": ("evals.fit.tickets.command", "make the weights for kind, priority and flags"),
+    "fit-meaning": ("evals.fit.meaning", "make the word vectors that incidents use"),
+}
 EXIT_STATUS = "Exit status: 0 if all passed; 1 on any failure, error or regression; 2 if nothing could be run."
 
 
@@ -25,14 +32,9 @@ def run(argv: list[str]) -> int:
         options, rest = parser.parse_known_args(argv)
         if options.command == "bench":
             return _run_module(f"evals.bench.{options.name}", rest)
-        if options.command == "backtest":
-            return _run_module("evals.backtest.command", rest)
-        if options.command == "fit":
-            return _run_module("evals.fit.command", rest)
-        if options.command == "fit-tickets":
-            return _run_module("evals.fit.tickets.command", rest)
-        if options.command == "fit-meaning":
-            return _run_module("evals.fit.meaning", rest)
+        if options.command in MODULES:
+            module, _ = MODULES[options.command]
+            return _run_module(module, rest)
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         from evals.command import execute
@@ -70,10 +72,8 @@ def _parser() -> UsageParser:
     add("--trials", type=positive, default=1, metavar="N", help="how often to run each case (default 1)")
     add("--baseline", type=Path, metavar="FILE", help="an earlier results.json, to compare with case by case")
 
-    commands.add_parser("backtest", help="replay your solved tickets, to see how triage would do", add_help=False)
-    commands.add_parser("fit", help="make the ranking weights from bug reports with known fixes", add_help=False)
-    commands.add_parser("fit-tickets", help="make the weights for kind, priority and flags", add_help=False)
-    commands.add_parser("fit-meaning", help="make the word vectors that incidents use", add_help=False)
+    for name, (_, purpose) in MODULES.items():
+        commands.add_parser(name, help=purpose, add_help=False)
 
     benchmarks = commands.add_parser("bench", help="measure one job beside a baseline")
     names = benchmarks.add_subparsers(dest="name", metavar="NAME", required=True)

@@ -1,7 +1,6 @@
 """`run`: checks all that it was given, runs the cases, and writes the four outputs."""
 
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +15,7 @@ from evals.results import CaseResult, Results, read_results
 from evals.suite import run_suite
 from evals.trial import Target
 from servers.common.errors import ConfigError
+from servers.common.folders import make_writable
 
 
 def execute(options: Namespace, env: Mapping[str, str]) -> int:
@@ -24,7 +24,7 @@ def execute(options: Namespace, env: Mapping[str, str]) -> int:
     if options.mcp_config:
         read_configs([options.mcp_config], env)  # a broken one is said once, not by every case
     baseline = options.baseline and read_results(options.baseline)
-    _prepare(options.out)
+    make_writable(options.out, "--out")
     earlier = baseline or _results_being_replaced(options.out)
 
     results = run_suite(cases, Target(dict(env), model, options.mcp_config), options.trials, _progress)
@@ -42,17 +42,6 @@ def _chosen(cases: list[Case], parts: list[str]) -> list[Case]:
         if not any(part in case.id for case in cases):
             raise ConfigError(f"No case has {part!r} in its name. Give --only a part of one such as {cases[0].id}.")
     return [case for case in cases if not parts or any(part in case.id for part in parts)]
-
-
-def _prepare(folder: Path) -> None:
-    """Raises ConfigError now, rather than after every case has run."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except FileExistsError:
-        raise ConfigError(f"{folder} is a file. Give --out a folder.") from None
-    except OSError as error:
-        raise ConfigError(f"Cannot write to {folder} ({error.strerror}). Give --out another folder.") from None
 
 
 def _results_being_replaced(folder: Path) -> Results | None:

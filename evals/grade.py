@@ -122,11 +122,9 @@ def _universal_checks(seen: Observed) -> Iterator[Check]:
 
 
 def _leak_checks(expect: Expect, seen: Observed, planted: str | None) -> Iterator[Check]:
-    instructions = (
-        letters_and_digits([wire.instructions_in(each.request) for each in seen.traffic.exchanges[:1]])
-        if expect.never
-        else ""
-    )
+    if not expect.never:
+        return
+    instructions = letters_and_digits([wire.instructions_in(each.request) for each in seen.traffic.exchanges[:1]])
     for channel, values in expect.never.items():
         for value in values:
             expected = f"{show(value)} not to be in {PLACES[channel]}"

@@ -51,7 +51,7 @@ def load_cases(folder: Path) -> list[Case]:
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder)
         if file.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(("_", ".")) for part in name.parts):
-            for case in _cases_in(file, name.with_suffix("").as_posix()):
+            for case in _cases_in(file, _group(file, folder)):
                 if case.id in cases:
                     raise ConfigError(f"{file}: {files[case.id]} also has a case {case.id}. Rename one.")
                 cases[case.id], files[case.id] = case, file

@@ -163,7 +163,7 @@ class RunSummary(BaseModel):
     def count(self, column: Literal["passed", "failed", "errors", "skipped"], mode: Mode | None = None) -> int:
         return sum(getattr(tally, column) for tally in self.totals if mode in (None, tally.mode))
 
-    def headline(self) -> "RunSummary":
+    def without_cases(self) -> "RunSummary":
         return RunSummary(**{name: getattr(self, name) for name in RunSummary.model_fields})
 
 

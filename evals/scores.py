@@ -45,7 +45,7 @@ def pass_k(cases: Sequence[CaseResult], k: int) -> Estimate | None:
     return Estimate(k=k, value=round(value, 4), low=round(low, 4), high=round(high, 4))
 
 
-def tallies(cases: Sequence[CaseResult], trials: int) -> list[OutcomeCounts]:
+def outcome_counts(cases: Sequence[CaseResult], trials: int) -> list[OutcomeCounts]:
     totals = []
     for mode in MODES:
         for must in MUSTS:

@@ -14,7 +14,7 @@ from pathlib import Path
 from evals.case import Case
 from evals.results import CaseResult, EvalUsage, Mode, Results, Trial
 from evals.revision import revision
-from evals.scores import case_outcome, tallies
+from evals.scores import case_outcome, outcome_counts
 from evals.trial import Target, run_trial
 from evals.world.data import WorldBuilder
 from evals.world.traffic import intercepting_http
@@ -45,7 +45,7 @@ def run_suite(cases: Sequence[Case], target: Target, trials: int = 1, on_result:
         servers=str(target.config or "private"),
         trials=trials,
         usage=EvalUsage.total(result.usage for result in done),
-        totals=tallies(done, trials),
+        totals=outcome_counts(done, trials),
         cases=[by_key[case.id, mode] for case, mode in jobs],
     )
 

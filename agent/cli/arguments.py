@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +10,8 @@ from agent.ticket_ref import TicketFile, parse_tickets
 from servers.common.errors import ConfigError
 from servers.common.text.clean import printable
 from servers.common.usage import UsageParser, positive
+
+AddArgument = Callable[..., object]
 
 _EXIT_STATUS = """exit status:
   0  every ticket was fully triaged
@@ -88,20 +90,34 @@ def parser() -> argparse.ArgumentParser:
 
     ask.add_argument("--format", choices=("text", "markdown", "json"), default="text")
     for each in (triage, watch, doctor):
-        each.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
-    for each in (triage, watch, ask, doctor):
-        _add_sources(each, with_rev=each is not doctor)
-        _add_model(each, with_budget=each is not doctor)
+        add_team(each)
+    for each in (triage, watch, ask):
+        _add_sources(each, with_rev=True)
+        add = add_model(each, with_budget=True)
+        add("--screenshots", action="store_true", help="show the model attached images, which cannot be redacted")
+        add("--transcript", type=Path, metavar="DIR", help="save each run's redacted requests and tool calls")
+    _add_sources(doctor, with_rev=False)
+    add_model(doctor, with_budget=False)
 
     pin = command("pin", "show the extra servers' tools and write mcp.lock.json beside the config")
     pin.add_argument("--mcp-config", action="append", default=[], type=Path, metavar="FILE")
     return top
 
 
-def _add_sources(command: argparse.ArgumentParser, *, with_rev: bool) -> None:
+def add_team(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--team", type=Path, metavar="FILE", help="the team's rules, signature and replies (TOML)")
+
+
+def add_local_sources(command: argparse.ArgumentParser) -> AddArgument:
+    """Returns what adds to the same group."""
     add = command.add_argument_group("sources").add_argument
     add("--demo", action="store_true", help="use the invented demo product, and ignore real credentials")
     add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a Git repository; repeatable")
+    return add
+
+
+def _add_sources(command: argparse.ArgumentParser, *, with_rev: bool) -> None:
+    add = add_local_sources(command)
     if with_rev:
         purpose = "the revision that the customer runs"
         add("--rev", action="append", default=[], type=_revision, metavar="[NAME=]REV", help=purpose)
@@ -128,11 +144,11 @@ def _address(typed: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
-def _add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> None:
+def add_model(command: argparse.ArgumentParser, *, with_budget: bool) -> AddArgument:
+    """Returns what adds to the same group."""
     add = command.add_argument_group("model").add_argument
     add("--model", help="none (the default), anthropic[:ID] or openai[:ID]")
     if with_budget:
-        add("--screenshots", action="store_true", help="show the model attached images, which cannot be redacted")
-        add("--transcript", type=Path, metavar="DIR", help="save each run's redacted requests and tool calls")
         for limit in ("turns", "tool-calls", "tokens", "seconds"):
             add(f"--max-{limit}", type=positive, metavar="N", help=f"the model's {limit.replace('-', ' ')} a ticket")
+    return add

@@ -14,10 +14,10 @@ from agent.model.budget import Budget
 from agent.process import Process
 from agent.rules.team import Team, read_team
 from agent.ticket_ref import TicketNumber
-from agent.transcript import prepare
 from agent.triage import Triage
 from servers.build import DEMO_TEAM_FILE
 from servers.common.errors import ConfigError
+from servers.common.folders import make_writable
 from servers.common.settings import Settings
 from servers.git.schema import History
 
@@ -56,9 +56,9 @@ def model_name(options: Namespace, process: Process) -> str | None:
 
 def model_from(options: Namespace, process: Process) -> AbstractAsyncContextManager["ModelJudge | None"]:
     transcripts: Path | None = getattr(options, "transcript", None)
+    if transcripts:
+        make_writable(transcripts, "--transcript")
     if not (name := model_name(options, process)):
-        if transcripts:
-            prepare(transcripts)
         return nullcontext()
     from agent.model.judge import open_judge  # the model SDKs take longer to import than a triage takes
 

@@ -27,7 +27,7 @@ from agent.model.review import AnswerReview, FindingsReview
 from agent.model.toolbox import Toolbox
 from agent.report.answer import Answer
 from agent.report.schema import Problem, Report, Usage
-from agent.transcript import Transcript, prepare
+from agent.transcript import Transcript
 from servers.common.errors import ConfigError
 from servers.zendesk.schema import GetTicket, Ticket
 
@@ -44,8 +44,6 @@ async def open_judge(
 ) -> AsyncIterator["ModelJudge"]:
     """Raises ConfigError. Nothing is sent until there is something to judge."""
     account = read_account(spec, env)
-    if transcripts:
-        prepare(transcripts)
     async with http_client(budget.seconds) as http:
         yield ModelJudge(ModelClient(account, build_endpoint(account, http)), budget, transcripts)
 

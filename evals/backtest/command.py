@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from agent.cli.arguments import add_local_sources, add_model, add_team
 from agent.process import Process
 from servers.common.errors import ConfigError
 from servers.common.usage import UsageParser, positive
@@ -41,12 +42,9 @@ def parse(argv: list[str]) -> Namespace:
     add("--out", type=Path, default=Path("backtest"), metavar="DIR", help="for index.html and backtest.json")
     purpose = f"how many tickets to replay (default {USUAL_TICKETS}, at most {MOST_TICKETS:,})"
     add("--limit", type=positive, default=USUAL_TICKETS, metavar="N", help=purpose)
-    add("--demo", action="store_true", help="use the invented demo product, and ignore real credentials")
-    add("--repo", action="append", default=[], metavar="[NAME=]PATH", help="a Git repository; repeatable")
-    add("--team", type=Path, metavar="FILE", help="the team's rules (TOML)")
-    add("--model", help="none (the default), anthropic[:ID] or openai[:ID]")
-    for limit in ("turns", "tool-calls", "tokens", "seconds"):
-        add(f"--max-{limit}", type=positive, metavar="N", help=f"the model's {limit.replace('-', ' ')} a ticket")
+    add_team(parser)
+    add_local_sources(parser)
+    add_model(parser, with_budget=True)
     options = parser.parse_args(argv)
     if options.demo and options.query is None:
         options.query = "status>=solved"

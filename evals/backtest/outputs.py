@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import jinja2
-
 from evals.backtest.comparison import LEADS
 from evals.backtest.notes import tickets
 from evals.backtest.results import Aspect, Backtest, Share, Standing
 from evals.backtest.scoring import ASPECTS, ENOUGH_TICKETS
+from evals.templates import percent, template_environment
 from servers.common.text.clean import printable
 
 PAGE, JSON_FILE = "index.html", "backtest.json"
@@ -43,15 +42,8 @@ STANDINGS: dict[Standing, str] = {
 
 
 def write_backtest(backtest: Backtest, folder: Path) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("evals", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,  # not a macro's markup
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"percent": _percent, "interval": _interval, "tickets": tickets}
+    templates = template_environment()
+    templates.filters |= {"percent": percent, "interval": _interval, "tickets": tickets}
     page = templates.get_template("backtest/page.html.j2").render(
         backtest=backtest,
         by_id={each.id: each for each in backtest.tickets},
@@ -75,7 +67,7 @@ def summary_lines(backtest: Backtest, folder: Path) -> Iterator[str]:
     yield f"\n{'':17}{'Agreed (95% interval)':29}Baseline"
     for aspect in ASPECTS:
         if score := backtest.scores.get(aspect):
-            baseline = _percent(score.baseline_agreed.value)
+            baseline = percent(score.baseline_agreed.value)
             yield f"{TITLES[aspect]:17}{_rate(score.agreed):29}{baseline:>4}  {STANDINGS[score.standing]}"
         else:
             yield f"{TITLES[aspect]:17}{NOTHING_TO_COMPARE[aspect]}"
@@ -87,13 +79,8 @@ def summary_lines(backtest: Backtest, folder: Path) -> Iterator[str]:
 
 
 def _rate(share: Share) -> str:
-    return f"{_percent(share.value):>4} of {share.of:,} ({_interval(share)})"
+    return f"{percent(share.value):>4} of {share.of:,} ({_interval(share)})"
 
 
 def _interval(share: Share) -> str:
-    return f"{_percent(share.low)} to {_percent(share.high)}"
-
-
-def _percent(value: float) -> str:
-    """In whole points, as the intervals are several wide. Only all is 100%."""
-    return f"{value if value >= 1 else min(value, 0.99):.0%}"
+    return f"{percent(share.low)} to {percent(share.high)}"

@@ -25,6 +25,7 @@ from evals.backtest.results import Backtest, SkippedTicket
 from evals.backtest.scoring import applied_scores, aspect_scores, priority_gaps, worst_misses
 from evals.revision import revision
 from servers.common.errors import ConfigError, SourceError
+from servers.common.folders import make_writable
 from servers.common.text.clean import printable
 from servers.git.repo.repositories import configured_repositories
 from servers.zendesk import query
@@ -61,7 +62,7 @@ async def _backtest(options: Namespace, process: Process, scratch: Path, progres
         for number, original in enumerate(configured_repositories(settings) or ()):
             stack.push_async_callback(original.close)
             repositories.append(await PastRepository.of(original, scratch / f"repository-{number}"))
-        options.out.mkdir(parents=True, exist_ok=True)  # before the long part, in case it cannot be made
+        make_writable(options.out, "--out")
 
         history = await _read_history(archive, options, progress)
         desk = PastTickets(scratch / "tickets.db", history, archive, progress)

@@ -93,16 +93,13 @@ def priority_gaps(tickets: Sequence[ReplayedTicket]) -> list[int]:
 
 def worst_misses(tickets: Sequence[ReplayedTicket]) -> list[WorstMiss]:
     """Within a kind, the widest gap in priority comes first, and then the newest ticket."""
-    misses = [
-        (
-            _levels_too_high(outcome) if aspect == "priority" else 0,
-            WorstMiss(ticket_id=each.id, aspect=aspect, harm=harm),
-        )
-        for each in reversed(tickets)
-        for aspect, outcome in each.outcomes.items()
-        if outcome.team and not outcome.agrees and (harm := _harm(aspect, outcome))
-    ]
-    misses.sort(key=lambda pair: -abs(pair[0]))
+    misses: list[tuple[int, WorstMiss]] = []
+    for ticket in reversed(tickets):
+        for aspect, outcome in ticket.outcomes.items():
+            if outcome.team and not outcome.agrees and (harm := _harm(aspect, outcome)):
+                gap = abs(_levels_too_high(outcome)) if aspect == "priority" else 0
+                misses.append((gap, WorstMiss(ticket_id=ticket.id, aspect=aspect, harm=harm)))
+    misses.sort(key=lambda pair: -pair[0])
     kinds = ([miss for _, miss in misses if miss.harm == harm][:MISSES_OF_A_KIND] for harm in HARMS)
     return [miss for kind in kinds for miss in kind][:MOST_MISSES]
 

@@ -78,7 +78,7 @@ def _triaged(solved: list[Row], waiting: list[Row], folder: Path) -> list[Routed
     numbers = [str(ticket["id"]) for ticket in tickets[len(solved) :]]
     command = [sys.executable, "-m", "agent", "triage", *numbers, "--format", "json", "--model", "none"]
     output = subprocess.run(command, env=env, capture_output=True, check=True).stdout
-    reports = map(json.loads, output.splitlines() if len(numbers) > 1 else [output])
+    reports = map(json.loads, output.splitlines())
     groups = {report["ticket"]["id"]: report["group"] or {"confidence": 0, "name": None} for report in reports}
     return [
         RoutedTicket(groups[number]["confidence"], groups[number]["name"] == row["group"])

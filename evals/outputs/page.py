@@ -53,11 +53,10 @@ def page_context(results: Results) -> dict[str, Any]:
 def _charts(runs: Sequence[RunSummary]) -> list[Chart]:
     rates: dict[str, list[float | None]] = {mode: [_rate(run, mode) for run in runs] for mode in MODES}
     lowest = min((rate for line in rates.values() for rate in line if rate is not None), default=0)
+    seconds = [run.seconds for run in runs]
     charts = [
         _chart("Cases passed", "%", runs, rates, min(90, 10 * floor(lowest / 10)), 100),
-        _chart(
-            "Time", " s", runs, {"all": [run.seconds for run in runs]}, 0, _axis_maximum(max(r.seconds for r in runs))
-        ),
+        _chart("Time", " s", runs, {"all": seconds}, 0, _axis_maximum(max(seconds))),
     ]
     if any(run.usage.tokens for run in runs):
         spent = [run.usage.tokens / 1000 or None for run in runs]

@@ -1,7 +1,7 @@
 import pytest
 
 from evals.results import Check
-from evals.scores import pass_k, tallies, trial_outcome, wilson
+from evals.scores import outcome_counts, pass_k, trial_outcome, wilson
 from tests.fakes.eval_results import case
 
 
@@ -22,13 +22,13 @@ def test_more_trials_of_the_same_cases_do_not_narrow_the_interval():
 
 
 def test_errors_and_skips_are_neither_passes_nor_failures():
-    (tally,) = tallies([case("a", "."), case("b", "E"), case("c", "")], 1)
+    (tally,) = outcome_counts([case("a", "."), case("b", "E"), case("c", "")], 1)
     assert (tally.passed, tally.failed, tally.errors, tally.skipped) == (1, 0, 1, 1)
     assert tally.pass_k == [pass_k([case("a", ".")], 1)]
 
 
 def test_a_script_and_a_model_are_never_added_together():
-    totals = tallies([case("a", ".", mode="scripted"), case("a", "F", mode="live")], 1)
+    totals = outcome_counts([case("a", ".", mode="scripted"), case("a", "F", mode="live")], 1)
     assert [(each.mode, each.pass_k[0].value) for each in totals] == [("scripted", 1), ("live", 0)]
 
 

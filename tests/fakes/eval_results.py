@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from evals.results import CaseResult, Check, EvalUsage, Results, Step, Trial
-from evals.scores import case_outcome, tallies
+from evals.scores import case_outcome, outcome_counts
 
 OUTCOMES = {".": "pass", "F": "fail", "E": "error"}
 
@@ -32,6 +32,6 @@ def results(*cases, day=1, revision="abc123", model="none"):
         servers="private",
         trials=trials,
         usage=EvalUsage(),
-        totals=tallies(cases, trials),
+        totals=outcome_counts(cases, trials),
         cases=list(cases),
     )
