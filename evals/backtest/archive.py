@@ -15,15 +15,15 @@ from servers.build import configured_by
 from servers.common.errors import ConfigError, SourceError
 from servers.common.settings import Settings
 from servers.zendesk.backends.rest.account import ZendeskAccount
+from servers.zendesk.backends.rest.search import PAGES_A_SEARCH
 from servers.zendesk.backends.rest.source import RestSource
-from servers.zendesk.backends.rest.tickets import PAGE_SIZE, parsed
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, description_of, parsed
 from servers.zendesk.backends.sqlite import index, rebuild
 from servers.zendesk.backends.sqlite.filters import as_sql
 from servers.zendesk.backends.sqlite.layout import connected, parsed_record, records_after
 from servers.zendesk.backends.sqlite.source import SqliteSource
 from servers.zendesk.query import SearchFilter, TicketQuery
-from servers.zendesk.records import LARGEST_ID, RawComment, TicketRecord
-from servers.zendesk.schema import MOST_SEARCH_HITS
+from servers.zendesk.records import LARGEST_ID, TicketRecord
 
 SECOND = timedelta(seconds=1)
 
@@ -32,7 +32,7 @@ class AccountArchive(RestSource):
     async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
         """The first tickets that the search gives, and whether there are more."""
         found: dict[int, None] = {}
-        for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
+        for page in range(1, PAGES_A_SEARCH + 1):
             listed = await self.search(query, page, PAGE_SIZE)
             found |= dict.fromkeys(hit.id for hit in listed.hits)
             if not listed.more or len(found) >= limit:
@@ -41,12 +41,7 @@ class AccountArchive(RestSource):
 
     async def timeline(self, ticket_id: int) -> Timeline:
         record = await self.fetch(ticket_id)
-        try:
-            audits = await self._tickets.audits(ticket_id)
-        except SourceError as error:
-            if error.kind not in ("denied", "not_found"):
-                raise
-            audits = []
+        audits = await self.audits(ticket_id) or []
         return Timeline(record, [parsed(TicketAudit, audit) for audit in audits])
 
     async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
@@ -55,8 +50,8 @@ class AccountArchive(RestSource):
         while True:
             query = TicketQuery([SearchFilter("created", "<", f"{bound:%Y-%m-%dT%H:%M:%SZ}", negated=False)])
             oldest = bound
-            for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
-                records, more = await self._search.listed(query, page, PAGE_SIZE)
+            for page in range(1, PAGES_A_SEARCH + 1):
+                records, more = await self.listed(query, page)
                 yield list(map(_with_description, records))
                 if not more or not records:
                     return
@@ -68,12 +63,13 @@ class AccountArchive(RestSource):
 class DatabaseArchive(SqliteSource):
     def __init__(self, path: Path, scratch: Path) -> None:
         super().__init__(path)
+        self._file = path
         self._scratch = scratch
         self._index_file: Path | None = None
 
     async def matching(self, query: TicketQuery, limit: int) -> tuple[list[int], bool]:
         sql = as_sql(query)
-        with connected(self._path, "ro", await self._current_index()) as db:
+        with connected(self._file, "ro", await self._current_index()) as db:
             found = [row[0] for row in db.execute(f"{sql.text} LIMIT ?", (*sql.values, limit + 1))]
         return found[:limit], len(found) > limit
 
@@ -85,23 +81,23 @@ class DatabaseArchive(SqliteSource):
 
     async def created_until(self, time: datetime) -> AsyncIterator[list[TicketRecord]]:
         select = "SELECT id FROM tickets WHERE created <= ? ORDER BY created DESC, id DESC"
-        with connected(self._path, "ro", await self._current_index()) as db:
+        with connected(self._file, "ro", await self._current_index()) as db:
             ids = [number for [number] in db.execute(select, (index.sortable_time(time),))]
         for start in range(0, len(ids), PAGE_SIZE):
             page = ids[start : start + PAGE_SIZE]
-            with connected(self._path, "ro") as db:
+            with connected(self._file, "ro") as db:
                 rows = db.execute(f"SELECT json FROM records WHERE id IN ({','.join('?' * len(page))})", page)
                 records = list(_undamaged(rows))
             yield records
 
     async def _current_index(self) -> Path | None:
         """None for the database's own. A search would rebuild an outdated one in place, so it is built apart."""
-        with connected(self._path, "ro") as db:
+        with connected(self._file, "ro") as db:
             if self._index_file or rebuild.is_current(db):
                 return self._index_file
         self._index_file = self._scratch / "index.db"
         self._index_file.touch()
-        with connected(self._path, "rw", self._index_file) as db:
+        with connected(self._file, "rw", self._index_file) as db:
             await _build_index(db)
         return self._index_file
 
@@ -125,8 +121,7 @@ def open_archive(settings: Settings, scratch: Path) -> Archive:
 
 
 def _with_description(record: TicketRecord) -> TicketRecord:
-    ticket = record.ticket
-    opening = RawComment(author_id=ticket.requester_id, body=ticket.description, created_at=ticket.created_at)
+    opening = description_of(record.ticket).model_copy(update={"created_at": record.ticket.created_at})
     return replace(record, comments=[opening])
 
 

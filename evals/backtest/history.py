@@ -13,14 +13,12 @@ from servers.common.deadline import deadline
 from servers.common.errors import SourceError
 from servers.common.ticket_fields import SOLVED, FieldName
 from servers.zendesk.precedent.router import MERGED_TAG
-from servers.zendesk.query import SearchFilter, TicketQuery
+from servers.zendesk.query import IS_SOLVED, TicketQuery
 from servers.zendesk.records import RawTicket
 
 MOST_AROUND = 10_000  # twice what routing learns from, and 100 requests
 AT_ONCE = 8
 STALLED_SECONDS = 60  # a wait for the rate limit does not count
-
-_IS_SOLVED = SearchFilter("status", ">=", "solved", negated=False)
 
 
 @dataclass
@@ -52,7 +50,7 @@ class HistoryReader:
         """Raises SourceError if the source cannot be searched, or stops answering."""
         history = self._history
         if all(each.key != "status" for each in query.filters):
-            query = replace(query, filters=[*query.filters, _IS_SOLVED])
+            query = replace(query, filters=[*query.filters, IS_SOLVED])
         ids, history.more_match = await self._archive.matching(query, limit)
         for start in range(0, len(ids), AT_ONCE):
             batch = ids[start : start + AT_ONCE]

@@ -86,11 +86,9 @@ class TicketError:
         cut_short = shorter.endswith(("...", "…")) or len(shorter) >= TITLE_LENGTH
         if _WORD.search(shorter) and (shorter == longer or (cut_short and longer.startswith(shorter.rstrip(".…")))):
             return MessageLikeness.SAME
-        return (
-            MessageLikeness.VALUES_DIFFER
-            if _QUOTED.sub("#", ours) == _QUOTED.sub("#", theirs)
-            else MessageLikeness.NONE
-        )
+        if _QUOTED.sub("#", ours) == _QUOTED.sub("#", theirs):
+            return MessageLikeness.VALUES_DIFFER
+        return MessageLikeness.NONE
 
     def shares_function_with(self, place: str) -> bool:
         """Whether Sentry's one-line culprit names a function of this stack."""

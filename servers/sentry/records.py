@@ -11,12 +11,9 @@ from servers.sentry.schema import Issue
 
 Json = Mapping[str, Any]
 
-MALFORMED_JSON_ERRORS = (
-    AttributeError,
-    LookupError,
-    TypeError,
-    ValueError,
-)  # what reading JSON of another shape raises
+NEVER = datetime.min.replace(tzinfo=UTC)  # sorts a missing time first
+# What reading JSON of another shape raises.
+MALFORMED_JSON_ERRORS = (AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -20,7 +19,7 @@ from servers.common.tls import tls_context
 from servers.common.upstream import REQUEST_SECONDS, with_retries
 from servers.sentry.matching import plain_type
 from servers.sentry.rate_limits import SentryRateLimits
-from servers.sentry.records import MALFORMED_JSON_ERRORS, EventRecord, IssueRecord, read_event, read_issue
+from servers.sentry.records import MALFORMED_JSON_ERRORS, NEVER, EventRecord, IssueRecord, read_event, read_issue
 from servers.sentry.source import IssueSearch
 
 T = TypeVar("T")
@@ -33,8 +32,6 @@ SEARCH_SECONDS = 30  # about when Sentry itself gives up on a query
 ALL_PROJECTS = -1
 PROJECTS_SECONDS = 600
 UNUSED_EVENT_ID = "00000000000040008000000000000000"
-
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class _OneProjectOnly(Exception):
@@ -88,7 +85,7 @@ class SentryApi:
                 self._projects_expire = time.monotonic() + PROJECTS_SECONDS
         lists = await together(*(self._pages("issues/", params | {"project": id}, read_issue) for id in self._projects))
         found = [record for records in lists for record in records]
-        return sorted(found, key=lambda record: record.issue.last_seen or _NEVER, reverse=True)
+        return sorted(found, key=lambda record: record.issue.last_seen or NEVER, reverse=True)
 
     async def check(self) -> str:
         keep_first_deadline()
@@ -139,7 +136,7 @@ class SentryApi:
     async def _get(self, path: str, params: dict[str, Any] | None = None) -> httpx2.Response:
         async def send() -> httpx2.Response:
             async with self._open_requests:
-                if params and "statsPeriod" in params:
+                if params and "statsPeriod" in params:  # only a search has a period
                     return await self._send_search(path, params)
                 return await self._client.get(path, params=params)
 

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from servers.common.errors import ConfigError
 from servers.common.text.sentry_refs import SentryOrganization
 from servers.sentry.matching import plain_type
-from servers.sentry.records import MALFORMED_JSON_ERRORS, EventRecord, IssueRecord, Json, read_event, read_issue
+from servers.sentry.records import MALFORMED_JSON_ERRORS, NEVER, EventRecord, IssueRecord, Json, read_event, read_issue
 from servers.sentry.source import IssueSearch
-
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class SentryStub:
@@ -38,8 +35,8 @@ class SentryStub:
                     f"{file} is not JSON as Sentry's API returns it ({cause}). Fix or remove it."
                 ) from None
         # An issue may be saved twice, from a list and by itself: the newer copy wins, then the fuller one.
-        issues.sort(key=lambda record: (record.issue.last_seen or _NEVER, bool(record.issue.first_release)))
-        events.sort(key=lambda event: event.at or _NEVER)
+        issues.sort(key=lambda record: (record.issue.last_seen or NEVER, bool(record.issue.first_release)))
+        events.sort(key=lambda event: event.at or NEVER)
         self._issues = {record.issue.id: record for record in issues}
         self._ids_by_short_id = {record.issue.short_id.upper(): record.issue.id for record in issues}
         self._events = {event.id: event for event in events}

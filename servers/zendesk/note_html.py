@@ -54,20 +54,23 @@ def sections_as_html(sections: Sequence[NoteSection], ticket_url: str | None, se
     blocks = []
     for section in sections:
         blocks.append(f"<p><strong>{text_as_html(inert(section.heading))}</strong></p>")
-        if section.style == "links":
-            items = [_linked(line, ticket_url, sentry_url) for line in section.lines]
-        else:
-            items = list(map(text_as_html, inert_lines(section)))
-        if section.style == "code":
-            code = html.escape("\n".join(inert_lines(section)), quote=False)
-            blocks.append(f"<pre><code>{code}</code></pre>")
-        elif section.style == "draft":
-            blocks.append(f"<blockquote>{'<br>'.join(items)}</blockquote>")
-        else:
-            tag = "ol" if section.style == "steps" else "ul"
-            listed = "\n".join(f"<li>{item}</li>" for item in items)
-            blocks.append(f"<{tag}>{listed}</{tag}>")
+        blocks.append(_lines_as_html(section, ticket_url, sentry_url))
     return "\n".join(blocks)
+
+
+def _lines_as_html(section: NoteSection, ticket_url: str | None, sentry_url: str | None) -> str:
+    if section.style == "code":
+        code = html.escape("\n".join(inert_lines(section)), quote=False)
+        return f"<pre><code>{code}</code></pre>"
+    if section.style == "links":
+        items = [_linked(line, ticket_url, sentry_url) for line in section.lines]
+    else:
+        items = list(map(text_as_html, inert_lines(section)))
+    if section.style == "draft":
+        return f"<blockquote>{'<br>'.join(items)}</blockquote>"
+    tag = "ol" if section.style == "steps" else "ul"
+    listed = "\n".join(f"<li>{item}</li>" for item in items)
+    return f"<{tag}>{listed}</{tag}>"
 
 
 def _linked(line: str, ticket_url: str | None, sentry_url: str | None) -> str:

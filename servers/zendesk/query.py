@@ -43,6 +43,9 @@ class SearchFilter:
     negated: bool
 
 
+IS_SOLVED = SearchFilter("status", ">=", "solved", negated=False)
+
+
 @dataclass(frozen=True)
 class SearchPhrase:
     text: str
@@ -91,8 +94,8 @@ def parse(text: str) -> TicketQuery:
     for token in _TERM.finditer(visible(text).replace("\u201c", '"').replace("\u201d", '"')):
         if token[0].upper() in _CONNECTIVES:
             connectives.append(token[0])
-        elif meaning := _meaning(token):
-            _append(terms, connectives, meaning)
+        elif new := _terms_of(token):
+            _append(terms, connectives, new)
             connectives = []
         if len(terms) + len(connectives) > MOST_TERMS:
             raise SourceError("invalid", f"A search takes at most {MOST_TERMS} terms. For a whole report, use `like`.")
@@ -123,11 +126,11 @@ def _append(terms: list[SearchTerm], connectives: list[str], new: Sequence[Searc
             advice = "For anything else, search once for each. To find the word OR, quote it."
             raise SourceError("invalid", f"OR joins values of one filter, as in status:new OR status:open. {advice}")
         elif connective == "AND" and len(connectives) == 1 and _are_alternatives(before, first):
-            new = [_both(cast(SearchFilter, terms.pop()), cast(SearchFilter, first))]
+            new = [_with_both_tags(cast(SearchFilter, terms.pop()), cast(SearchFilter, first))]
     terms.extend(new)
 
 
-def _both(first: SearchFilter, second: SearchFilter) -> SearchFilter:
+def _with_both_tags(first: SearchFilter, second: SearchFilter) -> SearchFilter:
     if first.key != "tags":
         raise SourceError("invalid", f"A repeated {first.key}: finds either value. Leave out AND.")
     return replace(first, value=f"{first.value} {second.value}")
@@ -139,7 +142,7 @@ def _are_alternatives(first: SearchTerm | None, second: SearchTerm | None) -> bo
     return first.key == second.key and all(each.operator == ":" and not each.negated for each in (first, second))
 
 
-def _meaning(token: re.Match[str]) -> Sequence[SearchTerm]:
+def _terms_of(token: re.Match[str]) -> Sequence[SearchTerm]:
     typed_key = token["known"] or token["key"] or ""
     operator = token["known_op"] or token["op"] or ""
     value = token["phrase"] or token["word"] or ""

@@ -5,8 +5,8 @@ from cachetools import TTLCache
 from servers.common.concurrency import unblocking
 from servers.zendesk.arrivals import arrival
 from servers.zendesk.backends.rest.client import ZendeskClient
-from servers.zendesk.backends.rest.tickets import TicketFetcher, parsed, side_loaded_users
-from servers.zendesk.records import RawComment, RawTicket, TicketRecord, User
+from servers.zendesk.backends.rest.tickets import TicketFetcher, description_of, parsed, people_on, side_loaded_users
+from servers.zendesk.records import RawTicket, TicketRecord, User
 from servers.zendesk.schema import ARRIVALS_A_PAGE, Arrival, ArrivalsPage
 from servers.zendesk.thread.reading import read
 
@@ -43,8 +43,5 @@ def _version(ticket: RawTicket) -> tuple[int, str]:
 
 
 def _redacted(ticket: RawTicket, users: dict[int | None, User]) -> Arrival:
-    opening = RawComment(author_id=ticket.requester_id, body=ticket.description)
-    people = [users[each] for each in sorted(ticket.user_ids()) if each in users]
-    return arrival(
-        read(TicketRecord(ticket, [opening], people)).candidate(), ticket.organization_id, ticket.requester_id
-    )
+    record = TicketRecord(ticket, [description_of(ticket)], people_on(ticket, users))
+    return arrival(read(record).candidate(), ticket.organization_id, ticket.requester_id)

@@ -167,12 +167,15 @@ class ZendeskClient:
     async def _request_token(self) -> str:
         """Makes one attempt. After a transient failure, the request that needed the token is retried as a whole."""
         account = self.account
-        grant = {"grant_type": "client_credentials", "client_id": account.client_id, "client_secret": account.secret}
-        grant |= {"scope": account.scope}
+        grant = {
+            "grant_type": "client_credentials",
+            "client_id": account.client_id,
+            "client_secret": account.secret,
+            "scope": account.scope,
+            "expires_in": TOKEN_SECONDS,
+        }
         url = account.origin.copy_with(path="/oauth/tokens")
-        response = await self._http.send(
-            httpx2.Request("POST", url, json={**grant, "expires_in": TOKEN_SECONDS}, headers=_HEADERS)
-        )
+        response = await self._http.send(httpx2.Request("POST", url, json=grant, headers=_HEADERS))
         self._note_time(response)
         if response.status_code == 429:
             raise _GrantRateLimited(response)

@@ -12,7 +12,7 @@ from servers.common.upstream import paced
 
 WINDOW_SECONDS = 60  # where a reply names no reset
 SHORTEST_RESET = 1  # resets are stated in whole seconds, so 0 means some part of one
-AT_FIRST = 32
+AT_FIRST = 32  # requests that may go before a reply has stated the limit
 
 
 class ZendeskRateLimits:

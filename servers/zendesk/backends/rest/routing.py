@@ -11,22 +11,19 @@ from servers.common.concurrency import unblocking
 from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
 from servers.common.text.terms import terms
-from servers.zendesk.backends.rest.search import ZendeskSearch
+from servers.zendesk.backends.rest.search import PAGES_A_SEARCH, ZendeskSearch
 from servers.zendesk.backends.rest.solved_history import SolvedHistory
-from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, description_of
 from servers.zendesk.precedent.features import SolvedTicket, features_of
 from servers.zendesk.precedent.router import MOST_TICKETS, Router, teaches_routing
-from servers.zendesk.query import SearchFilter, TicketQuery
-from servers.zendesk.records import RawComment, TicketRecord
-from servers.zendesk.schema import MOST_SEARCH_HITS, LearntGroup
+from servers.zendesk.query import IS_SOLVED, SearchFilter, TicketQuery
+from servers.zendesk.records import TicketRecord
+from servers.zendesk.schema import LearntGroup
 from servers.zendesk.thread.reading import read
 
-PAGES_A_REFRESH = MOST_SEARCH_HITS // PAGE_SIZE
 REFRESH_SECONDS = 600
 RETRY_SECONDS = 60
 ROUTED_A_REFRESH = 100  # while older tickets remain to be read, which thus costs a tenth of a request a ticket
-
-_IS_SOLVED = SearchFilter("status", ">=", "solved", negated=False)
 
 
 class AccountRouting:
@@ -71,29 +68,18 @@ class AccountRouting:
 
     async def _read_more(self, history: SolvedHistory) -> None:
         """The tickets that were solved since the last time and then, with the pages that are left, older ones."""
-        pages = PAGES_A_REFRESH
+        pages = PAGES_A_SEARCH
         if history.read_from and history.read_to:
             changed = SearchFilter("updated", ">", history.read_to, negated=False)
-            records, _ = await self._listed([changed], pages)
+            records, _ = await self._search.listed_pages(TicketQuery([IS_SOLVED, changed]), pages)
             history.add(await _as_solved(records), records, are_oldest=False)
             pages -= len(records) // PAGE_SIZE + 1
         if history.lacks_older and pages > 0:
             older = [SearchFilter("created", "<", history.read_from, negated=False)] if history.read_from else []
-            records, more = await self._listed(older, pages)
+            records, more = await self._search.listed_pages(TicketQuery([IS_SOLVED, *older]), pages)
             history.add(await _as_solved(records), records, are_oldest=True)
             # An account that never sets a group has nothing to learn from, however far back it is read.
             history.lacks_older = more and 0 < len(history.tickets) < MOST_TICKETS
-
-    async def _listed(self, filters: Sequence[SearchFilter], pages: int) -> tuple[list[TicketRecord], bool]:
-        """Newest first, and whether there are more."""
-        records: list[TicketRecord] = []
-        for page in range(1, pages + 1):
-            listed, more = await self._search.listed(TicketQuery([_IS_SOLVED, *filters]), page, PAGE_SIZE)
-            records += listed
-            still_working()
-            if not more:
-                return records, False
-        return records, True
 
 
 async def _as_solved(records: Sequence[TicketRecord]) -> list[SolvedTicket]:
@@ -101,8 +87,7 @@ async def _as_solved(records: Sequence[TicketRecord]) -> list[SolvedTicket]:
 
     def as_solved(record: TicketRecord) -> SolvedTicket:
         ticket = record.ticket
-        description = RawComment(author_id=ticket.requester_id, body=ticket.description)
-        text = read(replace(record, comments=[description])).candidate()
+        text = read(replace(record, comments=[description_of(ticket)])).candidate()
         still_working()
         return SolvedTicket(ticket.id, ticket.group_id or 0, features_of(terms(text.subject), terms(text.text)))
 

@@ -14,12 +14,21 @@ from servers.common.deadline import holding, still_working
 from servers.common.errors import SourceError
 from servers.zendesk.backends.interface import SearchPage
 from servers.zendesk.backends.rest.client import ZendeskClient
-from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher, parsed, rough_bytes, side_loaded_users
+from servers.zendesk.backends.rest.tickets import (
+    PAGE_SIZE,
+    TicketFetcher,
+    description_of,
+    parsed,
+    people_on,
+    rough_bytes,
+    side_loaded_users,
+)
 from servers.zendesk.query import WORDS_TABLE, SearchPhrase, TicketQuery, searchable
-from servers.zendesk.records import RawComment, RawTicket, TicketRecord
+from servers.zendesk.records import RawTicket, TicketRecord
 from servers.zendesk.schema import MOST_SEARCH_HITS, TicketHit
 from servers.zendesk.thread.reading import CleanedTicket, read
 
+PAGES_A_SEARCH = MOST_SEARCH_HITS // PAGE_SIZE
 MOST_MISMATCHES = 50  # each costs requests, out of a rate limit that the account's other integrations share
 THREADS_AT_ONCE = 10
 READINGS_BYTES = 8 << 20
@@ -27,6 +36,7 @@ SCANS_KEPT = 8
 KEPT_SECONDS = 300
 
 _ORDERING = ("order_by", "sort")  # the API takes these as parameters
+_SORT_FIELDS = {"created": "created_at", "updated": "updated_at"}
 
 
 @dataclass
@@ -106,14 +116,10 @@ class ZendeskSearch:
         found: set[int] = set()
         for excluded in (each for each in query.phrases if each.negated):
             narrowed = replace(query, phrases=[*wanted, replace(excluded, negated=False)])
-            for page in range(1, MOST_SEARCH_HITS // PAGE_SIZE + 1):
-                listed, more = await self.listed(narrowed, page, PAGE_SIZE)
-                found.update(each.ticket.id for each in listed)
-                still_working()
-                if not more:
-                    break
-            else:
+            listed, more = await self.listed_pages(narrowed)
+            if more:
                 return None
+            found.update(each.ticket.id for each in listed)
         return found
 
     async def _not_excluded(
@@ -128,21 +134,23 @@ class ZendeskSearch:
         whole = {each.record.ticket.id: each for each in await self._whole(unsure)}
         return without_matches([whole.get(each.record.ticket.id, each) for each in readings])
 
+    async def listed_pages(self, query: TicketQuery, pages: int = PAGES_A_SEARCH) -> tuple[list[TicketRecord], bool]:
+        """The hits on the first pages, and whether there are more."""
+        records: list[TicketRecord] = []
+        for page in range(1, pages + 1):
+            listed, more = await self.listed(query, page, PAGE_SIZE)
+            records += listed
+            still_working()
+            if not more:
+                return records, False
+        return records, True
+
     async def listed(self, query: TicketQuery, page: int, size: int) -> tuple[list[TicketRecord], bool]:
         """One page of Zendesk's hits, and whether there is another. Each hit's only comment is its description."""
         if (page - 1) * size >= MOST_SEARCH_HITS:
             advice = "Narrow it, with created>2026-03-01 for example."
             raise SourceError("invalid", f"Zendesk gives at most {MOST_SEARCH_HITS:,} results for a search. {advice}")
-        params: dict[str, str | int] = {"query": _as_zendesk(query), "per_page": size, "page": page}
-        ordering = {each.key: each.value for each in query.filters if each.key in _ORDERING}
-        if "order_by" in ordering:
-            sort_by = {"created": "created_at", "updated": "updated_at"}.get(ordering["order_by"], ordering["order_by"])
-            params |= {"sort_by": sort_by, "sort_order": ordering.get("sort", "desc")}
-        elif not query.wanted:
-            params |= {
-                "sort_by": "created_at",
-                "sort_order": ordering.get("sort", "desc"),
-            }  # without words, relevance is unstable
+        params: dict[str, str | int] = {"query": _as_zendesk(query), "per_page": size, "page": page, **_sorting(query)}
         reply = await self._client.get("search", params | {"include": "tickets(users)"})
         results = (each for each in reply.get("results") or () if each.get("result_type", "ticket") == "ticket")
         tickets = {ticket.id: ticket for ticket in (parsed(RawTicket, each) for each in results)}.values()
@@ -150,11 +158,7 @@ class ZendeskSearch:
             {each for ticket in tickets for each in ticket.user_ids()}, side_loaded_users(reply)
         )
         records = [
-            TicketRecord(
-                ticket,
-                [RawComment(author_id=ticket.requester_id, body=ticket.description)] if query.phrases else [],
-                [users[each] for each in sorted(ticket.user_ids()) if each in users],
-            )
+            TicketRecord(ticket, [description_of(ticket)] if query.phrases else [], people_on(ticket, users))
             for ticket in tickets
         ]
         return records, bool(reply.get("next_page"))
@@ -215,6 +219,15 @@ def _matches(query: TicketQuery, readings: Sequence[CleanedTicket], *, excluded:
             matched.update(at for [at] in db.execute("SELECT rowid FROM words WHERE words MATCH ?", (words,)))
         rows = [row for row in rows if row[0] not in matched]
     return matched
+
+
+def _sorting(query: TicketQuery) -> dict[str, str]:
+    """A search without words is sorted by creation, since its order of relevance is unstable."""
+    ordering = {each.key: each.value for each in query.filters if each.key in _ORDERING}
+    if query.wanted and "order_by" not in ordering:
+        return {}
+    name = ordering.get("order_by", "created")
+    return {"sort_by": _SORT_FIELDS.get(name, name), "sort_order": ordering.get("sort", "desc")}
 
 
 def _as_zendesk(query: TicketQuery) -> str:

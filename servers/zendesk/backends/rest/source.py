@@ -14,12 +14,12 @@ from servers.zendesk import attachments
 from servers.zendesk.backends.interface import DuplicateCandidates, SearchPage, UnreadableAttachment
 from servers.zendesk.backends.rest.account import ZendeskAccount
 from servers.zendesk.backends.rest.arrivals import ArrivalLister
-from servers.zendesk.backends.rest.client import ZendeskClient
+from servers.zendesk.backends.rest.client import Json, ZendeskClient
 from servers.zendesk.backends.rest.duplicates import DuplicateFinder
 from servers.zendesk.backends.rest.routing import AccountRouting
 from servers.zendesk.backends.rest.search import ZendeskSearch
 from servers.zendesk.backends.rest.solved_history import history_file
-from servers.zendesk.backends.rest.tickets import TicketFetcher
+from servers.zendesk.backends.rest.tickets import PAGE_SIZE, TicketFetcher
 from servers.zendesk.backends.rest.updates import TicketUpdater
 from servers.zendesk.field_update import FieldUpdate
 from servers.zendesk.precedent.answers import answer_in
@@ -59,6 +59,13 @@ class RestSource:
 
     async def search(self, query: TicketQuery, page: int, limit: int) -> SearchPage:
         return await self._search.page(query, page, limit)
+
+    async def listed(self, query: TicketQuery, page: int) -> tuple[list[TicketRecord], bool]:
+        """A full page of hits, unredacted and without their threads, and whether there is another."""
+        return await self._search.listed(query, page, PAGE_SIZE)
+
+    async def audits(self, ticket_id: int) -> list[Json] | None:
+        return await self._tickets.audits(ticket_id)
 
     async def candidates(self, subject: str, text: str) -> DuplicateCandidates:
         readings = await self._duplicates.candidates(subject, text)

@@ -53,6 +53,15 @@ def parsed(model: type[M], value: Any) -> M:
         ) from None
 
 
+def description_of(ticket: RawTicket) -> RawComment:
+    """It stands in for the thread of a ticket that was only listed."""
+    return RawComment(author_id=ticket.requester_id, body=ticket.description)
+
+
+def people_on(ticket: RawTicket, users: Mapping[int | None, User]) -> list[User]:
+    return [users[each] for each in sorted(ticket.user_ids()) if each in users]
+
+
 def rough_bytes(comments: Iterable[RawComment]) -> int:
     """The memory that these take, near enough to bound a cache by."""
     return sum(2000 + len(each.body) + len(each.plain_body or "") + len(each.html_body) for each in comments) + 2000
@@ -164,11 +173,15 @@ class TicketFetcher:
                 self._groups_expire = time.monotonic() + GROUPS_SECONDS
         return self._groups
 
-    async def audits(self, ticket_id: int) -> list[Json]:
-        """Oldest first."""
-        return [
-            audit for page in await self._pages(f"tickets/{ticket_id}/audits") for audit in page.get("audits") or ()
-        ]
+    async def audits(self, ticket_id: int) -> list[Json] | None:
+        """Oldest first. None if these credentials cannot read them."""
+        try:
+            pages = await self._pages(f"tickets/{ticket_id}/audits")
+        except SourceError as error:
+            if error.kind in ("denied", "not_found"):
+                return None
+            raise
+        return [audit for page in pages for audit in page.get("audits") or ()]
 
     async def users(self, ids: Iterable[int | None], known: Iterable[User]) -> dict[int | None, User]:
         """The known users, plus any others in `ids`, which are fetched. Redaction needs every name."""

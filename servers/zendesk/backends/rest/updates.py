@@ -110,11 +110,8 @@ class TicketUpdater:
             return at_most
         if is_first_note and ticket.updated_at == ticket.created_at:
             return plan(FieldHistory())
-        try:
-            audits = await self._tickets.audits(ticket.id)
-        except SourceError as error:
-            if error.kind not in ("denied", "not_found"):
-                raise
+        audits = await self._tickets.audits(ticket.id)
+        if audits is None:
             # Before our first note we have set nothing, so nobody can have undone it.
             return plan(FieldHistory()) if is_first_note else FieldUpdate(problem=NO_AUDITS)
         return plan(history_from(past_changes(audits, (await self._tickets.me()).id)))
