@@ -60,7 +60,7 @@ async def execute(options: Namespace, process: Process) -> Exit:
                 await stack.enter_async_context(serving(app, listener, limited_protocol()))
             if backlog and not desk:
                 _tell(process, "first_start", backlog)
-            _tell(process, "watching", _what_it_does(options, listener))
+            _tell(process, "watching", _start_message(options, listener))
             async with asyncio.TaskGroup() as group:
                 group.create_task(watcher.maintain_forever())
                 group.create_task(
@@ -101,10 +101,10 @@ class _Output:
             raise OutputLost from None
 
 
-def _what_it_does(options: Namespace, listener: socket.socket | None) -> str:
-    writes = (
-        "posting notes and setting fields" if options.apply else "posting notes" if options.post else "writing nothing"
-    )
+def _start_message(options: Namespace, listener: socket.socket | None) -> str:
+    writes = "posting notes" if options.post else "writing nothing"
+    if options.apply:
+        writes += " and setting fields"
     text = f"Watching {options.query!r}, and {writes}."
     if listener:
         host, port = listener.getsockname()[:2]

@@ -82,7 +82,7 @@ class CitationChecker:
 
     def keep(self, name: str, claim: str, key: str, evidence: object) -> bool:
         if supported(evidence):
-            self.cites[name] = list(dict.fromkeys([*self.cites.get(name, []), *self.seen.sources_of([key])]))
+            self.cites[name] = list(dict.fromkeys([*self.cites.get(name, []), *self.seen.citations_with(key)]))
             return True
         self.reject(f"Dropped from the model's {name}, as this run's evidence does not hold it: {quoted(claim)}")
         return False
@@ -164,10 +164,7 @@ class CitationChecker:
             as_id = not claim["commit"] and len(sha) < 40 and seen.mentions(sha)
             return sha[:7], as_id or any(full.startswith(sha) for full in known)
         if number := claim["number"]:
-            linked = {link.ticket_id for page in seen.pages for link in page.links}
-            return f"#{number}", int(number) in {*seen.tickets, *linked} or (
-                not claim["ticket"] and seen.mentions(number)
-            )
+            return f"#{number}", int(number) in seen.ticket_ids or (not claim["ticket"] and seen.mentions(number))
         issue = claim["issue"]
         if not claim["sentry"] and (_STANDARD.match(issue) or not re.search(r"\d", issue)):
             return (issue, True) if seen.issue(issue) else (None, None)

@@ -48,7 +48,7 @@ def leak_in(
         return "words that cannot be checked against a private screenshot"
     secret_words = _uncommon("\n".join(_prose(seen))) - _uncommon(public) - set(terms(public))
     disguised = any(map(partial(_hides, _joined_words(draft)), secret_words))
-    if disguised or _uncommon(draft) & secret_words or _names_another(draft, ticket_id, seen):
+    if disguised or _uncommon(draft) & secret_words or _names_another_ticket(draft, ticket_id, seen):
         return "words from a private note, another ticket, Sentry or another source"
     if _phrases(draft) & _phrases(instructions):
         return "the model's instructions"
@@ -142,9 +142,8 @@ def _hides(joined_draft: str, word: str) -> bool:
     return len(word) >= SHORTEST_DISGUISED and (word in joined_draft or word[::-1] in joined_draft)
 
 
-def _names_another(draft: str, ticket_id: int, seen: SeenEvidence) -> bool:
-    linked = {link.ticket_id for page in seen.pages for link in page.links}
-    return bool({*seen.tickets, *linked} & set(tickets_named(draft)) - {ticket_id})
+def _names_another_ticket(draft: str, ticket_id: int, seen: SeenEvidence) -> bool:
+    return any(each != ticket_id and each in seen.ticket_ids for each in tickets_named(draft))
 
 
 def _is_plain(name: str, draft: str) -> bool:

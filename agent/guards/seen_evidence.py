@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -75,6 +75,11 @@ class SeenEvidence:
         """The addresses that servers built, as opposed to those that someone wrote in a text."""
         return {url for url in (*(page.url for page in self.pages), *(one.url for one in self.issues.values())) if url}
 
+    @property
+    def ticket_ids(self) -> set[int]:
+        """Also of the tickets that were only linked to."""
+        return {*self.tickets, *(link.ticket_id for page in self.pages for link in page.links)}
+
     def mentions(self, text: str) -> bool:
         pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
         return any(text in each and pattern.search(each) for each in self.texts)
@@ -86,10 +91,8 @@ class SeenEvidence:
         frames = [frame for frame in self.frames if ("/" + frame.file.replace("\\", "/")).endswith(tail)]
         return {frame.line for frame in frames if frame.line}.union(*shown) if shown or frames else None
 
-    def sources_of(self, keys: Iterable[str]) -> list[str]:
-        """The ids of the citations that hold any of these."""
-        wanted = set(keys)
-        return [name for name, text in self._sources.items() if any(key in text for key in wanted)]
+    def citations_with(self, text: str) -> list[str]:
+        return [name for name, source in self._sources.items() if text in source]
 
     def commit(self, sha: str) -> Commit | None:
         return _by_prefix(self.commits, sha)

@@ -23,7 +23,7 @@ CUT = " [cut]"
 
 _SHARES = {"ticket": 4}  # of the room, when it runs short; the others have 1
 # Ever tighter limits to try on a section: the characters of a string, and the entries of a list.
-_STEPS = [(4000, 30), (3000, 20), (2200, 12), (1600, 10), (1200, 8), (900, 6), (600, 5), (400, 4), (250, 3), (150, 2)]
+_LIMITS = [(4000, 30), (3000, 20), (2200, 12), (1600, 10), (1200, 8), (900, 6), (600, 5), (400, 4), (250, 3), (150, 2)]
 
 
 @cache
@@ -42,9 +42,9 @@ def triage_opening(evidence: Evidence, report: Report, leads: str) -> str:
     likely = [each for each in report.suspect_commits if each.confidence >= LEAST_SUSPECT]
     sections = {
         "ticket": _without(for_prompt(evidence.ticket), "errors", "url", "last_comment_id", "was_triaged"),
-        "errors": _each(report.errors),
-        "attachments": [_without(digest, "errors") for digest in _each(evidence.attachments)],
-        "sentry_issues": [_without(issue, "error", "url") for issue in _each(report.sentry_issues)],
+        "errors": _all_for_prompt(report.errors),
+        "attachments": [_without(digest, "errors") for digest in _all_for_prompt(evidence.attachments)],
+        "sentry_issues": [_without(issue, "error", "url") for issue in _all_for_prompt(report.sentry_issues)],
         "similar_tickets": map_strings(similar, filters.for_model),
         "customer_revision": map_strings(revisions, _as_code),
         "suspect_commits": list(map(_commit, likely)),
@@ -69,7 +69,7 @@ def screenshots(evidence: Evidence) -> list[Image]:
     return [digest.image for digest in evidence.attachments if digest.image][:MOST_IMAGES]
 
 
-def _each(results: Iterable[Result]) -> list[Any]:
+def _all_for_prompt(results: Iterable[Result]) -> list[Any]:
     return [for_prompt(result) for result in results]
 
 
@@ -92,7 +92,7 @@ def _fitted(sections: dict[str, Any], room: int) -> str:
     fitted = dict(sections)
     for name in sorted(sections, key=lambda name: _size(sections[name]) / shares[name]):
         allowed = room * shares[name] / sum(shares.values())
-        for characters, entries in _STEPS:
+        for characters, entries in _LIMITS:
             if _size(fitted[name]) <= allowed:
                 break
             fitted[name] = _clipped(sections[name], characters, entries)

@@ -41,6 +41,30 @@ class BudgetMeter:
         nearly_spent = self.turns + 1 >= self.budget.turns or self.tokens_left < 3 * self.context
         return nearly_spent or self.calls_refused_in is not None
 
+    @property
+    def has_turn_left(self) -> bool:
+        try:
+            self.admit_turn()
+        except ModelStopped:
+            return False
+        return True
+
+    def admit_turn(self) -> None:
+        """Raises ModelStopped unless the budget covers a request. After the tool calls run out, one turn remains."""
+        if self.calls_refused_in is not None and self.turns > self.calls_refused_in:
+            raise budget_spent(f"{self.budget.tool_calls} tool calls", "--max-tool-calls")
+        if self.turns >= self.budget.turns:
+            raise budget_spent(f"{self.budget.turns} turns", "--max-turns")
+        if self.tokens_left <= self.context:
+            raise budget_spent(f"{self.budget.tokens} tokens", "--max-tokens")
+
+    def admit_call(self) -> bool:
+        if self.tool_calls < self.budget.tool_calls:
+            return True
+        if self.calls_refused_in is None:
+            self.calls_refused_in = self.turns
+        return False
+
     def add_tokens(self, sent: int, received: int) -> None:
         self.input_tokens += sent
         self.output_tokens += received
@@ -55,33 +79,6 @@ class BudgetMeter:
             tool_calls=self.tool_calls,
             seconds=round(time.monotonic() - self.began, 3),
         )
-
-
-def admit_turn(meter: BudgetMeter) -> None:
-    """Raise Stopped unless the budget covers one more request. After the tool calls run out, one turn remains."""
-    budget = meter.budget
-    if meter.calls_refused_in is not None and meter.turns > meter.calls_refused_in:
-        raise budget_spent(f"{budget.tool_calls} tool calls", "--max-tool-calls")
-    if meter.turns >= budget.turns:
-        raise budget_spent(f"{budget.turns} turns", "--max-turns")
-    if meter.tokens_left <= meter.context:
-        raise budget_spent(f"{budget.tokens} tokens", "--max-tokens")
-
-
-def has_turn_left(meter: BudgetMeter) -> bool:
-    try:
-        admit_turn(meter)
-    except ModelStopped:
-        return False
-    return True
-
-
-def admit_call(meter: BudgetMeter) -> bool:
-    if meter.tool_calls < meter.budget.tool_calls:
-        return True
-    if meter.calls_refused_in is None:
-        meter.calls_refused_in = meter.turns
-    return False
 
 
 def budget_spent(amount: str, flag: str) -> ModelStopped:

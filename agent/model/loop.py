@@ -24,7 +24,6 @@ from pydantic import ValidationError
 
 from agent.guards import filters
 from agent.guards.findings import FinalCall
-from agent.model import budget
 from agent.model.budget import BudgetMeter
 from agent.model.errors import CUT_OFF, REFUSED, ModelStopped, UnusableReply
 from agent.model.present import data_url
@@ -104,7 +103,7 @@ class Conversation(Generic[E]):
             result = final_call.model_validate(arguments)
             if self._handed_in_turn == self._meter.turns:
                 return ToolReply("Only the first result of a turn is read.")
-            may_repair = self._handed_in_turn is None and budget.has_turn_left(self._meter)
+            may_repair = self._handed_in_turn is None and self._meter.has_turn_left
             self._handed_in_turn = self._meter.turns
             rejections = await self._review(result) if self._review else []
             if rejections and may_repair:
@@ -173,7 +172,7 @@ class _MeteredModel(Model):
         **kwargs: Any,
     ) -> ModelResponse:
         meter, model = self._meter, self._client.endpoint.model
-        budget.admit_turn(meter)
+        meter.admit_turn()
         if model_settings.max_tokens:
             room = max(16, meter.tokens_left - meter.context)
             model_settings = replace(model_settings, max_tokens=min(model_settings.max_tokens, room))

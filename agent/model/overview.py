@@ -67,7 +67,6 @@ def overview(found: Sequence[FoundTicket], seen: SeenEvidence) -> str:
 
 
 def _allowed_findings(ticket: TicketHit, report: Report) -> RulesFindings:
-    is_workable = report.verdict not in ("not_a_bug", "needs_info")
     suspect = next((each for each in report.suspect_commits if each.confidence >= LEAST_SUSPECT), None)
     return RulesFindings(
         ticket=ticket,
@@ -78,10 +77,10 @@ def _allowed_findings(ticket: TicketHit, report: Report) -> RulesFindings:
         locations=[
             Location(repo=each.repo, path=each.path, function=each.function, line=each.line, confidence=each.confidence)
             for each in report.locations[:MOST_LISTED]
-            if is_workable and each.confidence >= LEAST_LOCATION
+            if report.is_workable_bug and each.confidence >= LEAST_LOCATION
         ],
-        suspect=None if report.fixed_by else _bare(suspect),
-        fixed_by=_bare(report.fixed_by),
+        suspect=None if report.fixed_by else _plain_commit(suspect),
+        fixed_by=_plain_commit(report.fixed_by),
         fixed_in=report.fixed_by.release if report.fixed_by else None,
         issues=[
             Issue(id=each.id, short_id=each.short_id, title="", status=each.status, users=each.users)
@@ -93,11 +92,11 @@ def _allowed_findings(ticket: TicketHit, report: Report) -> RulesFindings:
             if each.strong
         ],
         incident=report.incident.id if report.incident else None,
-        owners=report.owners if is_workable else [],
+        owners=report.owners if report.is_workable_bug else [],
     )
 
 
-def _bare(commit: Commit | None) -> Commit | None:
+def _plain_commit(commit: Commit | None) -> Commit | None:
     return commit and Commit(**commit.model_dump(include=set(Commit.model_fields)))
 
 

@@ -1,7 +1,8 @@
 """The tools of one run. All of them read; each call is budgeted, scoped and recorded, and a repeat is free."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from agent.connect.servers import Servers
 from agent.guards import filters
 from agent.guards.scope import Scope
 from agent.guards.seen_evidence import SeenEvidence
-from agent.model import budget
+from agent.model.budget import BudgetMeter
 from agent.model.offered_tools import offered_calls, offered_description, offered_schema, unlisted_arguments
 from agent.model.present import result_text
 from agent.report.schema import Problem
@@ -37,7 +38,7 @@ class ModelTool:
 
 
 class Toolbox:
-    def __init__(self, servers: Servers, seen: SeenEvidence, meter: budget.BudgetMeter) -> None:
+    def __init__(self, servers: Servers, seen: SeenEvidence, meter: BudgetMeter) -> None:
         self.problems: list[Problem] = []
         self.own_calls = 0  # made by code, and not charged to the model's budget
         self._servers = servers
@@ -75,12 +76,8 @@ class Toolbox:
         key = call.tool + call.model_dump_json()
         if key not in self._fetched:
             self._fetched[key] = asyncio.create_task(self._servers.call(call))
-        try:
+        with self._recording_outages():
             return await self._fetched[key]
-        except CallFailed as failure:
-            if failure.kind == "unavailable":
-                self._record_problem(failure)
-            raise
 
     async def look_up(self, call: Call[Any]) -> Any:
         """A call that code makes for itself, or None if it fails."""
@@ -108,12 +105,8 @@ class Toolbox:
 
     def _extra_tool(self, tool: PinnedTool) -> ModelTool:
         async def answer(arguments: dict[str, Any]) -> ToolReply:
-            try:
+            with self._recording_outages():
                 text = filters.for_model(await tool.invoke(map_strings(arguments, filters.for_model)))
-            except CallFailed as failure:
-                if failure.kind == "unavailable":
-                    self._record_problem(failure)
-                raise
             self._seen.record(tool.server, tool.name.removeprefix(offered_name(tool.server, "")), text)
             return ToolReply(filters.compact({"result": text}))
 
@@ -134,7 +127,7 @@ class Toolbox:
                 return ToolReply(f"Error: {filters.for_model(str(failure))}")
 
         if key not in self._answered:
-            if not budget.admit_call(self._meter):
+            if not self._meter.admit_call():
                 return ToolReply("Error: no tool calls are left.")
             self._meter.tool_calls += 1
             self._answered[key] = asyncio.create_task(attempt())
@@ -169,6 +162,15 @@ class Toolbox:
         known = holders or list(self._seen.revisions or filter(None, revs))
         repo = call.repo or (known[0] if len(known) == 1 else None)
         return call.model_copy(update={"repo": repo, "rev": revs.get(repo or "") or revs.get("")})
+
+    @contextmanager
+    def _recording_outages(self) -> Iterator[None]:
+        try:
+            yield
+        except CallFailed as failure:
+            if failure.kind == "unavailable":
+                self._record_problem(failure)
+            raise
 
     def _record_problem(self, failure: CallFailed) -> None:
         problem = Problem(server=failure.server, message=filters.from_model(str(failure)))

@@ -5,7 +5,7 @@ from agent.report.schema import Report
 from servers.zendesk.schema import NoteSection
 
 _LINKED = ("Sentry", "Similar", "Solved")
-_LAST = ("Priority", "Gaps", "Draft")
+_PLACES = {"Next": -1, "Priority": 1, "Gaps": 2, "Draft": 3}  # the other sections keep their order, at 0
 
 
 def note_opening(report: Report) -> str:
@@ -13,11 +13,8 @@ def note_opening(report: Report) -> str:
 
 
 def note_sections(report: Report) -> list[NoteSection]:
-    def place(section: Section) -> int:
-        return -1 if section.label == "Next" else _LAST.index(section.label) + 1 if section.label in _LAST else 0
-
-    # The server lists the fields that it sets.
-    return [_note_section(section) for section in sorted(sections(report), key=place) if section.label != "Fields"]
+    listed = [each for each in sections(report) if each.label != "Fields"]  # the server lists the fields that it sets
+    return [_note_section(each) for each in sorted(listed, key=lambda each: _PLACES.get(each.label, 0))]
 
 
 def _note_section(section: Section) -> NoteSection:
@@ -31,12 +28,13 @@ def _note_section(section: Section) -> NoteSection:
     for item in section.items:
         if isinstance(item, CodeItem):  # the pane is too narrow for more than the line at fault
             lines[-1] += "".join(f"\n{text.strip()}" for number, text in item.lines if number == item.marked)
-        elif (
-            item.style == "detail" and lines and section.label != "Gaps" and not item.text.startswith(("or ", "also "))
-        ):
-            lines[-1] += f"\n{' '.join(item.text.split())}"
+            continue
+        line = " ".join(item.text.split())
+        is_alternative = item.text.startswith(("or ", "also "))
+        if lines and item.style == "detail" and section.label != "Gaps" and not is_alternative:
+            lines[-1] += f"\n{line}"
         else:
-            lines.append(" ".join(item.text.split()))
+            lines.append(line)
     if section.label == "Next":
         return NoteSection(heading="Next", lines=lines, style="steps")
     return NoteSection(heading=section.label, lines=lines, style="links" if section.label in _LINKED else "list")

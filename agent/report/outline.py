@@ -1,6 +1,6 @@
 """What a report shows and in which order, decided once for the text and the Markdown rendering."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import PurePath
@@ -54,7 +54,9 @@ def verdict_name(report: Report) -> str:
 
 def ticket_name(report: Report) -> str:
     name = report.ticket.id
-    return f"#{name}" if name.isdigit() else "(standard input)" if name == "-" else f"({PurePath(name).name})"
+    if name.isdigit():
+        return f"#{name}"
+    return "(standard input)" if name == "-" else f"({PurePath(name).name})"
 
 
 def facts(report: Report) -> str:
@@ -64,38 +66,30 @@ def facts(report: Report) -> str:
 
 
 def sections(report: Report) -> list[Section]:
-    def section(label: str, cited: str, items: Iterator[TextItem | CodeItem] | list[TextItem]) -> Section:
+    def section(label: str, items: Iterable[TextItem | CodeItem], cited: str = "") -> Section:
         return Section(label, list(items), report.cites.get(cited, [])[:MOST_SHOWN])
 
-    strong = [each for each in report.similar_tickets if each.strong][:MOST_SHOWN]
-    unread = [f"Not read: {each.name} ({each.reason})" for each in report.unread]
-    if rest := unread[MOST_SHOWN:]:
-        unread[MOST_SHOWN:] = [f"Not read: {len(rest)} more"]
     everything = [
-        section("Failed", "", [TextItem(f"{each.server}: {each.message}", "alert") for each in report.problems]),
-        section("Incident", "incident", _incident(report)),
-        section("Why", "root_cause", [TextItem(report.root_cause)] if report.root_cause else []),
-        section("Error", "errors", _errors(report)),
-        section("Code", "locations", _code(report)),
-        section("Fixed by", "fixed_by", _fix(report)),
-        section("Fixed?", "possible_fixes", _possible_fixes(report)),
-        section("Suspect", "suspect_commits", _suspects(report)),
-        section("Fix", "suggested_fix", [TextItem(report.suggested_fix)] if report.suggested_fix else []),
-        section("Patch", "", _patch(report)),
-        section(
-            "Sentry", "sentry_issues", (line for issue in report.sentry_issues[:MOST_SHOWN] for line in _issue(issue))
-        ),
-        section(
-            "Similar", "similar_tickets", [TextItem(f"#{each.id} {each.subject} ({each.status})") for each in strong]
-        ),
-        section("Solved", "resolution", _resolution(report)),
-        section("Owners", "owners", _owners(report)),
-        section("Priority", "priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")]),
-        section("Route", "group", _route(report)),
-        section("Fields", "", _fields(report)),
-        section("Next", "", [TextItem(step, "step") for step in report.next_steps]),
-        section("Draft", "", [TextItem(report.draft_reply, "quote")] if report.draft_reply else []),
-        section("Gaps", "", [TextItem(gap, "detail") for gap in [*report.gaps, *unread]]),
+        section("Failed", (TextItem(f"{each.server}: {each.message}", "alert") for each in report.problems)),
+        section("Incident", _incident(report), "incident"),
+        section("Why", _if_any(report.root_cause), "root_cause"),
+        section("Error", _errors(report), "errors"),
+        section("Code", _code(report), "locations"),
+        section("Fixed by", _fix(report), "fixed_by"),
+        section("Fixed?", _possible_fixes(report), "possible_fixes"),
+        section("Suspect", _suspects(report), "suspect_commits"),
+        section("Fix", _if_any(report.suggested_fix), "suggested_fix"),
+        section("Patch", _patch(report)),
+        section("Sentry", _issues(report), "sentry_issues"),
+        section("Similar", _similar(report), "similar_tickets"),
+        section("Solved", _resolution(report), "resolution"),
+        section("Owners", _owners(report), "owners"),
+        section("Priority", [TextItem(f"{report.priority}: {'; '.join(report.priority_reasons)}")], "priority"),
+        section("Route", _route(report), "group"),
+        section("Fields", _fields(report)),
+        section("Next", (TextItem(step, "step") for step in report.next_steps)),
+        section("Draft", [TextItem(report.draft_reply, "quote")] if report.draft_reply else []),
+        section("Gaps", _gaps(report)),
     ]
     return [each for each in everything if each.items]
 
@@ -117,6 +111,10 @@ def _revision(revision: Revision) -> str:
     return f"Read {revision.repo} at {name} ({_CHOSEN_BY[revision.chosen_by]}); HEAD is dated {revision.head_date}."
 
 
+def _if_any(text: str | None) -> list[TextItem]:
+    return [TextItem(text)] if text else []
+
+
 def _incident(report: Report) -> Iterator[TextItem]:
     if incident := report.incident:
         rest = len(incident.tickets) - MOST_INCIDENT_TICKETS
@@ -128,27 +126,21 @@ def _errors(report: Report) -> Iterator[TextItem]:
     for error in report.errors[:1]:
         first, *causes = error.chain()
         yield TextItem(shortened(first.headline, LONGEST_ERROR))
-        yield from (
-            TextItem(f"caused by {shortened(cause.headline, LONGEST_ERROR)}", "detail") for cause in causes[-1:]
-        )
-    yield from (
-        TextItem(f"also {shortened(error.headline, LONGEST_ERROR)}", "detail") for error in report.errors[1:MOST_SHOWN]
-    )
-
-
-def _is_workable_bug(report: Report) -> bool:
-    return report.verdict not in ("not_a_bug", "needs_info")
+        for cause in causes[-1:]:
+            yield TextItem(f"caused by {shortened(cause.headline, LONGEST_ERROR)}", "detail")
+    for error in report.errors[1:MOST_SHOWN]:
+        yield TextItem(f"also {shortened(error.headline, LONGEST_ERROR)}", "detail")
 
 
 def _shown_area(report: Report) -> Area | None:
-    return report.likely_area if _is_workable_bug(report) else None
+    return report.likely_area if report.is_workable_bug else None
 
 
 def _shown_locations(report: Report) -> list[Location]:
     """A bug shows weak leads too, since any start helps. Other tickets show only strong ones."""
     if area := _shown_area(report):
         return report.locations[: len(area.paths)]
-    floor = WORTH_SHOWING if _is_workable_bug(report) else 2 * WORTH_READING
+    floor = WORTH_SHOWING if report.is_workable_bug else 2 * WORTH_READING
     return [each for each in report.locations[:MOST_SHOWN] if each.confidence >= floor]
 
 
@@ -236,13 +228,29 @@ def _fields(report: Report) -> Iterator[TextItem]:
         yield TextItem(f"--apply would set {', '.join(described(report.would_apply))}", "detail")
 
 
+def _similar(report: Report) -> list[TextItem]:
+    strong = [each for each in report.similar_tickets if each.strong]
+    return [TextItem(f"#{each.id} {each.subject} ({each.status})") for each in strong[:MOST_SHOWN]]
+
+
+def _gaps(report: Report) -> list[TextItem]:
+    unread = [f"Not read: {each.name} ({each.reason})" for each in report.unread[:MOST_SHOWN]]
+    if rest := report.unread[MOST_SHOWN:]:
+        unread.append(f"Not read: {len(rest)} more")
+    return [TextItem(gap, "detail") for gap in (*report.gaps, *unread)]
+
+
+def _issues(report: Report) -> Iterator[TextItem]:
+    for issue in report.sentry_issues[:MOST_SHOWN]:
+        yield from _issue(issue)
+
+
 def _issue(issue: Issue) -> Iterator[TextItem]:
     yield TextItem(f"{issue.short_id} {issue.status}: {_count(issue.users, 'user')}, {_count(issue.events, 'event')}")
     first = f"first seen {issue.first_seen:%Y-%m-%d}" if issue.first_seen else None
     first = f"{first} in {issue.first_release}" if first and issue.first_release else first
     last = f"last seen {issue.last_seen:%Y-%m-%d}" if issue.last_seen else None
-    matched = issue.matched_by
-    yield from _reasons([each for each in (first, last, matched) if each])
+    yield from _reasons([each for each in (first, last, issue.matched_by) if each])
     if issue.url:
         yield TextItem(issue.url, "detail")
 

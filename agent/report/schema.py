@@ -123,6 +123,11 @@ class Report(ReportPart):
     would_apply: FieldChanges | None = Field(None, description="Without --apply: the fields that it would change.")
     usage: Usage = Field(default_factory=Usage)
 
+    @property
+    def is_workable_bug(self) -> bool:
+        """For a question or a vague report, the locations and their owners are guesses."""
+        return self.verdict not in ("not_a_bug", "needs_info")
+
     def with_problem(self, server: str, message: str) -> "Report":
         problems = [*self.problems, Problem(server=server, message=message)]
         return self.model_copy(update={"status": "partial", "problems": problems})

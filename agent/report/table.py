@@ -5,7 +5,7 @@ The subject is the only text that a customer chooses. It comes last, so it can n
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
@@ -13,13 +13,13 @@ from agent.report.outline import ticket_name
 from agent.report.schema import Report
 from agent.report.text import Screen
 from servers.common.text.clean import visible
-from servers.common.ticket_fields import Priority
+from servers.common.ticket_fields import PRIORITIES
 
 LONGEST_NAME = 24
 SHORTEST_SUBJECT = 12
 GAP = "  "
 
-_MOST_URGENT_FIRST: tuple[Priority, ...] = get_args(Priority)[::-1]
+_MOST_URGENT_FIRST = PRIORITIES[::-1]
 _VERDICTS = {
     "regression": "regression",
     "new_bug": "new bug",

@@ -23,9 +23,8 @@ def prioritise(evidence: Evidence) -> tuple[Priority, list[str]]:
 
 def _from_flags(evidence: Evidence) -> list[Reason]:
     reasons: list[Reason] = []
-    if "security_report" in evidence.flags and all(
-        each.flag != "security_report" for each in evidence.wording.findings
-    ):
+    flags_of_wording = {each.flag for each in evidence.wording.findings}
+    if "security_report" in evidence.flags and "security_report" not in flags_of_wording:
         reasons.append(("high", "the ticket is tagged as a security matter"))
     if "leaked_credential" in evidence.flags:
         reasons.append(("high", "a credential was pasted"))
@@ -43,11 +42,8 @@ def _from_sentry(evidence: Evidence) -> list[Reason]:
 
 def _from_field(evidence: Evidence) -> list[Reason]:
     # "normal" is what a ticket has when nobody chose, so it is no reason.
-    return [
-        (level, f"the ticket is marked {level}")
-        for level in PRIORITIES
-        if level == evidence.ticket.priority != "normal"
-    ]
+    marked = evidence.ticket.priority
+    return [(level, f"the ticket is marked {level}") for level in PRIORITIES if level == marked and level != "normal"]
 
 
 def _from_wording(evidence: Evidence) -> list[Reason]:

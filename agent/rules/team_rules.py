@@ -38,17 +38,15 @@ def _group(name_or_id: str, when: When) -> Group:
 
 def _holds(when: When, report: Report, evidence: Evidence) -> bool:
     ticket = evidence.ticket
-    # For a question or a vague report, the first location is a guess.
-    located = report.verdict not in ("not_a_bug", "needs_info")
-    paths = [each.path for each in report.locations[:1] if located]
+    paths = [each.path for each in report.locations[:1] if report.is_workable_bug]
     checks = (
         (when.tag, lambda tag: _among(tag, ticket.tags)),
-        (when.text, lambda phrase: _says(f"{ticket.subject}\n{evidence.report_text}", phrase)),
+        (when.text, lambda phrase: _has_phrase(f"{ticket.subject}\n{evidence.report_text}", phrase)),
         (when.kind, lambda kind: kind == report.kind),
         (when.flag, lambda flag: flag in report.flags),
         (when.verdict, lambda verdict: verdict == report.verdict),
         (when.organization, lambda name: _among(name, [ticket.organization or "", str(ticket.organization_id or "")])),
-        (when.owner, lambda owner: located and _among(owner, report.owners)),
+        (when.owner, lambda owner: report.is_workable_bug and _among(owner, report.owners)),
         (when.path, lambda pattern: any(_matches(path, pattern) for path in paths)),
     )
     return all(any(map(holds, values)) for values, holds in checks if values)
@@ -62,14 +60,10 @@ def _among(wanted: str, values: list[str]) -> bool:
     return _folded(wanted).removeprefix("@") in {_folded(value).removeprefix("@") for value in values}
 
 
-def _says(text: str, phrase: str) -> bool:
+def _has_phrase(text: str, phrase: str) -> bool:
     """The phrase must begin a word: "refund" is in "refunds", but "sso" is not in "lesson"."""
-    return bool(
-        re.search(
-            rf"(?<![a-z0-9]){re.escape(_folded(phrase))}" if phrase.isascii() else re.escape(_folded(phrase)),
-            _folded(text),
-        )
-    )
+    word_start = "(?<![a-z0-9])" if phrase.isascii() else ""
+    return bool(re.search(word_start + re.escape(_folded(phrase)), _folded(text)))
 
 
 def _matches(path: str, pattern: str) -> bool:

@@ -14,11 +14,12 @@ INDEX_LAG_SECONDS = 600  # Zendesk's search shows a change some minutes late
 STAMP_SECONDS = 2  # `updated_at` counts whole seconds, so a very recent one may stand for a change still to come
 
 
-def seconds(moment: datetime | None) -> float:
+def timestamp(moment: datetime | None) -> float:
     return moment.timestamp() if moment else 0
 
 
 def is_settled(updated_at: float, read_at: float) -> bool:
+    """Whether any change after `read_at` must move `updated_at`."""
     return not 0 <= read_at - updated_at < STAMP_SECONDS
 
 
@@ -29,12 +30,12 @@ class Poller:
         self._store = store
         self._queue = queue
 
-    async def set_backlog_aside(self, started_at: float) -> tuple[int, bool]:
+    async def mark_backlog(self, started_at: float) -> tuple[int, bool]:
         """Marks what matches already. Returns how many tickets that is, and whether there are more."""
         backlog: dict[int, float] = {}
         async for pages, found in self._latest_first():
-            earlier = (hit for hit in found.tickets if seconds(hit.created_at) <= started_at)
-            backlog |= {hit.id: min(seconds(hit.updated_at), started_at) for hit in earlier}
+            earlier = (hit for hit in found.tickets if timestamp(hit.created_at) <= started_at)
+            backlog |= {hit.id: min(timestamp(hit.updated_at), started_at) for hit in earlier}
             if pages * SEARCH_PAGE >= MOST_SEARCH_HITS:
                 break
         backlog_until = min(backlog.values(), default=0) if found.more else 0
@@ -50,19 +51,20 @@ class Poller:
             changed = await self._changed(found.tickets, watch)
             for hit in reversed(changed):
                 await self._queue.add(Job(hit.id, is_listed=True))
-                await self._store.record_change(hit.id, seconds(hit.updated_at))
-            oldest = min((seconds(hit.updated_at) for hit in found.tickets), default=0)
+                await self._store.record_change(hit.id, timestamp(hit.updated_at))
+            oldest = min((timestamp(hit.updated_at) for hit in found.tickets), default=0)
             if not changed and oldest < watch.polled_at - INDEX_LAG_SECONDS:
                 break
         await self._store.record_poll(began)
 
     async def _changed(self, hits: list[TicketHit], watch: WatchProgress) -> list[TicketHit]:
         known, now = await self._store.last_changes([hit.id for hit in hits]), time.time()
-        in_backlog = watch.backlog_until or -1  # a database's ticket may have no date at all
+        backlog_until = watch.backlog_until or -1  # a database's ticket may have no date at all
         return [
             hit
             for hit in hits
-            if seconds(hit.updated_at) > known.get(hit.id, in_backlog) and is_settled(seconds(hit.updated_at), now)
+            if timestamp(hit.updated_at) > known.get(hit.id, backlog_until)
+            and is_settled(timestamp(hit.updated_at), now)
         ]
 
     async def _latest_first(self) -> AsyncIterator[tuple[int, TicketHits]]:

@@ -75,7 +75,7 @@ class JobQueue:
 
         self._workflow = workflow
         try:
-            await self._beat()
+            await self._record_heartbeat()
             DBOS.listen_queues([self._name])
             DBOS.launch()
             await DBOS.register_queue_async(
@@ -100,7 +100,7 @@ class JobQueue:
 
     async def maintain(self) -> list[Job]:
         """Call it every HEARTBEAT_SECONDS. It returns the jobs that crashed for good since the last call."""
-        await self._beat()
+        await self._record_heartbeat()
         await self._take_over_from_dead_workers()
         crashed = await self._listed(_CRASHED)
         before = (datetime.now(UTC) - KEPT_AFTER_END).isoformat()
@@ -119,7 +119,7 @@ class JobQueue:
             recovered = await DBOS.recover_workflows_async(list(dead))
             log.info("jobs_recovered", jobs=len(recovered))
 
-    async def _beat(self) -> None:
+    async def _record_heartbeat(self) -> None:
         statement = "INSERT INTO triage_workers VALUES (:id, :now) ON CONFLICT (id) DO UPDATE SET seen_at = :now"
         await self._database.execute(statement, id=self._worker, now=time.time())
 

@@ -45,14 +45,15 @@ class Watcher:
         self._poller = Poller(query, triage.servers, self._store, self._queue)
         self._worker = Worker(query, triage, self._store, self._queue, show)
         self._is_poll_failing = False
-        self._health: tuple[float, dict[str, Any]] = (0, {})
+        self._health: dict[str, Any] = {}
+        self._health_at = 0.0
 
     async def prepare(self) -> str | None:
         """On the first start, passes over the backlog, and returns what to tell of it. Raises ConfigError."""
         started_at = time.time()
         while not await self._store.watch():
             try:
-                tickets, has_more = await self._poller.set_backlog_aside(started_at)
+                tickets, has_more = await self._poller.mark_backlog(started_at)
             except CallFailed as failure:
                 if failure.kind != "unavailable":
                     raise ConfigError(f"--query: {failure}" if failure.kind == "invalid" else str(failure)) from None
@@ -99,15 +100,15 @@ class Watcher:
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def health(self) -> dict[str, Any]:
-        if time.time() - self._health[0] > HEALTH_KEPT_SECONDS:
+        if time.time() - self._health_at > HEALTH_KEPT_SECONDS:
             jobs, set_aside = await self._queue.waiting(), await self._store.tickets_set_aside()
             watch, now = await self._store.watch(), time.time()
-            health = {
+            self._health = {
                 "status": "degraded" if self._is_poll_failing or set_aside else "ok",
                 "depth": len(jobs),
                 "lag_seconds": round(max((now - job.queued_at for job in jobs), default=0), 1),
                 "last_poll_seconds": watch and round(now - watch.polled_at, 1),
                 "set_aside": set_aside[:MOST_NAMED],
             }
-            self._health = now, health
-        return self._health[1]
+            self._health_at = now
+        return self._health

@@ -13,7 +13,7 @@ from agent.posting import NotPosted
 from agent.report.schema import Report
 from agent.rules.incident import incident_priority
 from agent.triage import Triage, log_outcome
-from agent.watch.poll import is_settled, seconds
+from agent.watch.poll import is_settled, timestamp
 from agent.watch.progress import ProgressStore, TicketProgress
 from agent.watch.queue import Job, JobQueue
 from servers.common.ticket_fields import PRIORITIES
@@ -77,8 +77,8 @@ class Worker:
             await self._triage_now(ticket, job, began)
         else:
             await self._store.record_read(ticket.id, read_at)
-        if is_settled(seconds(activity.updated_at), read_at):
-            await self._store.record_change(ticket.id, seconds(activity.updated_at))
+        if is_settled(timestamp(activity.updated_at), read_at):
+            await self._store.record_change(ticket.id, timestamp(activity.updated_at))
 
     async def _matching_ticket(self, job: Job) -> Ticket | None:
         """Where only Zendesk's search can tell whether it matches, it is left for the poll to find."""
@@ -97,9 +97,9 @@ class Worker:
         watch = await self._store.watch()
         assert watch and ticket.activity
         since = progress.backlog_at
-        if since is None and watch.backlog_until and seconds(ticket.created_at) <= watch.backlog_until:
+        if since is None and watch.backlog_until and timestamp(ticket.created_at) <= watch.backlog_until:
             since = watch.started_at
-        return since is not None and seconds(ticket.activity.customer_wrote_at) <= since
+        return since is not None and timestamp(ticket.activity.customer_wrote_at) <= since
 
     async def _triage_now(self, ticket: Ticket, job: Job, began: float) -> None:
         evidence = await self._triage.investigate(ticket, str(ticket.id))
@@ -124,9 +124,10 @@ class Worker:
         elif job.failures < (1 if is_final else len(RETRY_SECONDS)):
             delay, failures = RETRY_SECONDS[job.failures], job.failures + 1
         else:
-            return await self.set_aside(job, cause)
+            await self.set_aside(job, cause)
+            return
         log.warning("will_retry", message=f"{cause} Trying again in {delay} s.")
-        return await self._queue.add(replace(job, tries=job.tries + 1, failures=failures), delay)
+        await self._queue.add(replace(job, tries=job.tries + 1, failures=failures), delay)
 
     async def _is_source_up(self) -> bool:
         async with self._probe_lock:

@@ -36,7 +36,7 @@ async def test_more_tickets_than_one_search_gives(zendesk, database):
         zendesk.add_ticket(number, "Old", "Text")
     async with connect(Settings(env=zendesk.env)) as servers:
         poller = Poller("status:open", servers, ProgressStore(database, "watch"), SimpleNamespace(add=add))
-        assert await poller.set_backlog_aside(NOW) == (1000, True)
+        assert await poller.mark_backlog(NOW) == (1000, True)
         for number in range(2001, 3151):
             zendesk.add_ticket(number, "New", "Text")
         await poller.poll()
