@@ -68,8 +68,8 @@ async def test_one_token_is_shared_and_renewed_when_revoked(zendesk, api):
 async def test_a_token_is_renewed_before_it_expires(zendesk, api):
     zendesk.token_seconds = 1e-6
     await api.service.status()
-    await api.service.status()
-    assert [each.headers["authorization"] for each in zendesk.seen("/me")] == ["Bearer granted-1", "Bearer granted-2"]
+    tokens = [each.headers["authorization"] for each in zendesk.seen("/api/")]
+    assert tokens == ["Bearer granted-1", "Bearer granted-2"]  # for the user, then for the groups
 
 
 async def test_transient_failures_are_retried(zendesk, api, waits, clock):
