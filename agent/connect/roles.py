@@ -11,6 +11,7 @@ from mcp.types import Tool
 from agent.connect.config import ServerEntry
 from agent.connect.connection import Connection
 from agent.connect.failure import TransportError
+from servers.common.tls import tls_context
 
 PROBE_SECONDS = 3  # added to the deadlines of a hung server, it still leaves a report within 30 s
 
@@ -54,7 +55,10 @@ async def _is_not_hosted(entry: ServerEntry) -> bool:
     if not found:
         return False
     with suppress(TimeoutError, httpx2.HTTPError, ValueError):
-        async with asyncio.timeout(PROBE_SECONDS), httpx2.AsyncClient(headers=entry.spec.headers) as http:
+        async with (
+            asyncio.timeout(PROBE_SECONDS),
+            httpx2.AsyncClient(verify=tls_context(), headers=entry.spec.headers) as http,
+        ):
             match (await http.get(f"{base}/healthz")).json():
                 case {"servers": list(hosted)} if entry.name not in hosted:
                     return (await http.get(entry.spec.url)).status_code == HTTPStatus.NOT_FOUND

@@ -28,6 +28,7 @@ from servers.common.errors import ConfigError
 from servers.common.text.clean import visible
 from servers.common.text.redact import redact
 from servers.common.text.strings import shortened
+from servers.common.tls import tls_context
 
 HTTP_TRIES = 5
 STDIO_TRIES = 3  # each one starts a process
@@ -140,7 +141,9 @@ class EntryTransport:
 
         def http(*_: object, **__: object) -> httpx2.AsyncClient:
             hooks = {"response": [report_status]}
-            return httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, limits=_LIMITS, event_hooks=hooks)
+            return httpx2.AsyncClient(
+                verify=tls_context(), headers=headers, timeout=_TIMEOUT, limits=_LIMITS, event_hooks=hooks
+            )
 
         async with AsyncExitStack() as stack:
             streams: AbstractAsyncContextManager[Any]

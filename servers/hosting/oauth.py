@@ -15,6 +15,7 @@ from mcp.server.auth.routes import validate_issuer_url
 from pydantic import AnyHttpUrl
 
 from servers.common.errors import ConfigError
+from servers.common.tls import tls_context
 from servers.hosting.errors import RequestRefused
 
 # No HMAC and no "none": a published key must never be able to sign.
@@ -110,7 +111,7 @@ class OAuthIssuer:
 
     async def _refresh_keys(self) -> None:
         try:
-            async with asyncio.timeout(FETCH_SECONDS), httpx2.AsyncClient() as http:
+            async with asyncio.timeout(FETCH_SECONDS), httpx2.AsyncClient(verify=tls_context()) as http:
                 url = await self._keys_url(http)
                 headers = {"User-Agent": http.headers["User-Agent"]}  # firewalls often refuse urllib's own
                 client = jwt.PyJWKClient(url, cache_jwk_set=False, headers=headers, timeout=FETCH_SECONDS)
