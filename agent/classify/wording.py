@@ -3,6 +3,7 @@
 The thresholds come from the cross-validation that `python -m evals fit-tickets --check` prints.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -27,6 +28,7 @@ SURE_FROM = 0.6
 LONGEST_QUOTE = 160
 QUOTES_COMPARED = 3
 
+_OTHER_SCRIPT = re.compile("[\u0370-\u1cff]")  # Greek, Cyrillic, Hebrew, Arabic, India's scripts, Thai and more
 _SERIOUS_BY_FLAG = [list(names) for _, names in groupby(SERIOUS, key=lambda name: SITUATIONS[name].flag)]
 
 
@@ -58,7 +60,7 @@ def read_wording(model: "WordingModel", subject: str, comments: Sequence[str]) -
     if not thread.sentences:
         return Wording()
     whole = thread.text.chances(thread.substance)
-    if whole.language[OTHER_LANGUAGE] >= LANGUAGE_FROM:
+    if whole.language[OTHER_LANGUAGE] >= LANGUAGE_FROM or _is_in_another_script("".join(thread.sentences)):
         return Wording()
     language = max(whole.language, key=whole.language.__getitem__)
     serious = _serious_findings(thread, whole)
@@ -68,6 +70,11 @@ def read_wording(model: "WordingModel", subject: str, comments: Sequence[str]) -
         language=language if whole.language[language] >= LANGUAGE_FROM else None,
         asks_to_close=_asks_to_close(thread),
     )
+
+
+def _is_in_another_script(text: str) -> bool:
+    """The model knows next to nothing of such a text, so its chances would be only those of any ticket."""
+    return not text.isascii() and 2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text))
 
 
 class _ScoredThread:

@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 
 import re2
 
-from agent.classify.http_errors import names_http_error
 from agent.classify.labels import OTHER_LANGUAGE, UNSOLICITED
 from agent.classify.model import WordingModel
 from agent.classify.sentences import sentences_of
 from agent.incidents.meaning import Vectors, folded, meaning_of
 from servers.common.text.clean import PLACEHOLDER
+from servers.common.text.http_errors import names_http_error
 from servers.common.text.signature import signature_in
 from servers.zendesk.schema import Arrival
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from typing import cast
 
-from agent.classify.http_errors import names_http_error
 from agent.classify.labels import FAULT_FLAGS, KINDS, UNSOLICITED
 from agent.classify.model import WordingModel
 from agent.classify.wording import read_wording
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Kind
+from servers.common.text.http_errors import names_http_error
 
 BUG_FROM = 0.35  # a missed bug costs more than a needless search
 DECISIVE, SUGGESTIVE = 50.0, 2.0  # how many times a fact multiplies the odds of a kind

@@ -2,10 +2,10 @@
 
 import re
 
-from agent.classify.http_errors import names_http_error
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
 from agent.rules.verdict import has_steps, lacks_version, specific_terms
+from servers.common.text.http_errors import names_http_error
 
 DETAILED_TERMS = 15  # specific ones. Two or three full sentences have usually said what happened
 

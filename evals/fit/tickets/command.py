@@ -14,7 +14,8 @@ from servers.common.errors import ConfigError
 
 MOST_TICKETS = 15_000  # the fit holds a number for each pair of tickets: about 3 GB at this size
 HELD_OUT_WRITERS = ("a", "b", "d", "f", "g")  # each wrote in English
-GAP_FILLERS = ("e", "h")  # short, plain tickets, which would flatter the figures, and so are always fitted to
+# Always fitted to, as they are no fair sample: two files of short, plain tickets, and three full of misleading words.
+GAP_FILLERS = ("e", "h", "i", "j", "k")
 
 
 def main(argv: list[str]) -> int:

@@ -44,7 +44,16 @@ def test_closing_is_read_from_the_last_comment(last, closes):
     assert read(ROUTINE, last).asks_to_close is closes
 
 
-@pytest.mark.parametrize("text", ["", "12345 !!!", "Отчёт пустой, программа показывает белый лист."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "12345 !!!",
+        "Отчёт пустой, программа показывает белый лист.",
+        "ไม่สามารถเข้าสู่ระบบได้ Chrome",
+        "मैं लॉग इन नहीं कर पा रहा",
+    ],
+)
 def test_no_words_or_an_unknown_language_is_not_judged(text):
     assert not read(text).findings
 

@@ -184,11 +184,11 @@ async def test_a_long_run_sees_each_ticket_as_it_arrives_and_the_id_stays(zendes
 
 async def test_joining_an_incident_earns_a_note_and_its_growth_does_not(zendesk):
     outcomes = []
-    for minute, texts in ((0, SIGN_IN[:1]), (1, SIGN_IN[1:6]), (6, SIGN_IN[6:])):
+    for minute, texts in ((0, SIGN_IN[:1]), (1, SIGN_IN[1:7]), (7, SIGN_IN[7:])):
         arrive(zendesk, texts, minute)
         outcomes += [report["note"] for report in await reports(zendesk.env, 1, "--post")]
     assert outcomes == ["posted", "posted", "already_posted"]
-    assert "Part of incident 1: 6 tickets" in zendesk.notes(1)[-1]["body"]
+    assert "Part of incident 1: 7 tickets" in zendesk.notes(1)[-1]["body"]
 
 
 async def test_other_tickets_change_neither_the_draft_nor_the_findings(zendesk):

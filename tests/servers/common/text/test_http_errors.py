@@ -1,6 +1,6 @@
 import pytest
 
-from agent.classify.http_errors import names_http_error
+from servers.common.text.http_errors import names_http_error
 
 
 @pytest.mark.parametrize(
