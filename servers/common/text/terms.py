@@ -2,6 +2,7 @@
 
 import re
 import string
+import threading
 from functools import lru_cache
 from itertools import chain
 
@@ -19,7 +20,10 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts written without
 _WORD = rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+"  # slow to compile, and ASCII text never needs it
 _IN_AN_ASCII_WORD = string.ascii_letters + string.digits + "_"
 _SPACES_BETWEEN_WORDS = bytes(code if chr(code) in _IN_AN_ASCII_WORD else ord(" ") for code in range(256))
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# An acronym's plural loses its s. The As and Is of `saveURLAsFile` and `DBIsOpen` are words, and make no plural.
+_PART = re.compile(r"([A-Z]{2,})(?!(?<=[AI])s[A-Z])s(?![a-z])|([A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+)")
+# Snowball keeps the s of a word with no early vowel, such as pdfs or skus. In https, ftps and smtps it is no plural.
+_PLURAL_OF_LETTERS = re.compile(r"[b-df-hj-np-tv-xz]{2,}[a-rt-z](?<!tp)s")
 LONGEST_WORD = 64  # anything longer is encoded data
 
 
@@ -40,12 +44,28 @@ def word_terms(word: str) -> tuple[str, ...]:
         return tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
     if len(word) > LONGEST_WORD:
         return ()
-    parts = [part.lower() for part in (_PART.findall(word) if word.isascii() else word.split("_"))]
+    parts = [part.lower() for part in word_parts(word)]
     stems = [stem(part) for part in parts if len(part) > 1 and part not in STOP_WORDS]
     return (word.strip("_").lower(), *stems) if len(parts) > 1 else tuple(stems)
 
 
+def word_parts(word: str) -> list[str]:
+    """The words of an identifier, as they are spelt in it."""
+    return [acronym or other for acronym, other in _PART.findall(word)] if word.isascii() else word.split("_")
+
+
+class _PerThread(threading.local):
+    """A stemmer cannot be shared between threads."""
+
+    def __init__(self) -> None:
+        self.stemmer = Stemmer.Stemmer("english", maxCacheSize=0)
+
+
+_per_thread = _PerThread()
+
+
 def stem(word: str) -> str:
-    """Snowball's English stem of a lower-case word."""
-    stemmer = Stemmer.Stemmer("english", maxCacheSize=0)  # cheap to make, and one cannot be shared between threads
-    return str(stemmer.stemWord(word))
+    """The English stem of a lower-case word."""
+    if word.endswith("s") and _PLURAL_OF_LETTERS.fullmatch(word):
+        return word[:-1]
+    return str(_per_thread.stemmer.stemWord(word))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Features = NDArray[np.int32]
 
-VERSION = 1  # raise it when a text's features change, so that cached ones are not used
+VERSION = 2  # raise it when a text's features change, so that cached ones are not used
 FEATURES = 1 << 17
 TERMS_READ = 150  # of a text. A ticket says what it is about before its logs and its signature
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-FORMAT = 4  # raise it when records or search terms change: the index is then built afresh
+FORMAT = 5  # raise it when records or search terms change: the index is then built afresh
 MAX_BYTES = 1 << 30
 BUSY_SECONDS = 2  # past this, rebuilding a value is quicker than waiting for another process
 _KEYS_PER_QUERY = 500

@@ -1,3 +1,5 @@
+import pytest
+
 from servers.common.text.terms import terms
 
 
@@ -32,3 +34,28 @@ def test_a_plural_meets_its_singular():
 
 def test_unspaced_scripts_are_searched_in_pairs():
     assert terms("請求書") == ["請求", "求書"]
+
+
+@pytest.mark.parametrize("acronym", ["PDF", "API", "URL", "ID", "CSV", "SLA", "SKU", "CPU"])
+def test_a_plural_acronym_meets_its_singular_in_either_case(acronym):
+    assert terms(f"{acronym}s") == terms(f"{acronym.lower()}s") == terms(acronym) == [acronym.lower()]
+
+
+@pytest.mark.parametrize(
+    ("identifier", "words"),
+    [
+        ("userIDs", "user ID"),
+        ("mergePDFsByDate", "merge PDF date"),
+        ("allowed_IPs_v4", "allowed IP"),
+        ("listAPIs", "list API"),
+        ("saveURLAsFile", "save URL file"),
+        ("DBIsOpen", "DB open"),
+        ("HTTPUser", "HTTP user"),
+    ],
+)
+def test_an_acronym_in_an_identifier(identifier, words):
+    assert terms(identifier)[1:] == terms(words)
+
+
+def test_an_acronym_that_ends_in_s_is_no_plural():
+    assert terms("HTTPS https DNS sms css scss") == ["https", "https", "dns", "sms", "css", "scss"]

@@ -123,5 +123,5 @@ async def test_the_log_follows_a_move_and_is_read_again_when_a_clone_is_deepened
 
 def test_stored_terms_keep_their_meaning_while_the_format_keeps_its_number():
     """If this fails, indexes on disk no longer match reports: raise FORMAT, and then change both numbers here."""
-    sample = "parseHTTPDates(max_count) retried the failing queries of 12 Größen 請求書"
-    assert (FORMAT, zlib.crc32(term_keys(sample).astype("<u4").tobytes())) == (4, 2511142462)
+    sample = "parseHTTPDates(max_count) retried the failing queries of 12 PDFs Größen 請求書"
+    assert (FORMAT, zlib.crc32(term_keys(sample).astype("<u4").tobytes())) == (5, 2295712585)
