@@ -73,7 +73,7 @@ async def _first_rejected(
         commit, tip = candidate.commit, candidate.tip.sha if candidate.tip else deployment.head
         theirs = await state_at(repo, deployment.sha, candidate.text.code)
         if theirs is ChangeState.APPLIED or (
-            theirs is ChangeState.UNCLEAR and await was_copied(repo, commit, deployment.sha, tip)
+            theirs is ChangeState.UNCLEAR and await was_copied(repo, commit, candidate.text.code, deployment.sha)
         ):
             return candidate, f"{deployment.name} already has that change"
         now = await state_at(repo, tip, candidate.text.code)

@@ -8,14 +8,15 @@ from functools import lru_cache
 
 from servers.git.ranking.index.log import LoggedCommit
 from servers.git.repo.cache import cached_per_repository
-from servers.git.repo.commits import commits_between, read_commits
-from servers.git.repo.diffs import FileChange
+from servers.git.repo.commits import CommitObject, commits_between, read_commits
+from servers.git.repo.diffs import FileChange, read_diffs
 from servers.git.repo.releases import Release, first_of, releases_containing
 from servers.git.repo.repository import GitRepository, decode
 from servers.git.repo.revisions import Deployment
 
 MOST_FILES = 8
 MOST_BRANCH_COMMITS = 2000
+MOST_COMPARED = 50  # of a branch's commits to the same files, the newest
 MOST_RELEASES = 30
 BACKPORT_LEAD_SECONDS = 30 * 86_400  # a hotfix may be released before it reaches the main branch
 APPLIED_SHARE = 0.8  # a backport is often adapted a little
@@ -85,28 +86,42 @@ def statements(lines: Iterable[str]) -> list[str]:
     return ["".join(line.split()).replace("'", '"') for line in lines if not _NO_CODE.match(line)]
 
 
-async def was_copied(repo: GitRepository, commit: LoggedCommit, onto: str, head: str) -> bool:
-    """Whether a commit on the branch of `onto` says that it is a copy of this one, or has its subject."""
+async def was_copied(repo: GitRepository, commit: LoggedCommit, changes: Sequence[FileChange], onto: str) -> bool:
+    """Whether `onto` has a commit that says it is a copy of this one, has its subject, or makes the same change.
+
+    The branch is what `onto` has and the commit lacks, not what HEAD lacks: HEAD may have merged it since.
+    """
+    branch = await _branch_commits(repo, onto, commit.sha)
     subject = bare_subject(commit.message)
-    return any(
-        commit.sha.startswith(sources) or (subject == other and len(subject.split()) > 3)
-        for other, sources in await _branch_commits(repo, onto, head)
-    )
+    for other in branch.values():
+        has_same_subject = bare_subject(other.message) == subject and len(subject.split()) > 3
+        if has_same_subject or commit.sha.startswith(tuple(_COPY.findall(other.message))):
+            return True
+    changes = changes[:MOST_FILES]
+    wanted = _changed_statements(changes)
+    if not (branch and wanted):
+        return False
+    paths = [change.path for change in changes]
+    listing = await repo.run("rev-list", "--no-merges", f"-{MOST_COMPARED}", onto, f"^{commit.sha}", "--", *paths)
+    diffs = await read_diffs(repo, [sha for sha in decode(listing).split() if sha in branch], paths)
+    shared = (wanted & _changed_statements(diff.files) for diff in diffs.values())
+    return any(each.total() >= APPLIED_SHARE * wanted.total() for each in shared)
+
+
+def _changed_statements(changes: Sequence[FileChange]) -> Counter[tuple[str, str]]:
+    """Each with its sign. Those that only moved are left out."""
+    added = Counter(statements(line for change in changes for line in change.added))
+    removed = Counter(statements(line for change in changes for line in change.removed))
+    signed = (("+", added - removed), ("-", removed - added))
+    return Counter({(sign, line): count for sign, lines in signed for line, count in lines.items() if len(line) > 3})
 
 
 @cached_per_repository(64)
-async def _branch_commits(repo: GitRepository, tip: str, head: str) -> list[tuple[str, tuple[str, ...]]]:
-    """For each commit that `tip` has and HEAD lacks: its subject, and the SHAs that it says it copies.
-
-    Reverts and reverted commits are left out.
-    """
-    commits = await read_commits(repo, sorted(await commits_between(repo, head, tip))[:MOST_BRANCH_COMMITS])
+async def _branch_commits(repo: GitRepository, tip: str, other: str) -> dict[str, CommitObject]:
+    """By SHA, the commits that `tip` has and `other` lacks. Reverts and reverted commits are left out."""
+    commits = await read_commits(repo, sorted(await commits_between(repo, other, tip))[:MOST_BRANCH_COMMITS])
     undone = tuple(sha for commit in commits if _REVERT.match(commit.message) for sha in named_shas(commit.message))
-    return [
-        (bare_subject(commit.message), tuple(_COPY.findall(commit.message)))
-        for commit in commits
-        if not commit.sha.startswith(undone) and not _REVERT.match(commit.message)
-    ]
+    return {each.sha: each for each in commits if not each.sha.startswith(undone) and not _REVERT.match(each.message)}
 
 
 def bare_subject(message: str) -> str:
@@ -118,7 +133,7 @@ async def release_with_fix(
     deployment: Deployment, commit: LoggedCommit, changes: Sequence[FileChange]
 ) -> Release | None:
     """The nearest later release that has the fix or a backport of it. A stable release is preferred."""
-    repo, own = deployment.repo, deployment.release
+    repo = deployment.repo
     later = await _later_releases(deployment, changes)
     possible = [release for release in later if release.time >= commit.time - BACKPORT_LEAD_SECONDS]
     nearest = sorted(possible, key=lambda each: (not each.stable, each.order))[:MOST_RELEASES]
@@ -128,7 +143,7 @@ async def release_with_fix(
         if state is ChangeState.APPLIED:
             return release
         if state is ChangeState.UNCLEAR and (
-            release in descended or (own and await was_copied(repo, commit, release.sha, deployment.head))
+            release in descended or await was_copied(repo, commit, changes, release.sha)
         ):
             return release
     return first_of(await releases_containing(repo, commit.sha, possible)) if len(possible) > MOST_RELEASES else None

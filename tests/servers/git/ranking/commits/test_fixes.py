@@ -108,6 +108,40 @@ async def test_a_release_on_the_customers_own_branch_is_preferred(shop):
     assert "backported to v1.1.2" in found.fixed_by.reasons
 
 
+HELPER = "def amount_of(coupon):\n    amount = coupon.amount\n    check_currency(amount)\n    return amount\n"
+
+
+def backport_then_rename(shop, subject, *, merged):
+    """v1.1.1 has a copy of the fix, but the file that it added has another name there. Main ships it in v2.0.0."""
+    files = FIX | {"shop/amounts.py": HELPER}
+    shop.commit(SUBJECT, files)
+    shop.git("switch", "-c", "stable", "v1.1.0")
+    shop.commit(subject, files)
+    shop.commit("Reorganise", {"shop/amounts.py": None, "shop/money.py": HELPER}, tag="v1.1.1")
+    shop.git("switch", "main")
+    if merged:
+        shop.step("merge", "--strategy=ours", "stable", "-m", "Merge stable")
+    release(shop, "v2.0.0")
+
+
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("subject", [SUBJECT, "Patches"])
+async def test_a_backport_counts_though_it_was_changed_or_its_branch_was_merged(shop, subject, merged):
+    backport_then_rename(shop, subject, merged=merged)
+    assert (await culprits(shop)).possible_fixes[0].release == "v1.1.1"
+    has_it = await culprits(shop, REPORT.replace("1.1.0", "1.1.1"))
+    assert (has_it.fixed_by, has_it.possible_fixes) == (None, [])
+
+
+async def test_a_backport_that_was_reverted_does_not_count(shop):
+    shop.commit(SUBJECT, FIX, tag="v2.0.0")
+    shop.git("switch", "-c", "stable", "v1.1.0")
+    shop.step("revert", "--no-edit", shop.commit("Patches", FIX))
+    shop.commit("Reword", {"shop/pricing.py": ("is None", "in (None, '')")}, tag="v1.1.1")
+    shop.git("switch", "main")
+    assert (await culprits(shop)).fixed_by.release == "v2.0.0"
+
+
 @pytest.mark.parametrize("by_hand", [False, True])
 async def test_a_reverted_fix_is_not_claimed_and_neither_is_its_revert(shop, by_hand):
     fix = shop.commit(SUBJECT, FIX, tag="v1.2.0")
