@@ -16,7 +16,7 @@ from servers.common.text.library_frames import (
 from servers.common.text.schema import Frame
 from servers.git.ranking.index.corpus import CodeIndex
 from servers.git.ranking.index.keys import hash_key
-from servers.git.ranking.index.roles import suffix_of
+from servers.git.ranking.index.roles import FileRole, role_of, suffix_of
 from servers.git.repo.repository import TreeEntry, decode
 
 # Scores for how well a deployed path matches one of ours: see _path_overlaps.
@@ -28,6 +28,9 @@ _MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "composer.json", "pyprojec
 # Classifiers and keywords, which only a package published on an index usually declares.
 _PUBLISHING_FIELDS = re.compile(rb'Programming Language ::|\bkeywords"?\s*[:=]\s*\[\s*"')
 _COMPOSER_PROJECT = re.compile(rb'"type":\s*"project"')  # an application, though it may have keywords
+# How npm, uv, Poetry, Cargo and PyPI are told not to publish. It speaks for its own manifest alone, as a Python
+# library may have a private package.json for its tools.
+_UNPUBLISHED = re.compile(rb'(?m)"private"\s*:\s*true|^(?:package|package-mode|publish)\s*=\s*false|Private ::')
 _COMPILER_ADDITIONS = re.compile(r"\([^*)][^)]*\)$|\[as \w+\]|\.func\d+|::h[0-9a-f]{16}|<(?:cl)?init>|\$lambda.*")
 _GO_PACKAGE = re.compile(r"(?:[\w.~-]+/)*?([\w-]+)(?:/v\d+)?\.[^/]*$")
 _SCRIPTS = frozenset({"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "coffee"})
@@ -57,8 +60,7 @@ class PathMap:
         """`name` is the repository's name. `manifests` maps the path of each package manifest to its content."""
         self._code = code
         self.packages = {_package_key(each) for each in (name, *map(_declared_name, manifests.values()))}
-        at_top = b"\n".join(text for path, text in manifests.items() if "/" not in path)
-        self._is_published = bool(_PUBLISHING_FIELDS.search(at_top)) and not _COMPOSER_PROJECT.search(at_top)
+        self._is_library = _is_published(manifests) and not _is_django_site(code)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[tuple[int, str]]]:
@@ -79,9 +81,7 @@ class PathMap:
             return MappedTrace([], is_application=False)
         caller = max(ours) + 1  # the frame that called our outermost one
         called_by_user = caller < len(frames) and _is_users_code(frames[caller])
-        return MappedTrace(
-            list(dict.fromkeys(ours.values())), is_application=not (self._is_published or called_by_user)
-        )
+        return MappedTrace(list(dict.fromkeys(ours.values())), is_application=not (self._is_library or called_by_user))
 
     def _frame(self, frame: Frame) -> FramePosition | None:
         """A frame's position, or None unless exactly one of our files fits it."""
@@ -177,6 +177,20 @@ class PathMap:
         functions = [part for part in named if code.is_function[part]]
         nearest = min(functions, key=lambda part: abs(int(code.part_start[part]) - (line or 0)), default=None)
         return FramePosition(file, nearest, None, has_function=bool(named))
+
+
+def _is_published(manifests: Mapping[str, bytes]) -> bool:
+    at_top = [text for path, text in manifests.items() if "/" not in path]
+    if any(map(_COMPOSER_PROJECT.search, at_top)):
+        return False
+    return any(_PUBLISHING_FIELDS.search(text) and not _UNPUBLISHED.search(text) for text in at_top)
+
+
+def _is_django_site(code: CodeIndex) -> bool:
+    """A site may be published too. A library keeps such files among its tests or examples."""
+    entry_points = (file.path for file in code.files if file.path.endswith(("manage.py", "sgi.py")))
+    names = {path.rpartition("/")[2] for path in entry_points if role_of(path) is FileRole.CODE}
+    return "manage.py" in names and not names.isdisjoint({"wsgi.py", "asgi.py"})
 
 
 def _is_users_code(caller: Frame) -> bool:

@@ -109,6 +109,32 @@ def test_our_code_is_a_library_when_a_users_script_calls_it_or_it_is_published(c
     assert trace(code, ours, manifests={"composer.json": b'{"keywords": ["cart"], "type": "project"}'}).is_application
 
 
+CLASSIFIED = b'classifiers = ["Programming Language :: Python"]\n'
+
+
+@pytest.mark.parametrize(
+    ("manifests", "is_application"),
+    [
+        ({"pyproject.toml": CLASSIFIED + b"[tool.uv]\npackage = false\n"}, True),
+        ({"pyproject.toml": CLASSIFIED + b"[tool.poetry]\npackage-mode = false\n"}, True),
+        ({"setup.cfg": b"Programming Language :: Python\nPrivate :: Do Not Upload\n"}, True),
+        ({"Cargo.toml": b'keywords = ["cart"]\npublish = false\n'}, True),
+        ({"package.json": b'{"keywords": ["cart"], "private": true}'}, True),
+        ({"pyproject.toml": CLASSIFIED, "package.json": b'{"private": true}'}, False),
+    ],
+)
+def test_a_manifest_that_forbids_publishing_is_an_applications(code, manifests, is_application):
+    assert trace(code, ("/app/shop/utils.py", 4, "send"), manifests=manifests).is_application == is_application
+
+
+@pytest.mark.parametrize(("folder", "is_application"), [("src", True), ("example", False)])
+def test_a_django_site_is_an_application_though_it_is_published(folder, is_application):
+    paths = ["src/shop/utils.py", f"{folder}/manage.py", f"{folder}/site/wsgi.py"]
+    code = CodeIndex([TreeEntry(path, "", 0) for path in paths], [source_record(PYTHON.encode(), "py")] * 3)
+    found = trace(code, ("/app/shop/utils.py", 4, "send"), manifests={"pyproject.toml": CLASSIFIED})
+    assert found.is_application == is_application
+
+
 @pytest.mark.parametrize(
     "manifest", [b'{"name": "@acme/kit"}', b'[package]\nname = "kit"\n', b"module example.org/acme/kit/v2\n"]
 )
