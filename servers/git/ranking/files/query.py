@@ -1,7 +1,7 @@
 """Parses a report into what the search needs: weighted terms and names, stack traces, and mentioned paths."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +10,7 @@ import numpy as np
 
 from servers.common.text.schema import Frame
 from servers.common.text.strings import shortened
-from servers.common.text.terms import STOP_WORDS, stem
+from servers.common.text.terms import STOP_WORDS, stem, word_parts
 from servers.common.text.traces import parse_errors
 from servers.git.ranking.index.keys import (
     Floats,
@@ -23,6 +23,7 @@ from servers.git.ranking.index.keys import (
     term_keys,
 )
 from servers.git.ranking.index.roles import CODE_SUFFIXES, RESOURCE_SUFFIXES, suffix_of
+from servers.git.ranking.texts.dictionary import Dictionary
 from servers.git.ranking.texts.quoted import QuotedText
 
 LONGEST_REPORT = 40_000  # characters; errors are read from all of a longer one, and words from this much
@@ -107,10 +108,10 @@ class ReportQuery:
         title: str,
         report: str,
         frames: Sequence[Frame] = (),
-        translate: Callable[[str], str] | None = None,
+        dictionary: Dictionary | None = None,
         quoted: Sequence[QuotedText] = (),
     ) -> None:
-        """`translate` gives the English words for the title and the prose of a report in another language."""
+        """`dictionary` gives the English words for the title and the prose of a report in another language."""
         causes = [error.chain()[::-1] for error in parse_errors(f"{title}\n{report}")[:MOST_ERRORS]]
         errors = [error for chain in causes for error in chain]
         # For each failure, the trace of its original cause and then those of the errors that it led to.
@@ -125,11 +126,12 @@ class ReportQuery:
         opening = " ".join(prose.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
         headlines = "\n".join(shortened(error.headline, LONGEST_TITLE, mark="") for error in errors)
         as_written = (title, opening, prose, code, headlines)
-        if translate:
-            title, opening, prose = map(translate, (title, opening, prose))
-        self._texts = (title, opening, prose, code, headlines)
+        self._text = " ".join(as_written)
+        self._meanings = dictionary.meanings(f"{title}\n{prose}") if dictionary else {}
+        if dictionary:
+            title, opening, prose = map(dictionary.translate, (title, opening, prose))
 
-        rows = [term_keys(text) for text in (*self._texts, _related(title))]
+        rows = [term_keys(text) for text in (title, opening, prose, code, headlines, _related(title))]
         self.terms = terms = Vocabulary(rows)
         terms.weights[:, terms.positions(keys_of_word_list(COMPLAINT_WORDS))] = 0
         terms.weights[:, terms.positions(keys_of_word_list(COMMON_WORDS))] *= 0.4
@@ -150,9 +152,18 @@ class ReportQuery:
 
     @cached_property
     def spelling(self) -> dict[int, str]:
-        """For each term, the first word of the report that gave it."""
-        words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", " ".join(self._texts)))
-        return {term: word for word in reversed(words) for term in memoryview(encode_terms[word.encode()]).cast("I")}
+        """For each term, the report's first word for it, else the part of an identifier, else a translation."""
+        words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", self._text))
+        shown = [(word, word) for word in words]
+        shown += [(part, part) for word in words if is_name(word) for part in word_parts(word)]
+        for foreign, meaning in self._meanings.items():
+            shown += [(english, f'{english} (for "{foreign}")') for english in meaning.split()]
+        # An identifier's first term stands for the whole of it.
+        return {
+            term: text
+            for word, text in reversed(shown)
+            for term in memoryview(encode_terms[word.encode()]).cast("I")[:1]
+        }
 
 
 def _without_frames(report: str, frames: Sequence[Frame]) -> str:

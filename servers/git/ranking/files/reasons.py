@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from servers.common.text.terms import word_parts
 from servers.git.ranking.files.matches import ReportMatches
 from servers.git.ranking.index.keys import Ints, top_indices
 from servers.git.ranking.index.records import PartKind
@@ -85,7 +86,9 @@ def _as_written(matches: ReportMatches, which: Ints) -> str:
     which = which[matches.weights[which] > 0]
     ranked = which[top_indices(matches.term_strength[which], 3 * SHOWN_WORDS)]
     spelt = (matches.query.spelling.get(term) for term in matches.query.terms.keys[ranked].tolist())
-    return ", ".join([word for word in dict.fromkeys(spelt) if word and word.lower() not in own_names][:SHOWN_WORDS])
+    words = [word for word in dict.fromkeys(spelt) if word]
+    repeats = {part for word in words if word.isidentifier() for part in word_parts(word) if part != word}
+    return ", ".join([word for word in words if word not in repeats and word.lower() not in own_names][:SHOWN_WORDS])
 
 
 def _commit_reason(matches: ReportMatches, file: int) -> str | None:

@@ -31,9 +31,9 @@ async def prepare_search(
     text = f"{title}\n{report}"
     language = language_of(text)
     catalogue = await load_catalogue(repo, sha, language)
-    translate = None if language == "en" else (await load_dictionary(repo, sha, language)).translate
+    dictionary = None if language == "en" else await load_dictionary(repo, sha, language)
     query = await unblocking(
-        lambda: ReportQuery(title, report, frames, translate, quoted_texts(catalogue, text)),
+        lambda: ReportQuery(title, report, frames, dictionary, quoted_texts(catalogue, text)),
         small=len(text) + len(catalogue.entries) < SMALL_QUERY,
     )
     snapshot = await index.snapshot(repo, sha, lambda overview: shortlist(overview, query))

@@ -42,8 +42,12 @@ class Dictionary:
     def translate(self, text: str) -> str:
         """The English for each line's words. An unknown word is kept, as it may be a name."""
         lines = (content_words(line, self._language) for line in text.splitlines())
-        meanings = {word: self._meaning(word) for word in set(content_words(text, self._language))}
+        meanings = self.meanings(text)
         return "\n".join(" ".join(meanings[word] for word in line) for line in lines)
+
+    def meanings(self, text: str) -> dict[str, str]:
+        """The English for each of the text's words, in their order."""
+        return {word: self._meaning(word) for word in dict.fromkeys(content_words(text, self._language))}
 
     def _meaning(self, word: str) -> str:
         return " ".join(self._look_up(word) or self._look_up_pieces(word) or [word])

@@ -48,6 +48,17 @@ async def test_the_products_catalogues_translate_a_ticket(locate, library, title
     assert (await locate(library, title=title))[0].path == path
 
 
+async def test_a_reason_gives_the_customers_own_word_beside_its_translation(locate, library):
+    first, *_ = await locate(library, title="Ich kann meine Ausleihen nicht verlängern")
+    assert 'renew (for "verlängern")' in first.reasons[0]
+
+
+@pytest.mark.parametrize(("title", "shared"), [("BadShelfError", "Shelf"), ("sort_shelf hangs", "sort_shelf")])
+async def test_a_reason_gives_only_as_much_of_an_identifier_as_the_file_has(locate, library, title, shared):
+    first, *_ = await locate(library, title=title)
+    assert f"shares words: {shared}" in first.reasons
+
+
 @pytest.mark.parametrize(
     "title",
     [
