@@ -65,15 +65,24 @@ async def _suspect(
         for function in candidate.report.functions
         if function.line in candidate.blamed.get(function, ())
     ]
-    if NAMED_BONUS not in evidence.values():
-        chance *= candidate.report.support  # in a small repository some file always leads, however weak the match
     return Suspect(
         **dict((await read_commit(repo, candidate.commit.sha)).summary(repo)),
-        confidence=round(min(max(chance, 0.01), 0.95), 2),
+        confidence=round(min(max(_confidence(chance, candidate, evidence), 0.01), 0.95), 2),
         reasons=[*candidate.reasons(lines[:1]), *evidence],
         release=release.tag if release else None,
         in_window=candidate.commit.sha in window.likely and await _worked_before(deployment, window, candidate),
     )
+
+
+def _confidence(chance: float, candidate: CauseCandidate, evidence: dict[str, float]) -> float:
+    """A commit that only everyday words point to is no likelier than the files whose located code it changed."""
+    report = candidate.report
+    if NAMED_BONUS in evidence.values():
+        return chance
+    if not report.is_technical and max(evidence.values(), default=0) <= 0:
+        paths = {function.path for function in candidate.functions}
+        chance = min(chance, sum(report.files[path] for path in paths))
+    return chance * report.support  # in a small repository some file always leads, however weak the match
 
 
 async def _worked_before(deployment: Deployment, window: ReleaseWindow, candidate: CauseCandidate) -> bool:

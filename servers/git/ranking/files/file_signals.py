@@ -180,7 +180,7 @@ def share_of_comments(matches: ReportMatches) -> Floats:
 
 
 def is_aside(matches: ReportMatches) -> Bools:
-    """The file is an example, tooling or vendored code."""
+    """The file is an example, tooling, a migration or vendored code."""
     flags: Bools = matches.code.roles == FileRole.AUXILIARY
     return flags
 

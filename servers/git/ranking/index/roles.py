@@ -49,6 +49,8 @@ _AUXILIARY = re.compile(
     r"|^/(?:scripts?|tools|ci|release|build|contrib)/|^/setup\.py$|\.pb\.\w+$|_pb2\.py$|\.pyi$|\.d\.ts$"
     r"|/(?:\.[^/]+|pom\.xml|(?:appveyor|azure-pipelines|codecov|mkdocs)\.ya?ml)$|^/[^/]+\.conf(?:ig)?\.\w+$"
 )
+# Code that runs once. A migration is numbered or dated, unlike the code that runs migrations.
+_ONE_OFF = re.compile(r"/(?:(?i:migrations?|migrate)/(?:[^/]+/)?[Vv]?\d|(?:alembic|migrations)/versions/)")
 
 _LOCALE = r"(?P<language>[a-z]{2})(?:[-_@+][A-Za-z0-9]{2,8}){0,2}"
 _TEXT_FOLDER = r"(?:^|/)(?i:i18n|l10n|intl|_?locales?|langs?|languages|translations?|locali[sz]ations?|messages)/"
@@ -72,7 +74,7 @@ _DATE_FORMATS = re.compile(r"(?:^|/)locale/.*\.[jt]s$")  # where date libraries 
 
 class FileRole(IntEnum):
     CODE = 0
-    AUXILIARY = 1  # code beside the product: examples, tooling, copies of other projects
+    AUXILIARY = 1  # code beside the product: examples, tooling, migrations, copies of other projects
     TEMPLATE = 2  # templates and style sheets
     RESOURCE = 3  # schemas, configuration, and scripts with no suffix
     TEST = 4  # never ranked, but the code that changes with a matching test is favoured
@@ -111,7 +113,7 @@ def role_of(path: str) -> FileRole | None:
             return None
         if _TEST.search(path):
             return FileRole.TEST
-        return FileRole.AUXILIARY if _AUXILIARY.search(path) else FileRole.CODE
+        return FileRole.AUXILIARY if _AUXILIARY.search(path) or _ONE_OFF.search(path) else FileRole.CODE
     if is_template:
         return FileRole.TEMPLATE if _is_in_product(path) else None
     if suffix in RESOURCE_SUFFIXES or _SCRIPT.search(path):

@@ -1,6 +1,6 @@
 import pytest
 
-from servers.git.schema import FindCommits
+from servers.git.schema import FindCommits, LocateFault
 from tests.fakes.git_repo import GitRepo, git_server
 
 TRACE = """Checkout crashes when a customer enters a fixed-amount coupon.
@@ -163,3 +163,19 @@ async def test_in_a_small_repository_a_vague_report_has_no_likely_suspect(shop, 
 async def test_a_report_that_matches_nothing_blames_nobody(shop):
     found = await culprits(shop, title="Zebra quagga", report="okapi")
     assert all(suspect.confidence < 0.2 for suspect in found.suspects)
+
+
+@pytest.mark.parametrize(("versions", "is_bounded"), [("", True), ("We upgraded from 1.1 to 1.2.", False)])
+async def test_with_no_trace_or_window_a_suspect_is_no_likelier_than_its_files(shop, versions, is_bounded):
+    label = "def print_label(parcel):\n    return parcel.address\n"
+    shop.commit("Tidy", {f"shop/{name}.py": label for name in ("post", "courier", "freight")})
+    shop.git("tag", "--force", "v1.1.0")
+    edit = {"shop/post.py": ("parcel.address", "parcel.address or blank")}
+    sha = shop.commit("Print a blank parcel label", edit, tag="v1.2.0")
+    ticket = {"title": "The parcel label prints blank", "report": f"Its address is missing. {versions}"}
+    async with git_server(shop) as server:
+        located = await server.call(LocateFault(**ticket))
+        suspect, *_ = (await server.call(FindCommits(**ticket))).suspects
+    [location] = [each for each in located.locations if each.path == "shop/post.py"]
+    assert suspect.sha == sha
+    assert (suspect.confidence <= location.confidence) == is_bounded

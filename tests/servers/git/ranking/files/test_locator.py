@@ -196,3 +196,13 @@ async def test_an_excerpt_shows_no_part_of_a_key_that_began_above_it(locate, tmp
 async def test_a_huge_odd_report_is_still_answered(locate, shop, filler):
     found = await locate(shop, title="Password reset link expires", report=filler * 50_000)
     assert found[0].path == "shop/mail.py"
+
+
+async def test_a_migration_comes_after_running_code_unless_it_crashed(locate, tmp_path):
+    repo = GitRepo(tmp_path / "shop")
+    migration = "def fill_invoice_totals(invoices):\n    for invoice in invoices:\n        invoice.total = 0\n"
+    running = "def show(invoice):\n    return invoice.total\n"
+    repo.commit("Start", {"shop/migrations/0002_fill.py": migration, "shop/views.py": running})
+    assert (await locate(repo, title="The invoice total is wrong"))[0].path == "shop/views.py"
+    frames = [Frame(file="shop/migrations/0002_fill.py", line=3, function="fill_invoice_totals")]
+    assert (await locate(repo, title="The upgrade stops", frames=frames))[0].path == "shop/migrations/0002_fill.py"

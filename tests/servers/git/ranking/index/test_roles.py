@@ -4,10 +4,13 @@ from servers.git.ranking.index.roles import FileRole, catalogue_language, role_o
 
 PATHS = {
     FileRole.CODE: "shop/cart.py shop/test/client.py app/Latest.java lib/contest.rb src/Cart.vue db/report.sql"
-    " src/main/java/com/example/demo/LabTest.java src/locale/de.js src/i18n/index.js app/assets/date-Selector.js",
+    " src/main/java/com/example/demo/LabTest.java src/locale/de.js src/i18n/index.js app/assets/date-Selector.js"
+    " orm/migrations/executor.py orm/migrations/operations/fields.py",
     FileRole.TEST: "tests/a.py shop/test_cart.py a/cart_test.go src/cart.spec.ts src/test/java/A.java web/test/a.js"
     " src/Shop.Core.Test/CartFixture.cs src/Shop.Test.Common/Base.cs ShopTests/Cart.swift",
-    FileRole.AUXILIARY: "examples/a.py vendor/x/y.go types/cart.d.ts webpack.config.js",
+    FileRole.AUXILIARY: "examples/a.py vendor/x/y.go types/cart.d.ts webpack.config.js shop/migrations/0002_total.py"
+    " db/migrate/20240101_add_total.rb src/main/resources/db/migration/V2__total.sql alembic/versions/ae10_total.py"
+    " Shop/Migrations/20240101_Total.cs prisma/migrations/20240101_total/migration.sql",
     FileRole.TEMPLATE: "templates/cart.html web/cart.scss views/cart.phtml Views/Cart.xaml cart.blade.php"
     " app/src/main/res/layout-land/cart.xml",
     FileRole.RESOURCE: "config/app.yml bin/deploy Dockerfile",
