@@ -4,6 +4,7 @@ import logging
 import secrets
 from argparse import Namespace
 from importlib import import_module
+from types import ModuleType
 
 import structlog
 
@@ -16,10 +17,14 @@ async def dispatch(options: Namespace, process: Process) -> Exit:
     level = logging.DEBUG if options.verbose else logging.WARNING if process.stderr.isatty() else logging.INFO
     with logging_to(process.stderr, level), structlog.contextvars.bound_contextvars(run=secrets.token_hex(4)):
         try:
-            status: Exit = await import_module(f"agent.cli.{options.command}").execute(options, process)
+            status: Exit = await command_module(options).execute(options, process)
         except BaseExceptionGroup as group:
             raise _only_error(group) from None
     return status
+
+
+def command_module(options: Namespace) -> ModuleType:
+    return import_module(f"agent.cli.{options.command}")
 
 
 def _only_error(error: BaseException) -> BaseException:

@@ -4,7 +4,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from agent.cli.arguments import parse
@@ -20,19 +21,30 @@ def main() -> NoReturn:
 def _run_in_this_process() -> int:
     process = Process(os.environ, sys.stdin.buffer, sys.stdout, sys.stderr)
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    gc.set_threshold(50_000)  # imports make most objects, and collecting among them finds nothing
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that children are stopped too
     try:
         options = parse(None, process.stdin)
-        import asyncio
+        with _importing():
+            import asyncio
 
-        from agent.cli.dispatch import dispatch
+            from agent.cli.dispatch import command_module, dispatch
 
+            command_module(options)
         status: int = asyncio.run(dispatch(options, process))
     except ConfigError as error:
         status = _refuse(error, process)
     gc.freeze()  # spares the interpreter a last collection on its way out
     return status
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make most of a run's objects, and collecting among them finds nothing, now or later."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 async def run(argv: Sequence[str], process: Process) -> int:

@@ -101,5 +101,5 @@ def _alike(ticket: ProfiledTicket, pages: list[ProfiledPage]) -> list[ProfiledTi
         if -2 * WINDOW_MINUTES <= each.minute - ticket.minute <= WINDOW_MINUTES and each.customer != ticket.customer
     ]
     groups = [[each for each in others if trait in each.traits] for trait in ticket.traits if trait != SEVERE]
-    groups.append([each for each in others if each.meaning @ ticket.meaning >= FAINTLY_ALIKE])
+    groups.append([each for each in others if each.is_fault and each.meaning @ ticket.meaning >= FAINTLY_ALIKE])
     return [each for group in groups if len({each.customer for each in group}) >= 2 for each in group]

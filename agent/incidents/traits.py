@@ -3,8 +3,8 @@
 import math
 import re
 import tomllib
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
@@ -47,8 +47,13 @@ class ProfiledTicket:
     customer: str
     is_fault: bool  # no other can be in a burst, or has traits or a meaning
     traits: frozenset[Trait]
-    meaning: Vectors = field(compare=False)
+    prose: str
     discount: float  # taken off its closeness to any meaning
+
+    @cached_property
+    def meaning(self) -> Vectors:
+        """Found only when it is compared, so a ticket that came alone is spared loading the table."""
+        return meaning_of(self.prose)
 
 
 def profile(ticket: Arrival, model: WordingModel) -> ProfiledTicket:
@@ -72,9 +77,7 @@ def profile(ticket: Arrival, model: WordingModel) -> ProfiledTicket:
             prose = _PLACEHOLDER.sub(" ", " ".join(sentences))
     minute = ticket.created_at.timestamp() / 60 if ticket.created_at else 0
     discount = MILDNESS_DISCOUNT * max(0, math.log(LIKELY_FROM / (severe_chance + LEAST_SEVERE_CHANCE)))
-    return ProfiledTicket(
-        ticket.id, minute, _customer(ticket), is_fault, frozenset(traits), meaning_of(prose), discount
-    )
+    return ProfiledTicket(ticket.id, minute, _customer(ticket), is_fault, frozenset(traits), prose, discount)
 
 
 def arrival_order(ticket: ProfiledTicket) -> tuple[float, int]:

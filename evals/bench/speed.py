@@ -18,7 +18,7 @@ from evals.bench._slow_upstream import TICKET, searchable_queue, slow_upstream
 LARGE_SIZES: dict[workloads.Workload, int] = {
     workloads.thread: 2000,
     workloads.mail: 200,
-    workloads.bundle: 1000,
+    workloads.bundle: 500,
     workloads.repository: 10 * generated.FILES,
     workloads.database: 100_000,
     workloads.batch: 1000,

@@ -153,7 +153,9 @@ class ReportQuery:
     @cached_property
     def spelling(self) -> dict[int, str]:
         """For each term, the report's first word for it, else the part of an identifier, else a translation."""
-        words = dict.fromkeys(re.findall(r"[^\W\u3000-\ud7af]{2,64}|\w\w", self._text))
+        # The pattern for scripts without spaces takes 10 ms to compile.
+        pattern = r"\w{2,64}" if self._text.isascii() else r"[^\W\u3000-\ud7af]{2,64}|\w\w"
+        words = dict.fromkeys(re.findall(pattern, self._text))
         shown = [(word, word) for word in words]
         shown += [(part, part) for word in words if is_name(word) for part in word_parts(word)]
         for foreign, meaning in self._meanings.items():
