@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from evals.bench import _generated as generated
 from evals.bench._processes import Installation, TimedProcess
+from servers.demo.ticket_data import GROUPS
 from servers.demo.world import DATA
 
 Timings = dict[str, TimedProcess]
@@ -48,7 +49,8 @@ def batch(product: Installation, size: int) -> Timings:
 
 def incident(product: Installation, size: int) -> Timings:
     reports = (generated.report_of_one_fault(number) for number in range(1, size + 1))
-    env, _ = product.database(f"incident{size}", reports)
+    groups = [{"id": number, "name": name} for number, name in enumerate(GROUPS, 1)]
+    env, _ = product.database(f"incident{size}", [{"groups": groups, "tickets": []}, *reports])
     arguments = (*range(1, size + 1), "--apply", "--team", DATA / "team.toml")
     return {"An incident, with `--apply`: tickets": product.triage(*arguments, env=env | product.code_and_sentry)}
 
