@@ -4,6 +4,7 @@ import re
 
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Verdict
+from servers.common.text.http_errors import names_http_error
 from servers.common.text.terms import terms
 from servers.common.ticket_fields import SOLVED
 from servers.git.schema import Location, Suspect
@@ -98,10 +99,11 @@ def specific_terms(text: str) -> set[str]:
 
 
 def _enough_to_go_on(evidence: Evidence) -> bool:
-    if evidence.errors:
+    text = f"{evidence.ticket.subject} {evidence.report_text}"
+    if evidence.errors or names_http_error(text):
         return True
     needed = ENOUGH_TERMS
     if likely_location(evidence):
         needed //= 2
-    said = len(specific_terms(f"{evidence.ticket.subject} {evidence.report_text}"))
+    said = len(specific_terms(text))
     return said >= needed or (said >= needed // 2 and has_steps(evidence))

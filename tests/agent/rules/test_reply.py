@@ -78,7 +78,7 @@ def test_an_outage_that_has_ended_is_not_taken_for_this_one():
     evidence.similar = [TicketHit(id=5, subject="Site is down", status="solved", score=0.8, strong=True)]
     evidence.precedent = Precedent(answer=EarlierAnswer(ticket_id=5, excerpt="A disk had filled up."))
     report = judge(evidence)
-    assert (report.flags, report.resolution.ticket_id) == (["outage"], "5")
+    assert (report.verdict, report.flags, report.resolution.ticket_id) == ("new_bug", ["outage"], "5")
     assert "on call" in report.next_steps[0]
     assert [each for each in (report.summary, *report.next_steps) if "#5" in each] == [
         "See whether the answer that solved #5 applies here."
