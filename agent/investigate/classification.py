@@ -9,7 +9,6 @@ from agent.classify.model import WordingModel
 from agent.classify.wording import read_wording
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Kind
-from servers.common.text.http_errors import names_http_error
 
 BUG_FROM = 0.35  # a missed bug costs more than a needless search
 DECISIVE, SUGGESTIVE = 50.0, 2.0  # how many times a fact multiplies the odds of a kind
@@ -71,6 +70,6 @@ def _declared_kinds(evidence: Evidence) -> list[tuple[Kind, float]]:
         declared.append((kind, DECISIVE if kind == "bug" else SUGGESTIVE))
     if answer := _FORM_ANSWER.search(evidence.report_text):
         declared.append((cast("Kind", answer.lastgroup), SUGGESTIVE if answer["bug"] else DECISIVE))
-    if evidence.errors or names_http_error(f"{ticket.subject}\n{evidence.report_text}"):
+    if evidence.errors or evidence.names_http_error:
         declared.append(("bug", SUGGESTIVE))
     return declared

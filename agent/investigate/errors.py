@@ -12,7 +12,7 @@ def collect_errors(evidence: Evidence) -> None:
     """Pasted errors come first. A log holds unrelated errors too, so those most like the ticket come next."""
     logged = [(error, digest.name) for digest in evidence.attachments for error in digest.errors]
     if logged:
-        words = set(terms(f"{evidence.ticket.subject} {evidence.report_text}"))
+        words = set(terms(evidence.text_with_subject))
         logged.sort(key=lambda found: (not found[0].frames, -len(words & _words_of(found[0]))))
 
     for error in evidence.ticket.errors:

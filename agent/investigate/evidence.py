@@ -6,6 +6,7 @@ from functools import cached_property
 from agent.classify.wording import Wording
 from agent.report.schema import Citation, Kind, Problem
 from servers.common.schema import Call, R
+from servers.common.text.http_errors import names_http_error
 from servers.common.text.schema import ParsedError
 from servers.common.text.versions import ReportedVersions, read_versions
 from servers.git.schema import Culprits, Located, Revision
@@ -81,10 +82,18 @@ class Evidence:
         return "\n\n".join([*(comment.text for comment in self.comments), *fields])
 
     @cached_property
+    def text_with_subject(self) -> str:
+        return f"{self.ticket.subject}\n{self.report_text}"
+
+    @cached_property
+    def names_http_error(self) -> bool:
+        return names_http_error(self.text_with_subject)
+
+    @cached_property
     def version_lines(self) -> str:
         """The attachments' lines that state a version. It is cached, so read it only after the attachments."""
         return "\n".join(line for digest in self.attachments for line in digest.versions)
 
     @cached_property
     def versions(self) -> ReportedVersions:
-        return read_versions(f"{self.ticket.subject}\n{self.report_text}\n{self.version_lines}")
+        return read_versions(f"{self.text_with_subject}\n{self.version_lines}")

@@ -5,7 +5,6 @@ import re
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Report
 from agent.rules.verdict import has_steps, lacks_version, specific_terms
-from servers.common.text.http_errors import names_http_error
 
 DETAILED_TERMS = 15  # specific ones. Two or three full sentences have usually said what happened
 
@@ -24,7 +23,7 @@ _QUOTED_MESSAGE = re.compile(r'["“„«「][^"“”»」\n]{4,200}["“”»�
 def missing_details(report: Report, evidence: Evidence) -> list[str]:
     """Keys of the `ask` table in replies/*.toml."""
     flags = set(report.flags) - evidence.wording.unsure_flags
-    text = f"{evidence.ticket.subject}\n{evidence.report_text}"
+    text = evidence.text_with_subject
     attached = bool(evidence.ticket.attachments)
     if evidence.asks_to_close or {"security_report", "legal", "spam", "auto_reply"}.intersection(report.flags):
         return []
@@ -38,7 +37,7 @@ def missing_details(report: Report, evidence: Evidence) -> list[str]:
     if not vague and ("churn_risk" in flags or evidence.wording.surely("cosmetic")):
         return []
     described = bool(evidence.errors) or len(specific_terms(text)) >= DETAILED_TERMS or has_steps(evidence)
-    shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text)) or names_http_error(text)
+    shown = attached or bool(evidence.errors) or bool(_QUOTED_MESSAGE.search(text)) or evidence.names_http_error
     if "data_loss" in flags:
         lacking = {"records": not described, "time": not _TIME.search(text)}
     elif "outage" in flags:

@@ -117,10 +117,10 @@ def _topic(evidence: Evidence) -> str | None:
     if not opening and ticket.comments:  # an agent opened it privately, so the subject may be private too
         return None
     subject = _MAIL_PREFIX.sub("", ticket.subject)
-    sentences = [_GREETING.sub("", each) for each in _SENTENCE_END.split("".join(opening))[:4]]
-    for text in (subject, *sentences):
-        # A subject is written to be a title, so a thin one still reads better than a sentence does.
-        least_terms = 1 if text is subject and len(text.split()) > 1 else LEAST_TOPIC_TERMS
+    # A subject is written to be a title, so a thin one still reads better than a sentence does.
+    choices = [(subject, 1 if len(subject.split()) > 1 else LEAST_TOPIC_TERMS)]
+    choices += [(_GREETING.sub("", each), LEAST_TOPIC_TERMS) for each in _SENTENCE_END.split("".join(opening))[:4]]
+    for text, least_terms in choices:
         text = text.strip().rstrip(".!\u3002")
         quotable = len(text) <= LONGEST_TOPIC and not _NOT_QUOTABLE.search(text) and not text.endswith((",", ":"))
         if quotable and len(specific_terms(text) - _VAGUE_TERMS) >= least_terms:

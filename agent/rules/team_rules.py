@@ -41,7 +41,7 @@ def _holds(when: When, report: Report, evidence: Evidence) -> bool:
     paths = [each.path for each in report.locations[:1] if report.is_workable_bug]
     checks = (
         (when.tag, lambda tag: _among(tag, ticket.tags)),
-        (when.text, lambda phrase: _has_phrase(f"{ticket.subject}\n{evidence.report_text}", phrase)),
+        (when.text, lambda phrase: _has_phrase(evidence.text_with_subject, phrase)),
         (when.kind, lambda kind: kind == report.kind),
         (when.flag, lambda flag: flag in report.flags),
         (when.verdict, lambda verdict: verdict == report.verdict),

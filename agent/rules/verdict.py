@@ -4,7 +4,6 @@ import re
 
 from agent.investigate.evidence import Evidence
 from agent.report.schema import Verdict
-from servers.common.text.http_errors import names_http_error
 from servers.common.text.terms import terms
 from servers.common.ticket_fields import SOLVED
 from servers.git.schema import Location, Suspect
@@ -99,11 +98,10 @@ def specific_terms(text: str) -> set[str]:
 
 
 def _enough_to_go_on(evidence: Evidence) -> bool:
-    text = f"{evidence.ticket.subject} {evidence.report_text}"
-    if evidence.errors or names_http_error(text):
+    if evidence.errors or evidence.names_http_error:
         return True
     needed = ENOUGH_TERMS
     if likely_location(evidence):
         needed //= 2
-    said = len(specific_terms(text))
+    said = len(specific_terms(evidence.text_with_subject))
     return said >= needed or (said >= needed // 2 and has_steps(evidence))
